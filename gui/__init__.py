@@ -1,0 +1,1 @@
+"""The editor and its viewers. Only this package imports Qt."""

@@ -1,0 +1,1 @@
+"""Skeletons, marker sets and synthetic performers."""

@@ -1,0 +1,33 @@
+"""What every reader returns: a recording as its file states it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+Chunk = tuple[np.ndarray, np.ndarray]
+"""Times (frames,) in seconds and positions (frames, points, 3) in the file's own unit and axes, both float64."""
+
+
+@dataclass
+class RawTake:
+    """An opened recording. Its header has been read; its frames are read as `chunks` is iterated."""
+
+    format: str
+    names: tuple[str, ...]
+    rate: float
+    chunks: Iterator[Chunk]
+    """Never empty, with rising times. A lost point is NaN in all three coordinates."""
+    frames: int | None = None
+    """As declared or estimated, for progress only."""
+    metres_per_unit: float | None = None
+    """Only where the file or its format states it."""
+    up: str | None = None
+    """The axis that is usually up in this format ("y" or "z"), for when the body does not show it."""
+    links: tuple[tuple[int, int], ...] = ()
+    """(parent, child) indices, for a rig with a hierarchy."""
+    companions: list[Path] = field(default_factory=list)
+    """Other files that were read, such as the ASF of an AMC."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the user. A reader may add more until `chunks` is exhausted."""

@@ -1,0 +1,1 @@
+"""The origin of movement: spectral clustering and Shapley values."""

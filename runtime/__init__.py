@@ -1,0 +1,1 @@
+"""Nodes, patches and their execution. It knows no body and no Qt."""

@@ -1,0 +1,113 @@
+"""What a wire carries: blocks of timed items, with the names, unit and recording that they belong to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Named channels (markers, joints, features), and the links between them as (parent, child) indices."""
+
+    names: tuple[str, ...]
+    links: tuple[tuple[int, int], ...] = ()
+    kind: str = ""
+
+    @cached_property
+    def link_array(self) -> np.ndarray:
+        """The links as an array (links, 2)."""
+        return np.array(self.links, dtype=np.int64).reshape(-1, 2)
+
+
+@dataclass
+class Recording:
+    """One take. Its source fills in what it learns on opening it."""
+
+    name: str
+    """Unique within a run. Result files start with it, and a slash in it makes a folder."""
+    path: Path | None = None
+    label: str = ""
+    shared: bool = False
+    """Its blocks accompany those of every other recording: a second source, or a result over a data set."""
+    frames: int | None = None
+    """Expected length, for progress only."""
+    files: list[Path] = field(default_factory=list)
+    """Every file that is read for it."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What was found or assumed (format, rate, unit), for the run's record."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know, for the run's summary."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+class Header(NamedTuple):
+    """What stays the same from block to block."""
+
+    recording: Recording
+    layout: Layout
+    rate: float
+    """Items a second, nominally."""
+    unit: str = ""
+    performer: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """One or more items. A subclass is a port type.
+
+    Every field of a subclass that is an `np.ndarray` has a row for each item. Any other field is a constant.
+    A block may go to several nodes, so none may change it.
+    """
+
+    header: Header
+    times: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header.layout.names
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        return type(self)(*[getattr(self, n)[rows] if timed else getattr(self, n) for n, timed in parts(type(self))])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The fields that have a row for each item, by name."""
+        return {name: getattr(self, name) for name, timed in parts(type(self)) if timed}
+
+    def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
+        """The same kind of block, with these arrays in place of its own."""
+        return type(self)(*[arrays[name] if name in arrays else getattr(self, name) for name, _ in parts(type(self))])
+
+    def blank(self, times: np.ndarray) -> Self:
+        """Missing items at these times: NaN for numbers, and −1 for indices."""
+        empty = {
+            name: np.full((len(times), *array.shape[1:]), _MISSING.get(array.dtype.kind, 0), array.dtype)
+            for name, array in self.arrays().items()
+        }
+        return self.with_arrays(empty | {"times": times})
+
+    @classmethod
+    def join(cls, blocks: Sequence[Self]) -> Self:
+        """Consecutive blocks of one stream as a single block."""
+        if len(blocks) == 1:
+            return blocks[0]
+        first = blocks[0]
+        return first.with_arrays({name: np.concatenate([getattr(b, name) for b in blocks]) for name in first.arrays()})
+
+
+_MISSING = {"f": np.nan, "i": -1, "U": "", "O": None}
+
+
+@cache
+def parts(kind: type[Block]) -> tuple[tuple[str, bool], ...]:
+    """Each field's name, and whether it has a row for each item."""
+    return tuple((part.name, part.type is np.ndarray or str(part.type).endswith("ndarray")) for part in fields(kind))
