@@ -1,0 +1,125 @@
+"""Biovision Hierarchy files."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+import numpy as np
+
+from ...runtime.errors import KinepatchError
+from .kinematics import Joint, Rig
+from .limits import CUT_HEADER, MAX_DEPTH, check_points, mark_lost, quoted, snap_rate
+from .raw import Chunk, RawTake
+from .table import Layout, read_rows
+from .text import Line, Text, declared_count, setting
+
+_BRACES = re.compile(r"([{}])")
+_CHANNEL = re.compile(r"([xyz])(position|rotation)", re.IGNORECASE)
+_TIMING = re.compile(r"\s*(frames|frame\s*time)\s*:?\s*(\S+)", re.IGNORECASE)
+_END_SITE = -1
+
+
+def read(text: Text) -> RawTake:
+    lines = text.header()
+    hierarchy = _Hierarchy()
+    for line in lines:
+        if not line.whole:
+            raise KinepatchError(CUT_HEADER)
+        if line.text.split()[0].upper() == "MOTION":
+            break
+        try:
+            for statement in _BRACES.split(line.text):
+                if words := statement.split():
+                    hierarchy.add(words)
+        except KinepatchError as error:
+            raise text.error(line.start, f"is wrong: {str(error).rstrip('.')}") from None
+    declared, rate, start = _timing(text, lines)
+    check_points(len(hierarchy.joints))
+    if hierarchy.open or hierarchy.named is not None:
+        raise KinepatchError("its hierarchy has a joint whose braces are not closed.")
+    if hierarchy.width == 0:
+        raise KinepatchError("its hierarchy has no channels.")
+    rig = Rig(hierarchy.joints)
+    layout = Layout(start, None, hierarchy.width, range(hierarchy.width), declared=declared)
+    notes: list[str] = []
+
+    def chunks() -> Iterator[Chunk]:
+        for first, rows in read_rows(text, layout, notes):
+            yield np.arange(first, first + len(rows)) / rate, mark_lost(rig.pose(rows), zeros=False)
+
+    return RawTake("bvh", rig.names, rate, chunks(), declared, up="y", links=rig.links, notes=notes)
+
+
+def _timing(text: Text, lines: Iterator[Line]) -> tuple[int | None, float, int]:
+    """The declared frames, the rate and the offset of the first row."""
+    declared = None
+    for line in lines:
+        if not line.whole:
+            break
+        if not (match := _TIMING.match(line.text)):
+            raise text.error(line.start, f"has {quoted(line.text)} where 'Frame Time:' is expected")
+        if match[1].lower() == "frames":
+            declared = declared_count(match[2])
+            continue
+        if (step := setting(match[2], "its Frame Time")) <= 0:
+            raise KinepatchError(f"its Frame Time is {step:g}, but must be above zero.")
+        last_digit = 10.0 ** int(Decimal(repr(step)).as_tuple().exponent)
+        return declared, snap_rate(1 / step, last_digit / 2 / step), line.end
+    raise KinepatchError(CUT_HEADER)
+
+
+class _Hierarchy:
+    """Collects joints from the header's statements, with a stack in place of recursion."""
+
+    def __init__(self) -> None:
+        self.joints: list[Joint] = []
+        self.width = 0
+        self.open: list[int] = []
+        self.named: int | None = None
+        """The joint that awaits its opening brace."""
+
+    def add(self, words: list[str]) -> None:
+        keyword = words[0].upper()
+        if keyword.startswith(("#", "//")) or (not self.joints and keyword != "ROOT"):
+            return
+        if self.named is not None:
+            if keyword != "{":
+                raise KinepatchError(f"{quoted(words[0])} stands where '{{' is expected")
+            self.open.append(self.named)
+            self.named = None
+            if len(self.open) > MAX_DEPTH:
+                raise KinepatchError(f"joints are nested more than {MAX_DEPTH} deep, which is the limit")
+        elif keyword == "ROOT" or (keyword == "JOINT" and self.open):
+            if self.open and (keyword == "ROOT" or self.open[-1] == _END_SITE):
+                raise KinepatchError("a '}' is missing above it")
+            self.named = len(self.joints)
+            self.joints.append(Joint(" ".join(words[1:]), self.open[-1] if self.open else -1))
+            check_points(len(self.joints))
+        elif keyword == "END" and self.open:
+            self.named = _END_SITE
+        elif keyword == "}" and self.open:
+            self.open.pop()
+        elif keyword == "OFFSET" and self.open:
+            if len(words) < 4:
+                raise KinepatchError("an OFFSET needs three numbers")
+            if self.open[-1] != _END_SITE:
+                self.joints[self.open[-1]].offset = np.array([setting(word, "an OFFSET") for word in words[1:4]])
+            if words[4:]:
+                self.add(words[4:5] if words[4].upper() == "OFFSET" else words[4:])
+        elif keyword == "CHANNELS" and self.open and self.open[-1] != _END_SITE:
+            self._channels(self.joints[self.open[-1]], words[1:])
+        elif keyword != "HIERARCHY":
+            raise KinepatchError(f"{quoted(words[0])} does not belong at this place in a hierarchy")
+
+    def _channels(self, joint: Joint, words: list[str]) -> None:
+        if words[:1] != [str(len(words) - 1)]:
+            raise KinepatchError("CHANNELS needs a count and then that many names")
+        for word in words[1:]:
+            match = _CHANNEL.fullmatch(word)
+            if not match:
+                raise KinepatchError(f"{quoted(word)} is not a position or rotation channel")
+            channels = joint.shifts if match[2].lower() == "position" else joint.turns
+            channels.append(("xyz".index(match[1].lower()), self.width))
+            self.width += 1
+            if len(channels) > 3:
+                raise KinepatchError(f"{quoted(joint.name)} has more than three {match[2].lower()} channels")

@@ -1,0 +1,83 @@
+"""What every reader checks and tidies: sizes, rates, names, lost points and frame counts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...runtime.errors import KinepatchError
+
+MAX_POINTS = 2000
+MAX_DEPTH = 200
+MIN_RATE, MAX_RATE = 1, 10_000
+MAX_VALUE = 1e15
+"""No coordinate, angle or time is larger, so that nothing downstream overflows."""
+
+CUT_HEADER = "the file is cut off in its header."
+VIDEO_RATES = (23.976, 29.97, 59.94, 119.88)
+
+
+def check_points(count: int) -> None:
+    if count == 0:
+        raise KinepatchError("the file has no markers or joints.")
+    if count > MAX_POINTS:
+        raise KinepatchError(f"the file has more than {MAX_POINTS:,} markers or joints, which is the limit.")
+
+
+def snap_rate(rate: float, error: float = 0.0) -> float:
+    """The whole or video rate that a rounded one stands for. `error` is how far off it may be, as a fraction."""
+    if not MIN_RATE * 0.999 <= rate <= MAX_RATE * 1.001:
+        raise KinepatchError(
+            f"its frame rate, {rate:g} Hz, is not between {MIN_RATE} and {MAX_RATE:,} Hz. Times must be in seconds."
+        )
+    reach = rate * min(max(error, 1e-4), 5e-3)
+    return float(next((usual for usual in (round(rate), *VIDEO_RATES) if abs(usual - rate) <= reach), rate))
+
+
+def distinct_names(names: Iterable[str], notes: list[str]) -> tuple[str, ...]:
+    """Give blank names a number, and repeated ones a suffix."""
+    taken: dict[str, None] = {}
+    renamed = []
+    for number, name in enumerate(names, 1):
+        if "\ufffd" in name:
+            raise KinepatchError(f"the name {quoted(name)} is not UTF-8 text. Save the file as UTF-8.")
+        stem = unique = name or f"point_{number}"
+        copy = 1
+        while unique in taken:
+            copy += 1
+            unique = f"{stem}_{copy}"
+        if copy > 1:
+            renamed.append(unique)
+        taken[unique] = None
+    if renamed:
+        notes.append(f"Repeated names were numbered, as in {quoted(renamed[0])} ({len(renamed)} in all).")
+    return tuple(taken)
+
+
+def mark_lost(positions: np.ndarray, *, zeros: bool) -> np.ndarray:
+    """Blank, in place, each point that lacks a coordinate or, with `zeros`, lies at exactly 0,0,0."""
+    x, y, z = np.moveaxis(positions, 2, 0)
+    lost = np.isnan(x) | np.isnan(y) | np.isnan(z)
+    if zeros:
+        lost |= (x == 0) & (y == 0) & (z == 0)
+    if lost.any():
+        for axis in (x, y, z):
+            np.copyto(axis, np.nan, where=lost)
+    return positions
+
+
+def frame_count_notes(read: int, declared: int | None, cut: bool = False) -> list[str]:
+    """What to tell the user when a file ends too soon or too late. A file with no whole frame is refused."""
+    if read == 0:
+        raise KinepatchError("the file is cut off in its first frame." if cut else "the file has no frames.")
+    if declared is not None and read < declared:
+        return [f"The file declares {declared} frames but holds {read}; it was read to its last whole row."]
+    if cut:
+        return [f"The file ends in the middle of a frame; it was read to its last whole row ({read} frames)."]
+    if declared is not None and read > declared:
+        return [f"The file declares {declared} frames but holds {read}; all were read."]
+    return []
+
+
+def quoted(text: str) -> str:
+    """A piece of a file, made short and printable for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")

@@ -1,0 +1,210 @@
+"""The rows of numbers under any text format's header.
+
+A format's module reads its header, says in a `Layout` which columns it wants, and gets them from `read_rows`.
+A library parses each block. Where it fails or leaves a doubt, the block is read again cell by cell, which either
+copes with the oddity or names the line.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ...runtime.errors import KinepatchError
+from .limits import MAX_VALUE, frame_count_notes, mark_lost, quoted
+from .raw import Chunk
+from .text import Line, Text, lines_of, looks_cut, number, split, trimmed
+
+MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
+_TAIL_BYTES = 1 << 18
+_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int
+    """The byte offset of the first row."""
+    separator: str | None
+    """None for runs of spaces."""
+    width: int
+    """Cells in a row. Any further ones must be empty."""
+    columns: Sequence[int]
+    """The cells to read, in the order wanted."""
+    timed: bool = False
+    """Whether the first of `columns` holds times, which must rise."""
+    declared: int | None = None
+    """The rows that the header promises."""
+
+
+def point_columns(header: Sequence[str], pattern: re.Pattern[str]) -> tuple[list[str], list[int]]:
+    """The points that a header names, and the x, y and z column of each. `pattern` captures a name and an axis."""
+    names: dict[tuple[str, int], str] = {}
+    found: dict[tuple[str, str], list[int]] = {}
+    for column, cell in enumerate(header):
+        if match := pattern.fullmatch(cell):
+            name = match[1] or ""
+            copies = found.setdefault((name.lower(), match[2].lower()), [])
+            names.setdefault((name.lower(), len(copies)), name)
+            copies.append(column)
+    columns = []
+    for (key, copy), name in names.items():
+        for axis in "xyz":
+            if copy >= len(copies := found.get((key, axis), [])):
+                raise KinepatchError(f"its header has no {axis} column for {quoted(name)}.")
+            columns.append(copies[copy])
+    return list(names.values()), columns
+
+
+def read_points(text: Text, layout: Layout, notes: list[str], *, rate: float = 1, zeros: bool) -> Iterator[Chunk]:
+    """Rows of x, y, z triples. `rate` times them if the layout does not; with `zeros`, 0,0,0 is a lost point."""
+    for first, rows in read_rows(text, layout, notes):
+        times = rows[:, 0].copy() if layout.timed else np.arange(first, first + len(rows)) / rate
+        yield times, mark_lost(rows[:, int(layout.timed) :].reshape(len(rows), -1, 3), zeros=zeros)
+
+
+def read_rows(text: Text, layout: Layout, notes: list[str]) -> Iterator[tuple[int, np.ndarray]]:
+    """Blocks of (rows, columns) with the index of their first row. An empty cell is NaN."""
+    parser = _Parser(text, layout)
+    count, cut = 0, False
+    for offset, block in text.blocks(layout.start):
+        last = None
+        if offset + len(block) >= text.size:
+            block, last = _without_doubtful_end(block, layout)
+        if len(rows := parser.parse(offset, block)):
+            yield count, rows
+            count += len(rows)
+        if last is not None:
+            cut = _is_cut(last, block, layout, count + 1)
+            if not cut:
+                yield count, parser.parse(offset + len(block), last.text.encode())
+                count += 1
+    notes += frame_count_notes(count, layout.declared, cut)
+
+
+def _without_doubtful_end(block: bytes, layout: Layout) -> tuple[bytes, Line | None]:
+    """Drop blank lines from the end, and set the last row apart if it is short or has no line break."""
+    block = block.rstrip(b"\0")  # what a crashed recorder leaves
+    lines = list(lines_of(block, block.rfind(b"\n", 0, max(0, len(block) - 4096)) + 1)) or list(lines_of(block))
+    if not lines:
+        return b"", None
+    last = lines[-1]
+    if last.whole and len(split(last.text, layout.separator)) >= layout.width:
+        return block[: last.end], None
+    return block[: last.start], last
+
+
+def _is_cut(last: Line, above: bytes, layout: Layout, count: int) -> bool:
+    cells = split(last.text, layout.separator)
+    if len(cells) < layout.width:
+        return True
+    if len(cells) > layout.width or last.text[-1] == " " or layout.width - 1 not in layout.columns:
+        return False
+    if count < (layout.declared or 0) or last.text.count('"') % 2 or re.fullmatch(r"[-+.]|.*\d[eE][-+]?", cells[-1]):
+        return True
+    lines = list(lines_of(above[-_TAIL_BYTES:]))[1:][-200:]
+    earlier = [cell for line in lines for cell in split(line.text, layout.separator)[layout.width - 1 : layout.width]]
+    # With every promised row present, only a column of fixed decimals is proof enough.
+    fixed = len({len(cell.partition(".")[2]) for cell in earlier}) == 1
+    return (fixed or layout.declared is None) and looks_cut(cells[-1], earlier)
+
+
+class _Parser:
+    """Turns blocks into numbers, and remembers the decimal mark and the last time."""
+
+    def __init__(self, text: Text, layout: Layout) -> None:
+        self.text, self.layout = text, layout
+        self.mark = ""
+        self.time = -np.inf
+
+    def parse(self, offset: int, block: bytes) -> np.ndarray:
+        if (first := next(lines_of(block), None)) is None:
+            return np.empty((0, len(self.layout.columns)))
+        self.mark = self.mark or self._decimal_mark(offset, block)
+        rows = self._spaced(block) if self.layout.separator is None else self._delimited(block, first)
+        if rows is None or not self._sound(rows):
+            rows = np.array([self._row(offset + line.start, line.text) for line in lines_of(block)])
+        if self.layout.timed:
+            self.time = rows[-1, 0]
+        return rows
+
+    def _decimal_mark(self, offset: int, block: bytes) -> str:
+        """The mark that most numbers use, or nothing while there are only whole ones."""
+        layout = self.layout
+        if (b'"' if layout.separator == "," else b",") not in block:
+            return "." if b"." in block else ""
+        marked = (line for line in lines_of(block) if re.search(r"\d[.,]\d", line.text))
+        rows = [(line, split(line.text, layout.separator)) for line in islice(marked, 50)]
+        cells = [(line, row[column]) for line, row in rows for column in layout.columns if column < len(row)]
+        commas = [(line, cell) for line, cell in cells if "," in cell]
+        dots = sum("." in cell for _, cell in cells)
+        if len(commas) <= dots:
+            return "." if dots else ""
+        if len(commas) < 0.8 * len(cells) and all(_GROUPED.fullmatch(cell) for _, cell in commas):
+            line, cell = commas[0]
+            fault = f"has {quoted(cell)}, where the comma may mark decimals or thousands. Save it with decimal points"
+            raise self.text.error(offset + line.start, fault)
+        return ","
+
+    def _sound(self, rows: np.ndarray) -> bool:
+        if np.fmax.reduce(rows, axis=None) > MAX_VALUE or np.fmin.reduce(rows, axis=None) < -MAX_VALUE:
+            return False
+        return not self.layout.timed or bool((np.diff(rows[:, 0], prepend=self.time) > 0).all())
+
+    def _spaced(self, block: bytes) -> np.ndarray | None:
+        try:
+            rows = np.loadtxt(io.BytesIO(block), comments=None, ndmin=2, encoding="ascii")
+        except ValueError:
+            return None
+        return rows.take(self.layout.columns, axis=1) if rows.shape[1] == self.layout.width else None
+
+    def _delimited(self, block: bytes, first: Line) -> np.ndarray | None:
+        import polars as pl
+
+        layout = self.layout
+        assert layout.separator is not None
+        width = len(split(first.text, layout.separator))
+        if width < layout.width or (self.mark == "," and b"." in block):
+            return None
+        wanted = set(layout.columns)
+        try:
+            frame = pl.read_csv(
+                block,
+                has_header=False,
+                separator=layout.separator,
+                decimal_comma=self.mark == ",",
+                schema={f"column_{i + 1}": pl.Float64 if i in wanted else pl.String for i in range(width)},
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        series = frame.get_columns()
+        if any(extra.null_count() < frame.height for extra in series[layout.width :]):
+            return None
+        # polars pads a short row with nulls, which would pass for lost markers.
+        if series[-1].null_count():
+            separators = np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator))
+            if separators != frame.height * (width - 1):
+                return None
+        return pl.DataFrame([series[i] for i in layout.columns]).to_numpy(order="fortran", writable=True)
+
+    def _row(self, offset: int, line: str) -> list[float]:
+        layout = self.layout
+        cells = split(line, layout.separator)
+        if len(cells) < layout.width or any(cells[layout.width :]):
+            found = len(cells if len(cells) < layout.width else trimmed(cells))
+            raise self.text.error(offset, f"has {found} values where {layout.width} are expected")
+        row = []
+        for column in layout.columns:
+            value = number(cells[column], self.mark or ".")
+            if value is None and cells[column].lower() not in MISSING:
+                raise self.text.error(offset, f"has {quoted(cells[column])} in column {column + 1}, not a number")
+            row.append(np.nan if value is None else value)
+        if layout.timed:
+            if np.isnan(row[0]):
+                raise self.text.error(offset, "has no time")
+            if row[0] <= self.time:
+                raise self.text.error(offset, f"has time {row[0]:.15g} after {self.time:.15g}, but times must rise")
+            self.time = row[0]
+        return row

@@ -1,0 +1,131 @@
+"""A text recording: its header line by line, and its body in blocks of whole lines."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...runtime.errors import KinepatchError
+from .limits import MAX_VALUE, quoted
+
+MAX_LINE = 1 << 20
+"""Bytes in one line, and in the whole header."""
+BLOCK_BYTES = 4 << 20
+
+_LINE = re.compile(rb"([^\r\n]+)[\r\n]*")
+_NOT_BLANK = re.compile(r'[^\s,;|"\x1a]')
+
+
+class Line(NamedTuple):
+    text: str
+    start: int
+    end: int
+    """Byte offsets. The end lies past the line break."""
+    whole: bool
+    """Whether a line break follows."""
+
+
+def decode(data: bytes) -> str:
+    """Stray bytes are harmless in a comment; in a name or a number they are refused later."""
+    return data.decode("utf-8-sig", "replace")
+
+
+def lines_of(data: bytes, start: int = 0) -> Iterator[Line]:
+    """The lines that hold more than spaces and separators."""
+    for match in _LINE.finditer(data, start):
+        if _NOT_BLANK.search(text := decode(match[1])):
+            yield Line(text, match.start(), match.end(), match.end(1) < match.end())
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    """A line's cells, without quotes and padding. With no separator, any run of spaces divides them."""
+    if separator is None:
+        return line.split()
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise KinepatchError(f"the line {quoted(line)} is not a row of a table ({error}).") from None
+    return [cell.strip() for cell in cells]
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells that spreadsheets pad rows with."""
+    return cells[: max((index for index, cell in enumerate(cells, 1) if cell), default=0)]
+
+
+def number(cell: str, mark: str = ".") -> float | None:
+    """A cell's finite value, if it is a number written with this decimal mark."""
+    if "_" in cell or (mark == "," and "." in cell):
+        return None
+    try:
+        value = float(cell.replace(mark, ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value if math.fabs(value) <= MAX_VALUE else None
+
+
+def setting(cell: str, what: str) -> float:
+    """A number in a header, with either decimal mark."""
+    if (value := number(cell, "," if "," in cell else ".")) is None:
+        raise KinepatchError(f"{what} is {quoted(cell)}, which is not a number.")
+    return value
+
+
+def declared_count(cell: str) -> int | None:
+    """A header's frame count. The rows overrule it, so one that cannot be read is ignored."""
+    digits = re.sub(r"[.,](?=\d{3}\b)", "", cell)
+    return int(digits) if re.fullmatch(r"[0-9]{1,15}", digits) else None
+
+
+def looks_cut(last: str, earlier: Sequence[str]) -> bool:
+    """Whether a file's final number, with no line break after it, has fewer decimals than any above it."""
+    decimals = [len(cell.replace(",", ".").partition(".")[2]) for cell in (last, *earlier)]
+    return len(earlier) >= 8 and decimals[0] < min(decimals[1:])
+
+
+class Text:
+    """The file is opened anew for each read, so a take that is dropped halfway leaves nothing to close."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = path.stat().st_size
+        self.head = self._read(0, MAX_LINE)
+
+    def _read(self, start: int, count: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(min(count, self.size - start))
+
+    def header(self) -> Iterator[Line]:
+        """The lines from the top, for as long as the caller takes them for header."""
+        for line in lines_of(self.head):
+            if not line.whole and self.size > len(self.head):
+                break
+            yield line
+        if self.size > len(self.head):
+            raise KinepatchError(f"its header is longer than {MAX_LINE >> 20} MB, which is the limit.")
+
+    def blocks(self, start: int) -> Iterator[tuple[int, bytes]]:
+        """The rest of the file with each block's offset. Only the last may lack its line break."""
+        while start < self.size:
+            stop = start + BLOCK_BYTES
+            if stop < self.size:
+                beyond = self._read(stop, MAX_LINE)
+                if end := re.search(rb"[\r\n]+", beyond):
+                    stop += end.end()
+                elif len(beyond) < MAX_LINE:
+                    stop = self.size
+                else:
+                    raise self.error(stop, f"is longer than {MAX_LINE >> 20} MB, which is the limit")
+            yield start, self._read(start, stop - start)
+            start = stop
+
+    def error(self, offset: int, fault: str) -> KinepatchError:
+        """A fault in the line at this offset. Lines are counted only now, to spare the files that are sound."""
+        newline = b"\n" if b"\n" in self.head else b"\r"
+        above = sum(
+            self._read(at, min(BLOCK_BYTES, offset - at)).count(newline) for at in range(0, offset, BLOCK_BYTES)
+        )
+        return KinepatchError(f"line {above + 1} {fault}.")
