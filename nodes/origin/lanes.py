@@ -1,0 +1,142 @@
+"""A numba type for eight floats that are computed side by side, in the processor's vector registers.
+
+The matrices of a skeleton are too small for loops along their rows to vectorise well, so each lane holds a different
+matrix. Lanes never mix, and all take the same instructions, so a result does not depend on its neighbours. LLVM maps
+the type to whatever registers the machine has.
+
+Lanes support + - * / with each other and with floats, and the functions below, in kernels only.
+numba's cache does not notice edits to this file: delete __pycache__ after one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+Lanes: TypeAlias = Any
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_INDEX = ir.IntType(32)
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+def empty_rows(count: int) -> np.ndarray:
+    """A (count, LANES) array whose rows do not straddle cache lines."""
+    spare = np.empty((count + 1) * LANES)
+    skip = -spare.ctypes.data // 8 % LANES
+    return spare[skip : skip + count * LANES].reshape(count, LANES)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name=f"Lanes{LANES}")
+
+
+_lanes = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _vector(builder: Any, value: Any) -> Any:
+    """Lanes as they are, or a float copied to every lane."""
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+
+def _define_arithmetic(instruction: str, *operators: Any) -> None:
+    operands = (_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)
+
+    def result_type(a: Any, b: Any) -> Any:
+        return _lanes if (a, b) in operands else None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # "contract" allows fused multiply-adds, and no other liberty.
+        return getattr(builder, instruction)(*(_vector(builder, value) for value in arguments), flags=["contract"])
+
+    for function in operators:
+        type_callable(function)(lambda context: result_type)
+        for pair in operands:
+            lower_builtin(function, *pair)(emit)
+
+
+_define_arithmetic("fadd", operator.add, operator.iadd)
+_define_arithmetic("fsub", operator.sub, operator.isub)
+_define_arithmetic("fmul", operator.mul, operator.imul)
+_define_arithmetic("fdiv", operator.truediv, operator.itruediv)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]], source_etype=_VECTOR)
+
+
+def _holds_lanes(rows: Any) -> bool:
+    return isinstance(rows, types.Array) and rows.dtype == types.float64 and rows.layout == "C"
+
+
+@_intrinsic
+def load(typing: Any, rows: Any, row: Any) -> Any:
+    """`load(rows, row)`: a row of a (count, LANES) array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=8, typ=_VECTOR)
+
+    return (_lanes(rows, types.intp), emit) if _holds_lanes(rows) else None
+
+
+@_intrinsic
+def store(typing: Any, rows: Any, row: Any, value: Any) -> Any:
+    """`store(rows, row, value)`: set a row of a (count, LANES) array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(_vector(builder, arguments[2]), _address(context, builder, signature, arguments), align=8)
+        return context.get_dummy_value()
+
+    return (types.none(rows, types.intp, value), emit) if _holds_lanes(rows) else None
+
+
+@_intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    """`spread(value)`: one number in every lane."""
+    return _lanes(types.float64), lambda context, builder, signature, arguments: _vector(builder, arguments[0])
+
+
+@_intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    """`sqrt(value)`: each lane's square root."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64"), arguments)
+
+    return _lanes(_lanes), emit
+
+
+@_intrinsic
+def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`if_less(a, b, then, otherwise)`: lane by lane, `then if a < b else otherwise`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right, *choices = (_vector(builder, value) for value in arguments)
+        return builder.select(builder.fcmp_ordered("<", left, right), *choices)
+
+    return _lanes(a, b, then, otherwise), emit
+
+
+@_intrinsic
+def any_less(typing: Any, a: Any, b: Any) -> Any:
+    """`any_less(a, b)`: whether a < b in at least one lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        less = builder.fcmp_ordered("<", *(_vector(builder, value) for value in arguments))
+        bits = ir.IntType(LANES)
+        return builder.icmp_unsigned("!=", builder.bitcast(less, bits), bits(0))
+
+    return types.boolean(a, b), emit
