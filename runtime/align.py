@@ -1,0 +1,78 @@
+"""Lining a node's other inputs up on the times of its first."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+
+import numpy as np
+
+from .blocks import Block
+
+Key = tuple[str, str]
+"""A recording's name and a performer."""
+
+_SAME_TIME = 1e-9
+_SHARED = ("", "")
+
+
+def stream_key(block: Block) -> Key:
+    return block.header.recording.name, block.header.performer
+
+
+class Aligner:
+    """Pairs each item of the first input with the latest item, at or before its time, of each other input.
+
+    An item waits until the others have caught up with it. Before another input's first item, that input is missing.
+    """
+
+    def __init__(self, wired: Sequence[bool]) -> None:
+        self._wired = wired
+        self._waiting: list[dict[Key, list[Block]]] = [{} for _ in wired]
+        self._released: dict[Key, float] = {}
+
+    def add(self, index: int, block: Block) -> None:
+        key = _SHARED if index and block.header.recording.shared else stream_key(block)
+        self._waiting[index].setdefault(key, []).append(block)
+
+    def ready(self, overdue: float = -inf) -> Iterator[list[Block | None]]:
+        """The lined-up inputs that can be given now. Items up to the time `overdue` wait no longer."""
+        for key, held in self._waiting[0].items():
+            if not held:
+                continue
+            others = [streams.get(key) or streams.get(_SHARED) for streams in self._waiting[1:]]
+            reached = [blocks[-1].times[-1] if blocks else -inf for blocks in others]
+            until = max(
+                overdue, min((t for t, wired in zip(reached, self._wired[1:], strict=True) if wired), default=inf)
+            )
+            until += _SAME_TIME
+            if held[0].times[0] > until:
+                continue
+            first = held[0].join(held)
+            count = len(first) if until >= first.times[-1] else int(np.searchsorted(first.times, until, "right"))
+            held[:] = [first[count:]] if count < len(first) else []
+            first = first[:count] if held else first
+            lined_up = [_at_times(_merged(blocks), first.times) if blocks else None for blocks in others]
+            self._forget(key, first.times[-1])
+            yield [first, *lined_up]
+
+    def _forget(self, key: Key, time: float) -> None:
+        """Drop what no later item can be paired with."""
+        self._released[key] = time
+        slowest = min(self._released.get(other, -inf) for other in self._waiting[0])
+        for streams in self._waiting[1:]:
+            for blocks, before in ((streams.get(key), time), (streams.get(_SHARED), slowest)):
+                if blocks and len(block := _merged(blocks)) > 1:
+                    blocks[0] = block[max(0, int(np.searchsorted(block.times, before, "right")) - 1) :]
+
+
+def _merged(blocks: list[Block]) -> Block:
+    blocks[:] = [blocks[0].join(blocks)]
+    return blocks[0]
+
+
+def _at_times(block: Block, times: np.ndarray) -> Block:
+    rows = np.searchsorted(block.times, times + _SAME_TIME, "right") - 1
+    if rows[0] >= 0 and np.array_equal(block.times[rows[0] : rows[0] + len(times)], times):
+        return block[rows[0] : rows[0] + len(times)]
+    early = int(np.searchsorted(rows, 0))
+    found = block[rows[early:]].with_arrays({"times": times[early:]})
+    return block.join([block.blank(times[:early]), found]) if early else found

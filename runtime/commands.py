@@ -1,0 +1,139 @@
+"""The subcommands `run`, `check` and `nodes`."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from .batch import Outcome
+
+_LISTED_RECORDINGS = 12
+
+
+def parse_settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "." not in text.partition("=")[0] or "=" not in text:
+            raise click.BadParameter(f"'{text}' should read NODE.PARAM=VALUE, such as filter.window=1.0.")
+    return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
+
+
+settings_option = click.option(
+    "--set", "settings", metavar="NODE.PARAM=VALUE", multiple=True, callback=parse_settings, help="Change a parameter."
+)
+
+
+@click.command()
+@click.argument("patch")
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=Path)
+@click.option("-o", "--output", metavar="DIR", type=Path, default="results", show_default=True, help="Results folder.")
+@settings_option
+@click.option("--block", metavar="FRAMES", type=click.IntRange(1), help="Frames a block. Results do not depend on it.")
+@click.option("--realtime", is_flag=True, help="Play at the recording's own pace.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), default=1, help="Recordings to run at once.")
+def run(
+    patch: str,
+    inputs: tuple[Path, ...],
+    output: Path,
+    settings: dict[str, str],
+    block: int | None,
+    realtime: bool,
+    jobs: int,
+) -> None:
+    """Run a patch on recordings.
+
+    PATCH is a file or the name of a shipped patch. Each INPUT is a recording or a folder of them. Without any, the
+    patch plays its own source: in a shipped patch, a synthetic performer.
+    """
+    started = time.perf_counter()
+    from .batch import Batch
+    from .plan import Plan
+
+    plan = Plan.open(patch, settings)
+    with progress_bar(plan.name) as progress:
+        outcomes = Batch(plan, output, block, realtime, jobs).run(inputs, progress)
+    _summarise(plan.name, outcomes, output, time.perf_counter() - started)
+    if any(outcome.error for outcome in outcomes):
+        sys.exit(1)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """A bar that appears in a terminal once the work has taken a second."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
+    with tqdm(desc=title, total=1000, delay=1, leave=False, bar_format=layout) as bar:
+        yield lambda share: bar.update(int(1000 * share) - bar.n)
+
+
+def _summarise(name: str, outcomes: list["Outcome"], folder: Path, seconds: float) -> None:
+    sound = [outcome for outcome in outcomes if not outcome.error]
+    takes = [outcome for outcome in outcomes if not outcome.recording.shared]
+    brief = len(takes) > _LISTED_RECORDINGS
+    for outcome in sound:
+        recording = outcome.recording
+        written = [] if brief and not recording.shared else outcome.written
+        if written or recording.notes:
+            click.echo(recording.name + (f": {outcome.frames:,} frames" if outcome.frames else ""))
+        for line in (*recording.notes, *(f"wrote {path}" for path in written)):
+            click.echo(f"  {line}")
+    for outcome in outcomes:
+        if outcome.error:
+            click.echo(f"Error: {outcome.error}", err=True)
+    if sound:
+        done, files = sum(not outcome.error for outcome in takes), sum(len(outcome.written) for outcome in sound)
+        count = f"{done} of {len(takes)} recordings" if len(takes) > 1 else "1 recording"
+        where = f"{files} files in {folder}" if files else "The patch wrote no file"
+        click.echo(f"Ran {name} on {count} in {seconds:.1f} s. {where}.")
+
+
+@click.command()
+@click.argument("patch")
+@settings_option
+def check(patch: str, settings: dict[str, str]) -> None:
+    """Find a patch's mistakes without running it."""
+    from .errors import KinepatchError
+    from .plan import Plan
+
+    plan = Plan.open(patch, settings)
+    if not plan.sources:
+        raise KinepatchError(f"{patch}: the patch has no source node.")
+    for name, step in plan.steps.items():
+        for key, value in step.parameters.items():
+            if isinstance(value, Path) and not value.exists():
+                click.echo(f"Note: node '{name}': its {key}, {value}, does not exist.")
+    delay = max(span.delay for span in plan.spans(100.0).values())
+    waits = "It needs whole recordings" if delay == float("inf") else f"It looks {delay:.2f} s ahead"
+    click.echo(f"{patch} is sound: {len(plan.steps)} nodes. {waits}.")
+
+
+@click.command()
+@click.argument("name", metavar="[TYPE]", required=False)
+@click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of patch files.")
+def nodes(name: str | None, markdown: bool, schema: bool) -> None:
+    """List the node types and shipped patches, or explain one node type."""
+    from . import reference
+    from .patch import load_patch
+    from .registry import shipped_patches
+
+    if schema:
+        click.echo(json.dumps(reference.patch_schema(), indent=2))
+    elif markdown:
+        click.echo(reference.reference_page(), nl=False)
+    elif name:
+        click.echo(reference.help_text(name))
+    else:
+        groups = {title: {n: k.summary for n, k in kinds.items()} for title, kinds in reference.by_subject().items()}
+        groups["shipped patches"] = {n: load_patch(file).about for n, file in shipped_patches().items()}
+        for title, rows in groups.items():
+            click.echo("\n".join([title, *(f"  {key:<20} {text}" for key, text in rows.items())]))

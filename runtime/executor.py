@@ -1,0 +1,121 @@
+"""The executor: one pass over the nodes, in dependency order, for each block."""
+
+from collections.abc import Callable, Collection
+from time import perf_counter
+
+from .blocks import Block
+from .flow import Graph, GraphExecutor, Shape
+from .patch import Port, Wire
+from .plan import Plan
+from .results import Results
+from .station import NodeError, Receiver, Station
+
+_PATIENCE = 0.25
+"""Seconds past its declared delay after which a silent input no longer holds up a node's other inputs."""
+
+
+class Executor(GraphExecutor):
+    """Runs a plan's nodes on the blocks that are pushed in.
+
+    Parameters
+    ----------
+    only
+        The nodes to run, by default all. Whatever else feeds them has to be pushed.
+    results
+        Where writers put their files. Without it they do not run.
+    on_error
+        Told of a node's failure, after which the other branches go on. Without it, the failure is raised.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        only: Collection[str] | None = None,
+        results: Results | None = None,
+        on_error: Callable[[NodeError], None] | None = None,
+    ) -> None:
+        graph = _graph_of(plan)
+        super().__init__(graph)
+        self._plan, self._on_error = plan, on_error
+        self._rate: float | None = None
+        self._delays: dict[str, float] = {}
+        self._stations = {
+            name: Station(name, step, results)
+            for name in graph.order()
+            if not (step := plan.steps[name]).type.is_source
+            and (only is None or name in only)
+            and (results or not step.type.is_writer)
+        }
+        self._running = list(self._stations.values())
+        self._receivers: dict[Port, list[Receiver]] = {}
+        for name, shape in graph.shapes.items():
+            for index, output in enumerate(shape.outputs):
+                receivers = self._stations[name].receivers[index] if name in self._stations else []
+                self._receivers[Port(name, output)] = receivers
+                for target in graph.targets(Port(name, output)):
+                    if station := self._stations.get(target.node):
+                        receivers.append(station.inboxes[graph.shapes[target.node].inputs.index(target.name)].append)
+
+    def watch(self, port: Port, receive: Receiver) -> None:
+        """Have `receive` called with every block that leaves this output."""
+        self._receivers[self._plan.output(port)].append(receive)
+
+    def push(self, port: Port, block: Block) -> None:
+        """Send a block out of this output, and through everything downstream."""
+        self._rate = self._rate or block.header.rate
+        for receive in self._receivers[port]:
+            receive(block)
+        for station in self._running:
+            if any(station.inboxes):
+                self._attempt(station, station.advance)
+
+    def tick(self, now: float) -> None:
+        """Tell the nodes that the stream's time is `now`, and that nothing has come."""
+        if self._rate and not self._delays:
+            self._delays = {name: span.delay for name, span in self._plan.spans(self._rate).items()}
+        for station in self._running:
+            self._attempt(station, station.tick, now, now - self._delays.get(station.name, 0) - _PATIENCE)
+
+    def finish(self) -> None:
+        """End the streams: nodes that look ahead flush, and nodes that need whole data run."""
+        for station in self._running:
+            self._attempt(station, station.finish)
+
+    def seconds(self) -> dict[str, float]:
+        """The time spent in each node so far."""
+        return {name: station.seconds for name, station in self._stations.items()}
+
+    def _attempt(self, station: Station, action: Callable[..., None], *arguments: float) -> None:
+        start = perf_counter()
+        try:
+            action(*arguments)
+        except Exception as cause:
+            failure = station.failure(cause)
+            if self._on_error is None:
+                raise failure from cause
+            self._stop_branch(station)
+            self._on_error(failure)
+        station.seconds += perf_counter() - start
+
+    def _stop_branch(self, failed: Station) -> None:
+        # In place, so that the pass under way skips the stopped nodes too. They all come after the failed one.
+        stopped = self._plan.downstream([failed.name])
+        later = self._running.index(failed) + 1
+        self._running[later:] = [station for station in self._running[later:] if station.name not in stopped]
+        self._running = [station for station in self._running if station is not failed]
+        inboxes = {id(inbox) for name in stopped & self._stations.keys() for inbox in self._stations[name].inboxes}
+        for receivers in self._receivers.values():
+            receivers[:] = [receive for receive in receivers if id(getattr(receive, "__self__", None)) not in inboxes]
+
+
+def _graph_of(plan: Plan) -> Graph:
+    shapes = {
+        name: Shape(step.type_name, tuple(p.name for p in step.type.inputs), tuple(p.name for p in step.type.outputs))
+        for name, step in plan.steps.items()
+    }
+    wires = [
+        Wire.between(feed, Port(name, key)) for name, step in plan.steps.items() for key, feed in step.feeds.items()
+    ]
+    graph = Graph()
+    graph.become(shapes, wires)
+    return graph

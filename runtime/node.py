@@ -1,0 +1,65 @@
+"""The base classes of nodes with memory, of sources and of writers."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+
+from .blocks import Block, Header, Recording
+from .windows import Reach
+
+if TYPE_CHECKING:
+    from .results import Results
+
+B = TypeVar("B", bound=Block)
+
+WHOLE_RECORDING = "whole recording"
+Whole = Annotated[B, WHOLE_RECORDING]
+"""`Whole[Motion]` asks for a recording as one block. `list[Motion]` asks for one such block of every recording."""
+
+
+class Node:
+    """A node with memory. Annotated attributes with a default are its parameters.
+
+    A subclass defines `process`, whose arguments are its inputs and whose result is its output. The runtime makes an
+    instance for each recording and performer, so a node is written for one.
+    """
+
+    if TYPE_CHECKING:
+
+        def process(self, *inputs: Any, **named: Any) -> Any: ...
+
+    def __init__(self, **parameters: Any) -> None:
+        self.__dict__.update(parameters)
+
+    def reach(self, rate: float) -> Reach:
+        """How far the node looks back and ahead, in items at this rate. `Window` inputs come with that context."""
+        return Reach()
+
+    def start(self, header: Header) -> None:
+        """Called before the first block, with the header of the first input."""
+
+    def tick(self, now: float) -> Any:
+        """Called when a live stream is silent. It may return an output."""
+
+    def flush(self) -> Any:
+        """Called after the last block. It may return an output."""
+
+
+class Writer(Node):
+    """A node that writes result files, through `self.results`. It runs only when results are asked for."""
+
+    results: "Results"
+
+
+class Source(Node):
+    """A node without inputs. The type that `read` yields is its output."""
+
+    live: ClassVar[bool] = False
+
+    def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
+        """What there is to play. `inputs`, if the user gave any, replace the source's own path."""
+        raise NotImplementedError
+
+    def read(self, recording: Recording, frames: int) -> Iterator[Any]:
+        """Yield blocks of at most `frames` items. A live source yields None, several times a second, while silent."""
+        raise NotImplementedError

@@ -1,0 +1,128 @@
+"""Playing one recording from a plan's sources into an executor."""
+
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from math import inf
+from pathlib import Path
+
+import numpy as np
+
+from .blocks import Block, Recording
+from .clocks import Arrival, in_real_time, read_ahead
+from .errors import KinepatchError, explain
+from .executor import Executor
+from .node import Source
+from .patch import Port
+from .plan import Plan
+
+BLOCK_FRAMES = 2048
+"""Large enough to hide the cost of a call, and small enough to stay in the processor's cache."""
+
+
+def _source(plan: Plan, name: str) -> Source:
+    source = plan.steps[name].make()
+    assert isinstance(source, Source)
+    return source
+
+
+def list_recordings(plan: Plan, inputs: Sequence[Path] = ()) -> list[Recording]:
+    """What the plan's first source has to play."""
+    if not plan.sources:
+        raise KinepatchError(f"{plan.name}: the patch has no source node.")
+    return _source(plan, plan.sources[0]).recordings(inputs)
+
+
+def companions(plan: Plan) -> list[Recording]:
+    """The recording of each source after the first. These play beside every recording of the first."""
+    found = [_source(plan, name).recordings(())[0] for name in plan.sources[1:]]
+    for recording in found:
+        recording.shared = True
+    return found
+
+
+def arrivals(plan: Plan, recordings: Sequence[Recording], frames: int) -> Generator[Arrival, None, None]:
+    """The blocks of one recording for each source, merged so that none runs far ahead of the others."""
+    streams = {name: _read(plan, name, each, frames) for name, each in zip(plan.sources, recordings, strict=True)}
+    reached = dict.fromkeys(streams, -inf)
+    while reached:
+        name = min(reached, key=reached.__getitem__)
+        try:
+            port, block = next(streams[name])
+        except StopIteration:
+            del reached[name]
+            continue
+        reached[name] = float(block.times[-1]) if block else max(reached.values()) + 1e-6
+        yield port, block
+
+
+def _read(plan: Plan, name: str, recording: Recording, frames: int) -> Iterator[Arrival]:
+    port = Port(name, plan.steps[name].type.outputs[0].name)
+    try:
+        for block in _source(plan, name).read(recording, frames):
+            yield port, block
+    except KinepatchError:
+        raise
+    except Exception as error:
+        raise KinepatchError(f"node '{name}' failed on {recording.path or recording.name}: {explain(error)}") from error
+
+
+def play(
+    plan: Plan,
+    executor: Executor,
+    recordings: Sequence[Recording],
+    frames: int | None = None,
+    realtime: bool = False,
+    on_block: Callable[[Block], None] | None = None,
+) -> None:
+    """Run one recording for each source through the executor, to the end."""
+    stream = arrivals(plan, recordings, frames or (1 if realtime else BLOCK_FRAMES))
+    if not any(plan.steps[name].type.is_live for name in plan.sources):
+        stream = in_real_time(stream) if realtime else read_ahead(stream)
+    offset = -time.perf_counter()
+    with closing(stream):
+        for port, block in stream:
+            if block is None:
+                executor.tick(time.perf_counter() + offset)
+                continue
+            offset = block.times[-1] - time.perf_counter()
+            executor.push(port, block)
+            if on_block:
+                on_block(block)
+    executor.finish()
+
+
+def between(block: Block, start: float, end: float) -> Block:
+    """The items of a block from `start` to `end` seconds."""
+    return block[int(np.searchsorted(block.times, start)) : int(np.searchsorted(block.times, end, "right"))]
+
+
+def capture(
+    plan: Plan, ports: Iterable[Port], blocks: Iterable[Arrival], start: float = -inf, end: float = inf
+) -> dict[Port, dict[str, Block]]:
+    """What these outputs carry from `start` to `end`, by performer, given what the sources send.
+
+    Only the stretch that the result depends on is computed.
+    """
+    caught: dict[Port, dict[str, list[Block]]] = {port: {} for port in ports}
+    nodes = [plan.output(port).node for port in caught]
+    executor = Executor(plan, plan.upstream(nodes))
+    for port, streams in caught.items():
+        executor.watch(port, lambda block, into=streams: into.setdefault(block.header.performer, []).append(block))  # type: ignore[misc]
+    needed = None
+    for port, block in blocks:
+        if block is None:
+            continue
+        if needed is None:
+            spans, frame = plan.spans(block.header.rate), 1 / block.header.rate
+            needed = (
+                start - max(spans[n].pre_roll for n in nodes) - frame,
+                end + max(spans[n].delay for n in nodes) + frame,
+            )
+        if part := between(block, *needed):
+            executor.push(port, part)
+    executor.finish()
+    return {
+        port: {performer: between(parts[0].join(parts), start, end) for performer, parts in streams.items()}
+        for port, streams in caught.items()
+    }

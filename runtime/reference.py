@@ -1,0 +1,88 @@
+"""Help texts and the patch schema, both made from the nodes' declarations."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .declare import NodeType, PortType
+from .parameters import Parameter
+from .patch import FORMAT_VERSION, WIRE, Patch
+from .registry import node_names, node_type
+
+
+def by_subject() -> dict[str, dict[str, NodeType]]:
+    """Every node type by name, in groups by subject."""
+    groups: dict[str, dict[str, NodeType]] = {}
+    for name in node_names():
+        groups.setdefault(node_type(name).subject, {})[name] = node_type(name)
+    return dict(sorted(groups.items()))
+
+
+def default_text(parameter: Parameter) -> str:
+    value = parameter.default
+    if value is None:
+        return parameter.about.empty
+    return (
+        ", ".join(value) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
+    )
+
+
+def port_text(port: PortType) -> str:
+    needs = {"recording": ", a whole recording", "data set": ", of every recording"}.get(port.need, "")
+    return f"{port.name} ({port.kind.__name__}{needs}{', optional' if port.optional else ''})"
+
+
+def help_text(name: str) -> str:
+    """One node's help, for the terminal."""
+    kind = node_type(name)
+    lines = [name, "", kind.doc, ""]
+    lines += [f"input   {port_text(port)}" for port in kind.inputs]
+    lines += [f"output  {port_text(port)}" for port in kind.outputs]
+    for parameter in kind.parameters.values():
+        lines += ["", f"{parameter.name}: {parameter.accepts}; default {default_text(parameter)}"]
+        lines += [f"    {parameter.about.help}"] if parameter.about.help else []
+    return "\n".join(lines)
+
+
+def reference_page() -> str:
+    """Every node's help, as Markdown."""
+    lines = ["# Node reference", "", "Made from the declarations by `kinepatch nodes --markdown`.", ""]
+    for subject, kinds in by_subject().items():
+        lines += [f"## {subject.capitalize()}", ""]
+        for name, kind in kinds.items():
+            lines += [f"### `{name}`", "", kind.doc, ""]
+            for title, ports in (("Inputs", kind.inputs), ("Outputs", kind.outputs)):
+                lines += [f"{title}: {', '.join(map(port_text, ports))}.", ""] if ports else []
+            if kind.parameters:
+                lines += ["| parameter | takes | default | meaning |", "|---|---|---|---|"]
+                for p in kind.parameters.values():
+                    cells = [f"`{p.name}`", p.accepts, default_text(p), p.about.help]
+                    lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+                lines.append("")
+    return "\n".join(lines)
+
+
+def patch_schema() -> dict[str, Any]:
+    """The JSON Schema of patch files, with the parameters of every installed node type."""
+    schema = msgspec.json.schema(Patch, schema_hook=lambda _: {"type": "string", "pattern": f"^{WIRE}$"})
+    schema["$defs"]["Patch"]["properties"]["kinepatch"] = {"const": FORMAT_VERSION}
+    schema["$defs"]["PatchNode"]["allOf"] = [
+        {
+            "if": {"properties": {"type": {"const": name}}},
+            "then": {"description": kind.summary, "properties": {"params": _parameters_schema(kind)}},
+        }
+        for kinds in by_subject().values()
+        for name, kind in kinds.items()
+    ]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _parameters_schema(kind: NodeType) -> dict[str, Any]:
+    properties = {
+        name: msgspec.json.schema(parameter.stored_type)
+        | {"description": parameter.about.help}
+        | {"default": str(parameter.default) if isinstance(parameter.default, Path) else parameter.default}
+        for name, parameter in kind.parameters.items()
+    }
+    return {"properties": properties, "additionalProperties": False}

@@ -1,0 +1,78 @@
+"""Result files: written whole or not at all, and never over an input."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from .blocks import Header
+from .errors import KinepatchError
+from .files import StagedFile
+
+
+def file_identity(path: Path) -> tuple[int, int] | None:
+    """What is the same for every path and link to one file, or None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def safe_name(text: str) -> str:
+    """A user's text as a part of a file name on any system."""
+    return "".join(letter if letter.isalnum() or letter in "-_ " else "_" for letter in text)
+
+
+class Results:
+    """The files of one piece of work. They appear together on `commit`; leaving the `with` block drops the rest."""
+
+    def __init__(self, folder: Path, protected: Iterable[tuple[int, int] | None] = ()) -> None:
+        self.folder = folder
+        self._protected = set(protected) - {None}
+        self._staged: dict[Path, StagedFile] = {}
+        self._new_folders: list[Path] = []
+
+    def __enter__(self) -> "Results":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for staged in self._staged.values():
+            with suppress(OSError):
+                staged.discard()
+        for folder in reversed(self._new_folders):
+            with suppress(OSError):  # It stays if it holds results.
+                folder.rmdir()
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._staged)
+
+    def create(self, header: Header, suffix: str) -> BinaryIO:
+        """Open `<recording><suffix>`, or `<recording>.<performer><suffix>` for one of several performers."""
+        performer = f".{safe_name(header.performer)}" if header.performer else ""
+        return self.create_named(header.recording.name + performer + suffix)
+
+    def create_named(self, name: str) -> BinaryIO:
+        """Open a file of this name in the results folder."""
+        path = self.folder / name
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise KinepatchError(f"the result '{name}' would lie outside the results folder.")
+        if path in self._staged:
+            raise KinepatchError(f"two nodes write {path}. Give one of them another name.")
+        if file_identity(path) in self._protected:
+            raise KinepatchError(f"{path} is an input of this run, and is not overwritten. Choose another place.")
+        self._new_folders += [folder for folder in reversed(path.parents) if not folder.exists()]
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise KinepatchError(f"the folder {path.parent} cannot be made: {error.strerror}.") from error
+        self._staged[path] = StagedFile(path)
+        return self._staged[path].file
+
+    def commit(self) -> list[Path]:
+        for staged in self._staged.values():
+            staged.file.close()  # A full disk shows here, before any file is in place.
+        for staged in self._staged.values():
+            staged.commit()
+        return self.paths

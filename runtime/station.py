@@ -1,0 +1,162 @@
+"""One node at work: its instances, their histories, and what waits at its inputs."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+from .align import Aligner, Key, stream_key
+from .blocks import Block, Header
+from .errors import KinepatchError, explain
+from .node import Node, Writer
+from .plan import Step
+from .results import Results
+from .windows import History
+
+Receiver = Callable[[Block], None]
+
+
+class NodeError(KinepatchError):
+    """A node failed. The message names the node, the recording and the time."""
+
+    def __init__(self, node: str, cause: Exception, header: Header | None, span: tuple[float, float] | None) -> None:
+        self.node, self.reason = node, explain(cause)
+        where = ""
+        if header:
+            where = f" on {header.recording.path or header.recording.name}"
+            where += f", performer {header.performer}," if header.performer else ""
+        if span:
+            where += f" at {span[0]:.2f} s" if span[0] == span[1] else f" between {span[0]:.2f} and {span[1]:.2f} s"
+        super().__init__(f"node '{node}' failed{where}: {self.reason}")
+
+
+class _Lane:
+    """The instance of a node that serves one recording and performer."""
+
+    __slots__ = ("gathered", "header", "histories", "node")
+
+    def __init__(self, node: Node, header: Header) -> None:
+        self.node, self.header = node, header
+        self.histories: list[History[Block]] = []
+        self.gathered: list[list[Block | None]] = []
+
+
+class Station:
+    """Gives a node its inputs in the form that it declared, and hands on what it returns."""
+
+    def __init__(self, name: str, step: Step, results: Results | None) -> None:
+        self.name = name
+        self.inboxes: list[list[Block]] = [[] for _ in step.type.inputs]
+        self.receivers: list[list[Receiver]] = [[] for _ in step.type.outputs]
+        self.seconds = 0.0
+        self._step, self._results = step, results
+        self._windowed = step.type.needs("window")
+        self._gathers = step.type.needs("recording")
+        self._takes_all = step.type.needs("data set")
+        wired = [port.name in step.feeds for port in step.type.inputs]
+        self._aligner = Aligner(wired) if len(wired) > 1 else None
+        self._lanes: dict[Key, _Lane] = {}
+        self._current: Block | None = None
+
+    def advance(self, overdue: float = -inf) -> None:
+        """Process what has arrived."""
+        if self._takes_all:
+            return
+        if self._aligner is None:
+            inbox = self.inboxes[0]
+            for block in inbox:
+                self._take([block])
+            inbox.clear()
+            return
+        for index, inbox in enumerate(self.inboxes):
+            for block in inbox:
+                self._aligner.add(index, block)
+            inbox.clear()
+        for inputs in self._aligner.ready(overdue):
+            if all(
+                block is not None or port.optional for block, port in zip(inputs, self._step.type.inputs, strict=True)
+            ):
+                self._take(inputs)
+
+    def tick(self, now: float, overdue: float) -> None:
+        self.advance(overdue)
+        for lane in self._lanes.values():
+            self._emit(lane.node.tick(now))
+
+    def finish(self) -> None:
+        if self._takes_all:
+            self._take_all()
+        self.advance(inf)
+        for lane in self._lanes.values():
+            if lane.gathered:
+                wholes = [_joined([block for block in column if block]) for column in zip(*lane.gathered, strict=True)]
+                self._current = wholes[0]
+                self._emit(lane.node.process(*wholes))
+            elif lane.histories:
+                self._describe(lane, [history.flush() for history in lane.histories])
+            self._emit(lane.node.flush())
+
+    def failure(self, cause: Exception) -> NodeError:
+        """The error to report when the node has raised `cause`."""
+        block = self._current
+        if block is None:
+            return NodeError(self.name, cause, None, None)
+        return NodeError(self.name, cause, block.header, (float(block.times[0]), float(block.times[-1])))
+
+    def _take(self, inputs: list[Any]) -> None:
+        first = self._current = inputs[0]
+        lane = self._lanes.get(stream_key(first)) or self._open(first)
+        if self._gathers:
+            lane.gathered.append(inputs)
+        elif self._windowed:
+            self._describe(
+                lane, [block and history.push(block) for history, block in zip(lane.histories, inputs, strict=True)]
+            )
+        else:
+            self._emit(lane.node.process(*inputs))
+
+    def _describe(self, lane: _Lane, windows: list[Any]) -> None:
+        if windows[0] is None:
+            return
+        if len(windows) > 1:
+            ports = self._step.type.inputs
+            windows = [w.now if w and p.need != "window" else w for w, p in zip(windows, ports, strict=True)]
+        self._emit(lane.node.process(*windows))
+
+    def _open(self, first: Block) -> _Lane:
+        node = self._step.make()
+        if isinstance(node, Writer) and self._results:
+            node.results = self._results
+        lane = self._lanes[stream_key(first)] = _Lane(node, first.header)
+        node.start(first.header)
+        if self._windowed:
+            lane.histories = [History(node.reach(first.header.rate)) for _ in self.inboxes]
+        return lane
+
+    def _take_all(self) -> None:
+        """Call a data-set node once, with a block for each recording and performer."""
+        inputs: list[Any] = []
+        for port, inbox in zip(self._step.type.inputs, self.inboxes, strict=True):
+            streams: dict[Key, list[Block]] = {}
+            for block in inbox:
+                streams.setdefault(stream_key(block), []).append(block)
+            wholes = [_joined(blocks) for blocks in streams.values()]
+            if not wholes and not port.optional:
+                raise KinepatchError(f"no recording gave anything for its input '{port.name}'.")
+            inputs.append(wholes if port.need == "data set" else next(iter(wholes), None))
+        self._emit(self._open(self.inboxes[0][0]).node.process(*inputs))
+
+    def _emit(self, result: Any) -> None:
+        if result is None:
+            return
+        members = result if len(self.receivers) > 1 else (result,)
+        for port, receivers, member in zip(self._step.type.outputs, self.receivers, members, strict=True):
+            for block in member if isinstance(member, list) else () if member is None else (member,):
+                if not isinstance(block, port.kind):
+                    raise TypeError(f"it declares {port.kind.__name__} but returned {type(block).__name__}")
+                if len(block.times):
+                    for receive in receivers:
+                        receive(block)
+
+
+def _joined(blocks: list[Block]) -> Block | None:
+    return blocks[0].join(blocks) if blocks else None
