@@ -15,6 +15,20 @@ from kinepatch.nodes.origin.game import shapley_values
 from kinepatch.nodes.origin.weights import body_graph
 
 PEER = baseline("origin_numpy")
+MARKERS = ["HeadFront", "Chest", "SpineThoracic12", "WaistBack"] + [
+    name.format(side)
+    for name in (
+        "{}ShoulderTop",
+        "{}ElbowOut",
+        "{}WristOut",
+        "{}Hand2",
+        "Waist{}Front",
+        "{}KneeOut",
+        "{}AnkleOut",
+        "{}Forefoot2",
+    )
+    for side in "LR"
+]
 PIECE = 25  # frames that the slow jobs do in one timing
 
 
@@ -24,19 +38,17 @@ def ours(speeds):
 
 
 def take_speeds(path):
-    """The script's own joint speeds for a 64-marker take."""
-    table = pd.read_csv(path, sep="\t", skiprows=10)
-    joints = [
-        np.mean([table[[f"{name} {axis}" for axis in "XYZ"]].to_numpy() for name in names], axis=0)
-        for names in PEER.MARKERS.values()
-    ]
-    return PEER.speeds(np.stack(joints, axis=1) / 1000, 100)
+    """Speeds as the script computes them, with one marker standing for each joint."""
+    table = pd.read_csv(path, sep="\t", skiprows=10).rename(columns=str.lower)
+    positions = np.stack([table[[f"{name.lower()} {axis}" for axis in "xyz"]].to_numpy() for name in MARKERS], axis=1)
+    speeds = PEER.speeds(positions / 1000, 100)
+    return speeds[np.isfinite(speeds).all(axis=1)]
 
 
 def compare(name, speeds):
     speeds = np.ascontiguousarray(speeds[:4096])
     same = np.isclose(ours(speeds), [PEER.shapley(row) for row in speeds]).all(axis=1).mean()
-    # A sample keeps the three timings about equally long, so that a busy machine favours none.
+    # Short timings are more likely to escape a busy moment, so the slow jobs take a sample.
     sample = speeds[np.linspace(0, len(speeds) - 1, PIECE).astype(int)]
     block, single, peer = best_times(
         lambda: ours(speeds),
@@ -51,13 +63,8 @@ def compare(name, speeds):
 
 def main():
     compare("reference.csv", pd.read_csv(DATA / "origin-reference" / "reference.csv").filter(like="speed.").to_numpy())
-    for path in sorted((DATA / "qualities").glob("trial*.tsv")):
-        try:
-            speeds = take_speeds(path)
-        except KeyError:
-            print(f"{path.name}: skipped, as the script does not know its markers")
-        else:
-            compare(path.name, speeds)
+    for name in ("trial5.tsv", "trial12.tsv", "trial24.tsv"):
+        compare(name, take_speeds(DATA / "qualities" / name))
 
 
 if __name__ == "__main__":

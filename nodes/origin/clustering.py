@@ -5,6 +5,8 @@ whichever frames, fill the lanes of `cuts.best_cuts`.
 """
 
 import math
+from functools import lru_cache
+from threading import get_ident
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from ..compiled import in_parallel, kernel
 from .arrays import kernel_input
 from .cuts import CUT, EIGENVALUE, RANK, VECTORS, best_cuts
 from .eigen import inner_kernel, packed
-from .lanes import LANES, any_less, empty_rows, if_less, load, spread
+from .lanes import LANES, any_less, empty_rows, if_less, load, spread, store
 
 MOST_CLUSTERS = 128  # labels are int8
 _BATCH = 512  # frames: enough to fill the lanes at each size, few enough to stay in the processor's cache
@@ -41,24 +43,22 @@ def spectral_clusters(weights: np.ndarray, *, most: int = 4, smallest: int = 5) 
 
 
 def _cluster_share(start: int, stop: int, weights: np.ndarray, most: int, smallest: int, labels: np.ndarray) -> None:
-    """Cluster one thread's frames, in work space of its own."""
-    batch, joints = min(stop - start, _BATCH), weights.shape[1]
+    space = _work_space(get_ident(), weights.shape[1], most)
+    for first in range(start, stop, _BATCH):
+        last = min(first + _BATCH, stop)
+        _cluster_batch(weights[first:last], most, smallest, labels[first:last], *space)
+
+
+@lru_cache(maxsize=64)
+def _work_space(thread: int, joints: int, most: int) -> tuple[np.ndarray, ...]:
+    """A thread's own scratch arrays. They are kept because allocating them is a large share of a lone frame's cost."""
+    members = np.empty((_BATCH, joints), np.uint32)
+    parts, eigenvalues = np.empty((_BATCH * most, 5), np.int64), np.empty(_BATCH * most)
+    queues = np.empty(max(joints + 1, most), np.int64)
+    taken = np.empty((LANES, joints + 2), np.uint32)
     triangle = (joints + 1) * (joints + 2) // 2
-    rows = empty_rows(2 * triangle + VECTORS * (joints + 1))
-    edges, matrix, vectors = rows[:triangle], rows[triangle : 2 * triangle], rows[2 * triangle :]
-    space = (
-        np.empty((batch, joints), np.uint32),
-        np.empty((batch * most, 5), np.int64),
-        np.empty(batch * most),
-        np.empty(max(joints + 1, most), np.int64),
-        np.empty((LANES, joints + 2), np.uint32),
-        edges,
-        matrix,
-        vectors.reshape(VECTORS, joints + 1, LANES),
-    )
-    for first in range(start, stop, batch):
-        frames = slice(first, min(first + batch, stop))
-        _cluster_batch(weights[frames], most, smallest, labels[frames], *space)
+    vectors = empty_rows(VECTORS * joints).reshape(VECTORS, joints, LANES)
+    return members, parts, eigenvalues, queues, taken, empty_rows(triangle), empty_rows(triangle), vectors
 
 
 @inner_kernel
@@ -95,21 +95,22 @@ def _gather(
 
     A row of `taken` gets a lane's joints, and ends with its frame and its part.
     """
-    size, used = parts[part, _SIZE], 1
-    for lane in range(LANES):
-        frame, first = parts[part, _FRAME], parts[part, _FIRST]
+    size, lane = parts[part, _SIZE], 0
+    while part >= 0 and lane < LANES:
+        frame, first = np.uint64(parts[part, _FRAME]), parts[part, _FIRST]  # unsigned indices skip a check
         taken[lane, -2], taken[lane, -1] = frame, part
         for i in range(size):
-            taken[lane, i] = members[np.uint64(frame), np.uint64(first + i)]
-        if lane < LANES - 1 and parts[part, _NEXT] >= 0:  # spare lanes repeat the last part
-            part = parts[part, _NEXT]
-            used += 1
-    for lane in range(LANES):
-        for i in range(1, size):
-            row, source = packed(i), weights[taken[lane, -2], taken[lane, i]]
-            for j in range(i):
-                edges[np.uint64(row + j), lane] = source[taken[lane, j]]
-    return used
+            row, joint = packed(i), members[frame, np.uint64(first + i)]
+            taken[lane, i] = joint
+            if lane == 0:  # to every lane, so that spare ones take no longer to converge
+                for j in range(i):
+                    store(edges, row + j, weights[frame, joint, taken[0, j]])
+            else:
+                for j in range(i):
+                    edges[np.uint64(row + j), lane] = weights[frame, joint, taken[lane, j]]
+        part = parts[part, _NEXT]
+        lane += 1
+    return lane
 
 
 @inner_kernel
@@ -142,7 +143,7 @@ def _split(parts: np.ndarray, eigenvalues: np.ndarray, queues: np.ndarray, base:
 
 @inner_kernel
 def _label(members: np.ndarray, parts: np.ndarray, most: int, numbers: np.ndarray, labels: np.ndarray) -> None:
-    """Turn parts into labels, numbered in order of their first joint."""
+    """Turn parts into labels, numbered in order of their first joint. An empty first part marks a missing frame."""
     joints = labels.shape[1]
     for frame in range(len(labels)):
         if parts[frame * most, _SIZE] == 0:
@@ -179,12 +180,14 @@ def _cluster_batch(
     vectors: np.ndarray,
 ) -> None:
     frames, joints = labels.shape
+    start = int(np.int64(0))  # a literal 0 would compile `_add_part` a second time
     for size in range(joints + 1):
         queues[size] = -1
     for frame in range(frames):
         for joint in range(joints):
             members[frame, joint] = joint
-        _add_part(parts, queues, frame * most, frame, np.int64(0), joints * _is_finite(weights[frame]), smallest)
+        size = joints if _is_finite(weights[frame]) else 0
+        _add_part(parts, queues, frame * most, frame, start, size, smallest)
     for count in range(1, most):
         for size in range(joints + 1):
             while queues[size] >= 0:
