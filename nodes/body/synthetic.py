@@ -48,49 +48,48 @@ _STANCE = {
 }
 
 # The arms open, the left leg unfolds under them, the arms answer, the right leg unfolds, and all closes again.
+# The weight shifts during the arms' gestures: a moving pelvis would blur the pivot of a leg.
 _SCORE = (
-    _Gesture("right_shoulder", 1.4, (15, 105, 0), (45, -10, 0), (("spine", (0, -5, -4)),), lean=-1.5),
+    _Gesture("right_shoulder", 1.4, (15, 105, 0), (45, -10, 0), (("spine", (0, -5, -8)),), lean=-2),
     _Gesture("right_elbow", 1.0, (10, 75, 0), (35, 0, 0)),
-    _Gesture("right_wrist", 0.9, (0, 55, 0), (55, -35, 0)),
-    _Gesture("left_shoulder", 1.3, (8, 78, 0), (45, 0, 0), (("spine", (0, -9, 4)),), lean=-5),
-    _Gesture("shoulder_center", 0.9, (-6, -16, 0), (-24, 0, 0)),
-    _Gesture("left_hip", 1.2, (72, 0, 50), (0, 0, -15), (("left_knee", (-55, 0, 0)),), lean=-6),
+    _Gesture("right_wrist", 0.75, (0, 55, 0), (55, -35, 0)),
+    _Gesture("left_shoulder", 1.3, (8, 78, 0), (45, 0, 0), (("spine", (0, -9, 4)),), lean=-6),
+    _Gesture("shoulder_center", 0.8, (-6, -24, 0), (-30, 0, 0)),
+    _Gesture("left_hip", 1.2, (72, 0, 50), (0, 0, -15), (("left_knee", (-55, 0, 0)),)),
     _Gesture("left_knee", 0.9, (-4, 0, 0), (0, -8, 0)),
-    _Gesture("left_ankle", 0.8, (-48, 0, 0), (30, 0, 35)),
-    _Gesture("left_hip", 1.3, _ZERO, (8, 0, 40), (("left_knee", _ZERO), ("left_ankle", _ZERO)), lean=-1.5),
-    _Gesture("left_elbow", 1.0, (15, 85, 0), (40, 0, 0), lean=0),
-    _Gesture("left_wrist", 0.9, (0, 55, 0), (-55, -35, 0)),
+    _Gesture("left_ankle", 0.7, (-48, 0, 0), (30, 0, 35)),
+    _Gesture("left_hip", 1.3, _ZERO, (-12, 0, 40), (("left_knee", _ZERO), ("left_ankle", _ZERO))),
+    _Gesture("left_elbow", 1.0, (15, 70, 0), (40, 0, 0), lean=-2),
+    _Gesture("left_wrist", 0.75, (0, 55, 0), (-55, -35, 0)),
     _Gesture(
-        "right_shoulder",
-        1.3,
-        (5, 62, 0),
-        (50, 0, 0),
-        (("right_elbow", (20, 20, 0)), ("right_wrist", (0, 15, 0)), ("spine", (0, 7, -4))),
-        lean=5,
+        "right_shoulder", 1.4, (5, 50, 0), (45, -15, 0), (("right_wrist", (0, 15, 0)), ("spine", (0, 6, -5))), lean=6
     ),
-    _Gesture("right_hip", 1.2, (62, 0, 70), (0, 0, -20), (("right_knee", (-50, 0, 0)),), lean=6),
+    _Gesture("right_elbow", 0.9, (20, 15, 0), (30, 0, 0)),
+    _Gesture("right_hip", 1.2, (62, 0, 70), (0, 0, -20), (("right_knee", (-50, 0, 0)),)),
     _Gesture("right_knee", 0.9, (-4, 0, 0), (0, -8, 0)),
-    _Gesture("right_ankle", 0.8, (-48, 0, 0), (30, 0, 35)),
-    _Gesture("right_hip", 1.3, _ZERO, (12, 0, -35), (("right_knee", _ZERO), ("right_ankle", _ZERO)), lean=1.5),
-    _Gesture("shoulder_center", 0.9, _ZERO, (-26, 8, 0)),
-    _Gesture("left_shoulder", 1.3, _ARM, (35, 10, 0), (("left_elbow", _ELBOW), ("left_wrist", _WRIST)), lean=0.5),
-    _Gesture(
-        "right_shoulder",
-        1.1,
-        _ARM,
-        (-25, 5, 0),
-        (("right_elbow", _ELBOW), ("right_wrist", _WRIST), ("spine", _ZERO)),
-        lean=0,
-    ),
+    _Gesture("right_ankle", 0.7, (-48, 0, 0), (30, 0, 35)),
+    _Gesture("right_hip", 1.2, _ZERO, (12, 0, -20), (("right_knee", _ZERO), ("right_ankle", _ZERO))),
+    _Gesture("left_elbow", 0.8, _ELBOW, (25, 0, 0), (("left_wrist", _WRIST),)),
+    _Gesture("shoulder_center", 0.8, _ZERO, (-38, 10, 0)),
+    _Gesture("left_shoulder", 1.2, _ARM, (25, 0, 0), (("spine", _ZERO),), lean=0),
+    _Gesture("right_shoulder", 1.1, _ARM, (25, 0, 0), (("right_elbow", _ELBOW), ("right_wrist", _WRIST))),
 )
 
-_REST = 0.8
-_OVERLAP = 0.05  # a gesture begins as the last one dies away
+_REST = 0.7
+_OVERLAP = 0.06  # a gesture begins as the last one dies away
 _TRAIL_SECONDS, _TRAIL_SHARE = 0.08, 0.4
 _BREATHS, _SWAYS = 5, 3  # whole numbers in a phrase, so that it loops
+_BREATH_DEGREES, _SWAY_DEGREES = 0.3, 0.1  # any more, and they drown a wrist or an ankle
 
 # A swing's middle and reach in degrees: where the joint can go, with the foot above the floor.
-_SWINGS = {"hip": (25, 25), "knee": (-60, 25), "ankle": (25, 25), "elbow": (25, 25), "spine": (-5, 15)}
+_SWINGS = {
+    "hip": (25, 25),
+    "knee": (-60, 25),
+    "ankle": (25, 25),
+    "elbow": (25, 25),
+    "spine": (-5, 15),
+    "hip_center": (10, 10),
+}
 
 PIVOTS = tuple(
     Pivot(gesture.joint, round(start, 6), round(start + gesture.seconds - _OVERLAP, 6))
@@ -105,7 +104,7 @@ def dance(rate: float = 100.0, *, noise: float = 0.0003, seed: int = 0) -> np.nd
     times = _times(rate, SECONDS)
     angles = _stance(len(times))
     cycle = 2 * np.pi * times / SECONDS
-    lean = 0.25 * np.sin(_SWAYS * cycle)
+    lean = _SWAY_DEGREES * np.sin(_SWAYS * cycle)
     held, held_lean = dict.fromkeys(JOINTS, _ZERO) | _STANCE, 0.0
     for gesture, pivot in zip(_SCORE, PIVOTS, strict=True):
         progress = minimum_jerk((times - pivot.start) / gesture.seconds)
@@ -121,7 +120,7 @@ def dance(rate: float = 100.0, *, noise: float = 0.0003, seed: int = 0) -> np.nd
         if gesture.lean is not None:
             lean += (gesture.lean - held_lean) * progress
             held_lean = gesture.lean
-    angles[INDEX["spine"], FORWARD] += 0.7 * np.sin(_BREATHS * cycle)
+    angles[INDEX["spine"], FORWARD] += _BREATH_DEGREES * np.sin(_BREATHS * cycle)
     return with_noise(shift_weight(angles, lean), noise, seed)
 
 
