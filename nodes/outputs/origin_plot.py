@@ -101,7 +101,7 @@ def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float) ->
         return
     left, right = _LEFT - 0.55, _RIGHT + 0.45
     middles = left + (right - left) * (np.arange(len(poses)) + 0.5) / len(poses)
-    room = (0.95 * (right - left) / max(len(poses), KEY_POSES // 2), _POSES - 0.05)
+    room = (0.9 * (right - left) / max(len(poses), KEY_POSES // 2), _POSES - 0.05)
     points = scene.line_up([pose.positions for pose in poses], layout, room)
     points += np.column_stack([middles, np.full(len(poses), floor)])[:, None]
     colours, links = np.array(scene.joint_colours(layout)), layout.link_array
@@ -142,7 +142,9 @@ def _draw_timeline(axes: Axes, summary: Summary, layout: Layout) -> None:
         low, high = row - 0.4 * share, row + 0.4 * share
         corners = np.array([(start, low), (end, low), (end, high), (start, high)]).transpose(2, 0, 1)
         bars.append(Path.make_compound_path_from_polys(corners))
-    axes.add_collection(PathCollection(bars, facecolors=[colours[j] for j in order], linewidths=0), autolim=False)
+    fills = [colours[joint] for joint in order]
+    # Snapping to pixels would drop the narrow bars of a long take.
+    axes.add_collection(PathCollection(bars, facecolors=fills, linewidths=0, snap=False), autolim=False)
     marked = [(pose.time, order.index(pose.joint)) for pose in summary.key_poses if pose.joint >= 0]
     drops = [[(time, -0.5), (time, row)] for time, row in marked]
     axes.add_collection(LineCollection(drops, colors=_FAINT, linewidths=0.5, linestyles=":"), autolim=False)

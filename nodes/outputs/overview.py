@@ -11,7 +11,7 @@ from ...runtime.blocks import Layout
 BINS = 1024
 """The most columns that a take is cut into. Neighbours merge in pairs when the take outgrows them."""
 KEY_POSES = 6
-_BINS_A_CANDIDATE = 16
+_BINS_A_GROUP = 32
 _CHUNK = 2048
 
 
@@ -39,7 +39,10 @@ class Summary:
 
     def spans(self, joint: int) -> np.ndarray:
         """(spans, 3): the start, end and share of each stretch in which a joint has one share above zero."""
-        share = self.shares[:, joint]
+        share = self.shares[:, joint].copy()
+        # A bin that holds the end of a solid stretch goes to its majority, or every bar would end in a stub.
+        ends = 1 + np.flatnonzero(np.abs(share[2:] - share[:-2]) == 1)
+        share[ends] = share[ends] >= 0.5
         cuts = np.flatnonzero(np.diff(share, prepend=-1.0, append=-1.0))
         spans = np.column_stack([self.edges[cuts[:-1]], self.edges[cuts[1:]], share[cuts[:-1]]])
         return spans[spans[:, 2] > 0]
@@ -109,7 +112,7 @@ class _Segment(NamedTuple):
 
 
 class _Tally:
-    """Sums for each bin, and the weightiest segment in each group of bins."""
+    """Sums for each bin, and each joint's weightiest segment in each group of bins."""
 
     def __init__(self, joints: int) -> None:
         self.frames = 0
@@ -117,7 +120,7 @@ class _Tally:
         self.last_time = 0.0
         self.starts = np.zeros(BINS)
         self.wins, self.totals, self.counts = np.zeros((3, BINS, joints))
-        self.candidates: dict[int, _Segment] = {}
+        self.candidates: dict[tuple[int, int], _Segment] = {}
         self.unfinished: _Segment | None = None
 
     def add(self, times: np.ndarray, origin: np.ndarray, values: np.ndarray, positions: np.ndarray) -> None:
@@ -173,16 +176,18 @@ class _Tally:
             return
         self._offer(first)
         inner = 1 + np.flatnonzero(drawable[peaks[1:-1]])
-        groups = (self.frames + peaks[inner]) // (self.width * _BINS_A_CANDIDATE)
-        for number in inner[np.lexsort((-weights[inner], groups))[_run_starts(groups)]]:
+        groups = (self.frames + peaks[inner]) // (self.width * _BINS_A_GROUP)
+        contests = groups * (positions.shape[1] + 1) + origin[peaks[inner]]
+        ranked = np.lexsort((-weights[inner], contests))
+        for number in inner[ranked[_run_starts(contests[ranked])]]:
             self._offer(segment(number))
         self.unfinished = segment(-1)
 
     def _offer(self, segment: _Segment) -> None:
-        group = segment.frame // (self.width * _BINS_A_CANDIDATE)
-        rival = self.candidates.get(group)
+        contest = segment.frame // (self.width * _BINS_A_GROUP), segment.pose.joint
+        rival = self.candidates.get(contest)
         if segment.merit > -np.inf and (rival is None or segment.weight > rival.weight):
-            self.candidates[group] = segment
+            self.candidates[contest] = segment
 
     def summary(self) -> Summary:
         """Close the last segment, and work out the means."""
