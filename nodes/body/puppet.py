@@ -51,7 +51,7 @@ def minimum_jerk(progress: np.ndarray) -> np.ndarray:
 def pose(angles: np.ndarray) -> np.ndarray:
     """Positions (frames, 20, 3) about a pelvis at 0, 0, 0, from angles (20, 3, frames) in degrees."""
     positions = np.zeros(angles.shape)
-    pending = [(_ROOT, np.eye(3)[:, :, None])]
+    pending = [(_ROOT, np.eye(3)[:, :, None].repeat(angles.shape[2], axis=2))]
     while pending:
         joint, axes = pending.pop()
         if not (ends := children(joint)):
@@ -75,6 +75,8 @@ def _turn(axes: np.ndarray, radians: np.ndarray, mirror: float) -> np.ndarray:
 
 
 def _rotate(first: np.ndarray, second: np.ndarray, angle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not angle.any():
+        return first, second
     cosine, sine = np.cos(angle), np.sin(angle)
     return cosine * first + sine * second, cosine * second - sine * first
 

@@ -58,7 +58,7 @@ _SCORE = (
     _Gesture("left_hip", 1.2, (72, 0, 50), (0, 0, -15), (("left_knee", (-55, 0, 0)),)),
     _Gesture("left_knee", 0.9, (-4, 0, 0), (0, -8, 0)),
     _Gesture("left_ankle", 0.7, (-48, 0, 0), (30, 0, 35)),
-    _Gesture("left_hip", 1.3, _ZERO, (-12, 0, 40), (("left_knee", _ZERO), ("left_ankle", _ZERO))),
+    _Gesture("left_hip", 1.3, _ZERO, (5, 0, 40), (("left_knee", _ZERO), ("left_ankle", _ZERO))),
     _Gesture("left_elbow", 1.0, (15, 70, 0), (40, 0, 0), lean=-2),
     _Gesture("left_wrist", 0.75, (0, 55, 0), (-55, -35, 0)),
     _Gesture(
@@ -72,7 +72,7 @@ _SCORE = (
     _Gesture("left_elbow", 0.8, _ELBOW, (25, 0, 0), (("left_wrist", _WRIST),)),
     _Gesture("shoulder_center", 0.8, _ZERO, (-38, 10, 0)),
     _Gesture("left_shoulder", 1.2, _ARM, (25, 0, 0), (("spine", _ZERO),), lean=0),
-    _Gesture("right_shoulder", 1.1, _ARM, (25, 0, 0), (("right_elbow", _ELBOW), ("right_wrist", _WRIST))),
+    _Gesture("right_shoulder", 1.1, _ARM, (35, 0, 0), (("right_elbow", _ELBOW), ("right_wrist", _WRIST))),
 )
 
 _REST = 0.7
