@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from ...runtime.errors import KinepatchError
 from .asf import Skeleton, find_skeleton, read_skeleton
@@ -14,7 +15,10 @@ from .raw import Chunk, RawTake
 from .text import MAX_LINE, Text, decode, lines_of, looks_cut, number, setting
 
 NOMINAL_RATE = 120.0
+CHUNK_VALUES = 1 << 26
+"""Bytes in a block times channels. Even a frame of a few bytes takes a row as wide as the skeleton."""
 
+_WORD_A_LINE = bytes.maketrans(b" \t\r,", b"\n\n\n.")
 _FRAME = re.compile(rb"(?<![^\r\n])[ \t]*\d{1,12}[ \t]*(?![^\r\n])")
 
 
@@ -35,11 +39,15 @@ def read(text: Text) -> RawTake:
     rig = Rig(skeleton.joints, radians)
     notes: list[str] = []
     start = line.start if line.start else len(text.head) - len(text.head.removeprefix(b"\xef\xbb\xbf"))
-    frames = _Frames(text, skeleton, path.name).read(start, notes)
-    chunks: Iterator[Chunk] = (((rows[:, -1] - 1) / rate, rig.pose(rows)) for rows in frames)
-    sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 8192)]
+
+    def chunks() -> Iterator[Chunk]:
+        for rows in _Frames(text, skeleton, path.name).read(start, notes):
+            for times, positions in rig.play((rows[:, -1] - 1) / rate, rows):
+                yield times, positions + skeleton.position
+
+    sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
-    return RawTake("amc", rig.names, rate, chunks, estimate, skeleton.metres_per_unit, "y", rig.links, [path], notes)
+    return RawTake("amc", rig.names, rate, chunks(), estimate, skeleton.metres_per_unit, "y", rig.links, [path], notes)
 
 
 class _Frames:
@@ -54,10 +62,10 @@ class _Frames:
 
     def read(self, start: int, notes: list[str]) -> Iterator[np.ndarray]:
         count, held, body = 0, b"", b""
-        for offset, block in self.text.blocks(start):
+        for offset, block in self.text.blocks(start, most=CHUNK_VALUES // self.width):
             # A block's last frame may go on in the next one.
             block, offset = held + block, offset - len(held)
-            tail = _FRAME.finditer(block, max(0, len(block) - 256 * len(self.columns) - 4096))
+            tail = _FRAME.finditer(block, max(0, len(block) - 100 * len(self.columns) - 100))
             starts = [match.start() for match in tail] or [match.start() for match in _FRAME.finditer(block)] or [0]
             body, held = block[: starts[-1]], block[starts[-1] :]
             if len(held) > MAX_LINE:
@@ -90,30 +98,31 @@ class _Frames:
         previous = self.number
         self._carefully(offset, first)
         self.number = previous
-        rows = self._by_column(first.split(), block.split())
+        rows = self._by_column(first.split(), block)
         if rows is None or not (np.abs(rows) <= MAX_VALUE).all() or (np.diff(rows[:, -1], prepend=previous) <= 0).any():
             return self._carefully(offset, block)
         self.number = rows[-1, -1]
         return rows
 
-    def _by_column(self, layout: list[bytes], words: list[bytes]) -> np.ndarray | None:
-        period = len(layout)
-        count, spare = divmod(len(words), period)
-        if spare:
+    def _by_column(self, layout: list[bytes], block: bytes) -> np.ndarray | None:
+        try:
+            table = pl.read_csv(block.translate(_WORD_A_LINE), has_header=False, quote_char=None, infer_schema=False)
+        except pl.exceptions.PolarsError:
             return None
-        rows = np.zeros((count, self.width))
-        pending = [self.width - 1]
-        for place, word in enumerate(layout):
-            cells = words[place::period]
-            if pending:
-                try:
-                    rows[:, pending.pop(0)] = np.fromiter(map(float, cells), float, count)
-                except ValueError:
-                    return None
-            elif cells.count(word) == count and (columns := self.columns.get(decode(word).lower())):
-                pending = list(columns)
-            else:
+        words, period = table.to_series().drop_nulls(), len(layout)
+        if len(words) % period:
+            return None
+        values = words.cast(pl.Float64, strict=False).to_numpy().reshape(-1, period)
+        repeated = (words.slice(period) == words.slice(0, len(words) - period)).to_numpy().reshape(-1, period)
+        rows = np.zeros((len(values), self.width))
+        rows[:, -1] = values[:, 0]
+        place = 1
+        while place < period:
+            columns = self.columns.get(decode(layout[place]).lower())
+            if not columns or not repeated[:, place].all() or place + len(columns) >= period:
                 return None
+            rows[:, columns.start : columns.stop] = values[:, place + 1 : place + 1 + len(columns)]
+            place += 1 + len(columns)
         return rows
 
     def _carefully(self, offset: int, block: bytes) -> np.ndarray:

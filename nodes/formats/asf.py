@@ -23,6 +23,8 @@ class Skeleton:
     """The root, then each bone with its end as the tip. Parents come first."""
     columns: dict[str, range]
     """The channels of each bone that has any, by its name in lower case."""
+    position: np.ndarray
+    """An offset to the whole motion."""
     metres_per_unit: float
     radians_per_unit: float
 
@@ -64,7 +66,7 @@ def _parse(data: bytes) -> Skeleton:
         raise KinepatchError("its length unit must be above zero.")
     root = {"position": ["0"] * 3, "orientation": ["0"] * 3, **root}
     axes = [_rotation(_numbers(root, "orientation", 3, "the root") * radians, root.get("axis", []))]
-    joints = [Joint("root", -1, _numbers(root, "position", 3, "the root"), axes[0])]
+    joints = [Joint("root", -1, rest=axes[0])]
     freedoms = [root.get("order", [])]
     # A bone turns about its own axes, which are given in the world's: so each frame here is those axes, carried along.
     for parent, joint in enumerate(joints):
@@ -79,7 +81,8 @@ def _parse(data: bytes) -> Skeleton:
             freedoms.append(bone.get("dof", []))
     if bones:
         raise KinepatchError(f"its hierarchy does not reach the bone {quoted(next(iter(bones)))}.")
-    return Skeleton(joints, _assign_channels(joints, freedoms), INCH / float(scale), radians)
+    position = _numbers(root, "position", 3, "the root")
+    return Skeleton(joints, _assign_channels(joints, freedoms), position, INCH / float(scale), radians)
 
 
 def _sections(data: bytes) -> tuple[Fields, Fields, dict[str, Fields], Fields]:
@@ -88,7 +91,7 @@ def _sections(data: bytes) -> tuple[Fields, Fields, dict[str, Fields], Fields]:
     bones: list[Fields] = []
     section, closed = "", False
     for line in lines_of(data):
-        if not (words := line.text.partition("#")[0].split()):
+        if not (words := line.text.partition("#")[0].replace(", ", " ").split()):
             continue
         key = words[0].lower()
         if key.startswith(":"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...runtime.errors import KinepatchError
 from .kinematics import Joint, Rig
-from .limits import CUT_HEADER, MAX_DEPTH, check_points, mark_lost, quoted, snap_rate
+from .limits import CUT_HEADER, MAX_DEPTH, check_points, quoted, snap_rate
 from .raw import Chunk, RawTake
 from .table import Layout, read_rows
 from .text import Line, Text, declared_count, setting
@@ -45,7 +45,7 @@ def read(text: Text) -> RawTake:
 
     def chunks() -> Iterator[Chunk]:
         for first, rows in read_rows(text, layout, notes):
-            yield np.arange(first, first + len(rows)) / rate, mark_lost(rig.pose(rows), zeros=False)
+            yield from rig.play(np.arange(first, first + len(rows)) / rate, rows)
 
     return RawTake("bvh", rig.names, rate, chunks(), declared, up="y", links=rig.links, notes=notes)
 
@@ -100,12 +100,10 @@ class _Hierarchy:
         elif keyword == "}" and self.open:
             self.open.pop()
         elif keyword == "OFFSET" and self.open:
-            if len(words) < 4:
+            if len(words) != 4:
                 raise KinepatchError("an OFFSET needs three numbers")
             if self.open[-1] != _END_SITE:
-                self.joints[self.open[-1]].offset = np.array([setting(word, "an OFFSET") for word in words[1:4]])
-            if words[4:]:
-                self.add(words[4:5] if words[4].upper() == "OFFSET" else words[4:])
+                self.joints[self.open[-1]].offset = np.array([setting(word, "an OFFSET") for word in words[1:]])
         elif keyword == "CHANNELS" and self.open and self.open[-1] != _END_SITE:
             self._channels(self.joints[self.open[-1]], words[1:])
         elif keyword != "HIERARCHY":

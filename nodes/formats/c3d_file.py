@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 import c3d
 import numpy as np
@@ -96,7 +95,8 @@ def read(path: Path) -> RawTake:
     check_points(len(kept))
     first, declared = _frame_range(parameters)
     frames = _stored_frames(storage, declared, more_follows=parameters.whole_number("ROTATION:USED") > 0)
-    notes = frame_count_notes(frames, declared)
+    overflowed = header.last_frame == 0xFFFF and frames > declared
+    notes = frame_count_notes(frames, None if overflowed else declared)
     if dropped := len(labels) - len(kept):
         notes.append(f"{dropped} model outputs (angles, forces, moments, powers) are not positions and were left out.")
 
@@ -128,9 +128,9 @@ def _open(path: Path) -> tuple[_Parameters, _Storage]:
     except Exception as error:  # the package raises whatever its parsing trips over
         cut = len(head) < at + head[at + 2] * BLOCK
         raise KinepatchError(CUT_HEADER if cut else "its C3D parameters are damaged. Export it again.") from error
-    header: Any = parameters.header
+    header = parameters.header
     if header.point_count == 0:
-        check_points(0)
+        raise KinepatchError("the file has no markers, only analog or other data.")
     start = ((header.data_block or parameters.whole_number("POINT:DATA_START")) - 1) * BLOCK
     if start <= at or not math.isfinite(header.scale_factor) or header.scale_factor == 0:
         raise KinepatchError("its C3D header is damaged: it does not say where or at what scale the frames are stored.")
@@ -148,13 +148,13 @@ def _frame_range(parameters: _Parameters) -> tuple[int, int]:
     if (end := parameters.whole_number("TRIAL:ACTUAL_END_FIELD")) > 0xFFFF:
         first, last = parameters.whole_number("TRIAL:ACTUAL_START_FIELD") or first, end
     longest = max(parameters.whole_number("POINT:LONG_FRAMES"), parameters.whole_number("POINT:FRAMES"))
-    return first, longest if longest > 0xFFFF else max(0, last - first + 1)
+    return max(first, 1), longest if longest > 0xFFFF else max(0, last - first + 1)
 
 
 def _stored_frames(storage: _Storage, declared: int, *, more_follows: bool) -> int:
     """The frames that the file holds. What lies past the declared ones counts only if it is more than padding."""
     room = (storage.path.stat().st_size - storage.start) // storage.stride
-    if more_follows or (room - declared) * storage.stride < BLOCK:
-        return min(room, declared)
-    start = max(declared, room - CHUNK_BYTES // storage.stride)
+    if room >= declared and (more_follows or (room - declared) * storage.stride < BLOCK):
+        return declared
+    start = max(declared if room > declared else 0, room - CHUNK_BYTES // storage.stride)
     return start + math.ceil(len(storage.read(start, room - start).rstrip(b"\0")) / storage.stride)

@@ -1,12 +1,16 @@
 """Forward kinematics, shared by BVH and ASF/AMC."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..compiled import kernel
+from .limits import mark_lost
+from .raw import Chunk
+
+CHUNK_POINTS = 1 << 18
 
 
 @dataclass
@@ -40,15 +44,18 @@ class Rig:
                 turns[index, place] = turn
         parents = np.array([joint.parent for joint in joints], np.int64)
         shape = [np.array([getattr(joint, part) for joint in joints], float) for part in ("offset", "rest", "tip")]
-        self._arguments = (parents, *shape, shifts, turns, radians_per_unit)
+        self._arguments: tuple = (parents, *shape, shifts, turns, radians_per_unit)
 
-    def pose(self, channels: np.ndarray) -> np.ndarray:
-        """World positions (frames, joints, 3) from channel values (frames, columns)."""
-        positions = np.empty((len(channels), len(self.names), 3))
+    def play(self, times: np.ndarray, channels: np.ndarray) -> Iterator[Chunk]:
+        """World positions from channel values (frames, columns)."""
         # The extra frame, which parent -1 selects, is the world's.
         frames = np.tile(np.eye(3, 4), (len(self.names) + 1, 1, 1))
-        _pose(np.ascontiguousarray(channels), positions, frames, *self._arguments)
-        return positions
+        step = CHUNK_POINTS // len(self.names)
+        for start in range(0, len(times), step):
+            part = np.ascontiguousarray(channels[start : start + step])
+            positions = np.empty((len(part), len(self.names), 3))
+            _pose(part, positions, frames, *self._arguments)
+            yield times[start : start + step], mark_lost(positions, zeros=False) if np.isnan(part).any() else positions
 
 
 @kernel()

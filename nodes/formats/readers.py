@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 
 from ...runtime.errors import KinepatchError
@@ -11,14 +12,16 @@ from .limits import CUT_HEADER, check_points, distinct_names
 from .raw import Chunk, RawTake
 from .text import Text, decode
 
-SNIFF_BYTES = 1 << 16
+SNIFF_BYTES = 1 << 17
+SNIFF_LINES = 50
+"""How far down a header may start, below titles and remarks."""
 
 # A text format is a module with `read(text: Text) -> RawTake`, and a pattern here for the start of one of its lines.
 TEXT_FORMATS = {
     "qualisys": r'"?(?:NO_OF_FRAMES|NO_OF_MARKERS|MARKER_NAMES|FILE_VERSION)"? *[\t;,|]',
     "bvh": r"HIERARCHY\s*(?:ROOT\b|\Z)|ROOT[ \t][^\r\n{]{1,200}\s*\{",
     "amc": r":FULLY-SPECIFIED|:DEGREES\s|#!OML:ASF|\d+[ \t]*[\r\n]+root[ \t]+[-.\d]",
-    "motion_table": r'(?=[^\r\n]*?\btime(?:_s| *\(s\)| *\[s\])?"? *[,;\t|\r\n])[^\r\n]*?\w_x"? *[,;\t|\r\n]',
+    "motion_table": r'(?=[^\r\n]*?\btime(?:_s| *\(s\)| *\[s\])?"? *[,;\t|\r\n])[^\r\n]*?_x"? *[,;\t|\r\n]',
 }
 OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
@@ -83,10 +86,9 @@ def _reader_for(head: bytes) -> str | None:
     if b"\0" in head[:64]:
         return None
     text = decode(head)
-    starts = [match.end() for match in re.finditer(r"(?:\A|[\r\n])\s*", text[:8192])][:50]
-    for start in starts:
+    for start in islice(re.finditer(r"(?:\A|[\r\n])\s*", text), SNIFF_LINES):
         for module, pattern in TEXT_FORMATS.items():
-            if re.compile(pattern, re.IGNORECASE).match(text, start):
+            if re.compile(pattern, re.IGNORECASE).match(text, start.end()):
                 return module
     return None
 

@@ -107,10 +107,10 @@ class Text:
         if self.size > len(self.head):
             raise KinepatchError(f"its header is longer than {MAX_LINE >> 20} MB, which is the limit.")
 
-    def blocks(self, start: int) -> Iterator[tuple[int, bytes]]:
+    def blocks(self, start: int, most: int = BLOCK_BYTES) -> Iterator[tuple[int, bytes]]:
         """The rest of the file with each block's offset. Only the last may lack its line break."""
         while start < self.size:
-            stop = start + BLOCK_BYTES
+            stop = start + min(most, BLOCK_BYTES)
             if stop < self.size:
                 beyond = self._read(stop, MAX_LINE)
                 if end := re.search(rb"[\r\n]+", beyond):
