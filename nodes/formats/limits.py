@@ -59,9 +59,8 @@ def mark_lost(positions: np.ndarray, *, zeros: bool) -> np.ndarray:
     lost = np.isnan(x) | np.isnan(y) | np.isnan(z)
     if zeros:
         lost |= (x == 0) & (y == 0) & (z == 0)
-    if lost.any():
-        for axis in (x, y, z):
-            np.copyto(axis, np.nan, where=lost)
+    for point in np.flatnonzero(lost.any(axis=0)):
+        positions[lost[:, point], point] = np.nan
     return positions
 
 

@@ -179,15 +179,18 @@ class _Parser:
             )
         except pl.exceptions.PolarsError:
             return None
-        series = frame.get_columns()
-        if any(extra.null_count() < frame.height for extra in series[layout.width :]):
+        if any(frame.to_series(extra).null_count() < frame.height for extra in range(layout.width, width)):
             return None
         # polars pads a short row with nulls, which would pass for lost markers.
-        if series[-1].null_count():
+        if frame.to_series(width - 1).null_count():
             separators = np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator))
             if separators != frame.height * (width - 1):
                 return None
-        return pl.DataFrame([series[i] for i in layout.columns]).to_numpy(order="fortran", writable=True)
+        for unwanted in set(range(width)) - wanted:
+            frame.drop_in_place(f"column_{unwanted + 1}")
+        rows = frame.to_numpy(order="fortran", writable=True)
+        in_file = sorted(wanted)
+        return rows if in_file == list(layout.columns) else rows[:, np.searchsorted(in_file, layout.columns)]
 
     def _row(self, offset: int, line: str) -> list[float]:
         layout = self.layout
