@@ -33,3 +33,34 @@ def report(what, ours, peer, unit="s", goal=None):
     """Print one comparison."""
     aim = f" (goal {goal}x)" if goal else ""
     print(f"{what}: {ours:.3g} {unit}, peer {peer:.3g} {unit}, {peer / ours:.1f}x{aim}", flush=True)
+
+
+def read_motion(path):
+    """A whole recording of one performer, or the synthetic dancer for None."""
+    from kinepatch.nodes.formats.source import FileSource
+    from kinepatch.runtime.blocks import Recording
+
+    blocks = list(FileSource().read(Recording("take", path), 10_000))
+    return blocks[0].join(blocks)
+
+
+def carried(patch, port, block, **settings):
+    """What a port of a shipped patch carries when its source sends this block."""
+    from kinepatch.runtime.patch import Port
+    from kinepatch.runtime.plan import Plan
+    from kinepatch.runtime.playback import capture
+
+    plan, port = Plan.open(patch, settings), Port.parse(port)
+    return capture(plan, [port], [(Port(plan.sources[0], "motion"), block)])[port][""]
+
+
+def long_tsv(path, minutes):
+    """The 64-marker reference take, played forwards and backwards for so many minutes."""
+    lines = next(DATA.glob("origin-reference/*.tsv")).read_text().splitlines()
+    rows = [line.split("\t", 2)[2] for line in lines[11:]]
+    rows += rows[-2:0:-1]
+    frames = round(minutes * 6000)
+    with path.open("w") as file:
+        file.write("\n".join([f"NO_OF_FRAMES\t{frames}", *lines[1:11], ""]))
+        file.writelines(f"{frame + 1}\t{frame / 100:.5f}\t{rows[frame % len(rows)]}\n" for frame in range(frames))
+    return path

@@ -7,6 +7,8 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,6 +16,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile with numba, cached on disk. Kernels release the GIL and divide by zero as NumPy does."""
     return numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+
+
+def kernel_input(values: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """A read-only, C-contiguous view or copy. numba would compile anew for each other layout, and for writable."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.setflags(write=False)
+    return view
+
+
+def bone_table(bones: ArrayLike) -> np.ndarray:
+    """Bones as a kernel's (bones, 2) input, even when there are none."""
+    table = kernel_input(bones, np.int64)
+    if table.shape[1:] == (2,):
+        return table
+    if table.size:
+        raise ValueError(f"bones must be pairs of joints, not an array of shape {table.shape}")
+    return table.reshape(0, 2)
 
 
 @cache

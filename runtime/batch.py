@@ -1,7 +1,7 @@
 """Running a plan over recordings: each on its own, then the nodes that need them all."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +11,9 @@ from .errors import KinepatchError, explain
 from .executor import Executor
 from .patch import Port
 from .plan import Plan
-from .playback import companions, list_recordings, play
+from .playback import Progress, companions, list_recordings, play
 from .record import fingerprints, write_record
 from .results import Results, file_identity
-
-Progress = Callable[[float], None]
-"""Told the share of the work that is done. It may raise, to cancel the run."""
 
 
 @dataclass
@@ -80,14 +77,6 @@ class Batch:
     def _run_one(self, recording: Recording, progress: Progress = lambda _: None) -> Outcome:
         plan, outcome = self.plan, Outcome(recording)
         late = plan.after_data_set()
-
-        def count(block: Block) -> None:
-            if block.header.recording is recording and block.times[-1] > latest[0]:
-                latest[0] = block.times[-1]
-                outcome.frames += len(block)
-            progress(min(1.0, outcome.frames / recording.frames) if recording.frames else 0.0)
-
-        latest = [float("-inf")]
         try:
             with Results(self.folder, self._protected) as results, ThreadPoolExecutor(1) as hasher:
                 recordings = [recording, *companions(plan)]
@@ -98,7 +87,7 @@ class Batch:
                     feed for name in late for feed in plan.steps[name].feeds.values() if feed.node not in late
                 }:
                     executor.watch(port, lambda block, port=port: outcome.handed_on.append((port, block)))  # type: ignore[misc]
-                play(plan, executor, recordings, self.frames, self.realtime, count)
+                outcome.frames = play(plan, executor, recordings, self.frames, self.realtime, progress)
                 others = [path for each in recordings for path in each.files if path not in known]
                 outcome.hashes = hashing.result() | fingerprints(others)
                 write_record(results, plan, recordings, outcome.hashes)

@@ -1,6 +1,6 @@
 """What a wire carries: blocks of timed items, with the names, unit and recording that they belong to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from pathlib import Path
@@ -85,7 +85,8 @@ class Block:
 
     def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
         """The same kind of block, with these arrays in place of its own."""
-        return type(self)(*[arrays[name] if name in arrays else getattr(self, name) for name, _ in parts(type(self))])
+        members: list[Any] = [arrays[name] if name in arrays else getattr(self, name) for name, _ in parts(type(self))]
+        return type(self)(*members)
 
     def blank(self, times: np.ndarray) -> Self:
         """Missing items at these times: NaN for numbers, and −1 for indices."""
@@ -107,7 +108,9 @@ class Block:
 _MISSING = {"f": np.nan, "i": -1, "U": "", "O": None}
 
 
-@cache
-def parts(kind: type[Block]) -> tuple[tuple[str, bool], ...]:
-    """Each field's name, and whether it has a row for each item."""
+def _parts(kind: Any) -> tuple[tuple[str, bool], ...]:
     return tuple((part.name, part.type is np.ndarray or str(part.type).endswith("ndarray")) for part in fields(kind))
+
+
+parts: Callable[[type[Block]], tuple[tuple[str, bool], ...]] = cache(_parts)
+"""Each field of a block type: its name, and whether it has a row for each item."""

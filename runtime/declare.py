@@ -65,6 +65,7 @@ def node(declared: Declared) -> Declared:
     A function's arguments are its inputs and its keyword-only arguments its parameters. The result is the output: a
     block, None for nothing yet, a list of blocks, or a NamedTuple of those for several outputs.
     """
+    make: type[Node]
     if isinstance(declared, type):
         make, parameters = declared, _class_parameters(declared)
         method = declared.read if issubclass(declared, Source) else declared.process  # type: ignore[attr-defined]

@@ -46,7 +46,7 @@ class Executor(GraphExecutor):
             and (only is None or name in only)
             and (results or not step.type.is_writer)
         }
-        self._running = list(self._stations.values())
+        self._stopped: set[str] = set()
         self._receivers: dict[Port, list[Receiver]] = {}
         for name, shape in graph.shapes.items():
             for index, output in enumerate(shape.outputs):
@@ -65,7 +65,7 @@ class Executor(GraphExecutor):
         self._rate = self._rate or block.header.rate
         for receive in self._receivers[port]:
             receive(block)
-        for station in self._running:
+        for station in self._stations.values():
             if any(station.inboxes):
                 self._attempt(station, station.advance)
 
@@ -73,12 +73,12 @@ class Executor(GraphExecutor):
         """Tell the nodes that the stream's time is `now`, and that nothing has come."""
         if self._rate and not self._delays:
             self._delays = {name: span.delay for name, span in self._plan.spans(self._rate).items()}
-        for station in self._running:
+        for station in self._stations.values():
             self._attempt(station, station.tick, now, now - self._delays.get(station.name, 0) - _PATIENCE)
 
     def finish(self) -> None:
         """End the streams: nodes that look ahead flush, and nodes that need whole data run."""
-        for station in self._running:
+        for station in self._stations.values():
             self._attempt(station, station.finish)
 
     def seconds(self) -> dict[str, float]:
@@ -86,6 +86,10 @@ class Executor(GraphExecutor):
         return {name: station.seconds for name, station in self._stations.items()}
 
     def _attempt(self, station: Station, action: Callable[..., None], *arguments: float) -> None:
+        if station.name in self._stopped:
+            for inbox in station.inboxes:
+                inbox.clear()
+            return
         start = perf_counter()
         try:
             action(*arguments)
@@ -93,19 +97,9 @@ class Executor(GraphExecutor):
             failure = station.failure(cause)
             if self._on_error is None:
                 raise failure from cause
-            self._stop_branch(station)
+            self._stopped |= self._plan.downstream([station.name])
             self._on_error(failure)
         station.seconds += perf_counter() - start
-
-    def _stop_branch(self, failed: Station) -> None:
-        # In place, so that the pass under way skips the stopped nodes too. They all come after the failed one.
-        stopped = self._plan.downstream([failed.name])
-        later = self._running.index(failed) + 1
-        self._running[later:] = [station for station in self._running[later:] if station.name not in stopped]
-        self._running = [station for station in self._running if station is not failed]
-        inboxes = {id(inbox) for name in stopped & self._stations.keys() for inbox in self._stations[name].inboxes}
-        for receivers in self._receivers.values():
-            receivers[:] = [receive for receive in receivers if id(getattr(receive, "__self__", None)) not in inboxes]
 
 
 def _graph_of(plan: Plan) -> Graph:

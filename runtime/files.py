@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import click
+
 from .errors import KinepatchError
 
 
@@ -40,3 +42,8 @@ def write_whole(path: Path, data: bytes) -> None:
         staged.commit()
     finally:
         staged.discard()
+
+
+def user_folder() -> Path:
+    """Where a user's own things are kept: marker sets, recent files and autosaves."""
+    return Path(os.environ.get("KINEPATCH_HOME") or click.get_app_dir("kinepatch"))

@@ -16,6 +16,9 @@ from .node import Source
 from .patch import Port
 from .plan import Plan
 
+Progress = Callable[[float], None]
+"""Told the share of the work that is done. It may raise, to cancel the work."""
+
 BLOCK_FRAMES = 2048
 """Large enough to hide the cost of a call, and small enough to stay in the processor's cache."""
 
@@ -73,13 +76,13 @@ def play(
     recordings: Sequence[Recording],
     frames: int | None = None,
     realtime: bool = False,
-    on_block: Callable[[Block], None] | None = None,
-) -> None:
-    """Run one recording for each source through the executor, to the end."""
+    progress: Progress = lambda _: None,
+) -> int:
+    """Run one recording for each source through the executor, to the end. Returns the first one's frame count."""
     stream = arrivals(plan, recordings, frames or (1 if realtime else BLOCK_FRAMES))
     if not any(plan.steps[name].type.is_live for name in plan.sources):
         stream = in_real_time(stream) if realtime else read_ahead(stream)
-    offset = -time.perf_counter()
+    offset, latest, played = -time.perf_counter(), -inf, 0
     with closing(stream):
         for port, block in stream:
             if block is None:
@@ -87,9 +90,11 @@ def play(
                 continue
             offset = block.times[-1] - time.perf_counter()
             executor.push(port, block)
-            if on_block:
-                on_block(block)
+            if block.header.recording is recordings[0] and block.times[-1] > latest:
+                latest, played = block.times[-1], played + len(block)
+            progress(min(1.0, played / recordings[0].frames) if recordings[0].frames else 0.0)
     executor.finish()
+    return played
 
 
 def between(block: Block, start: float, end: float) -> Block:

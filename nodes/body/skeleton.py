@@ -1,5 +1,9 @@
 """The 20-joint skeleton that marker sets and rigs are reduced to."""
 
+from collections.abc import Collection
+
+import numpy as np
+
 from ...runtime.blocks import Layout
 
 _LIMB_PARENTS = {
@@ -24,3 +28,31 @@ BODY20 = Layout(
     tuple((JOINTS.index(parent), JOINTS.index(joint)) for joint, parent in _PARENTS.items() if parent),
     "body20",
 )
+
+# How a joint without points is placed, as weights on its neighbours. The first rule that can be met is used.
+_DERIVED: list[tuple[str, dict[str, float]]] = [
+    ("shoulder_center", {"left_shoulder": 0.5, "right_shoulder": 0.5}),
+    ("hip_center", {"left_hip": 0.5, "right_hip": 0.5}),
+    ("spine", {"shoulder_center": 0.5, "hip_center": 0.5}),
+    ("head", {"shoulder_center": 1.7, "spine": -0.7}),
+    *(
+        (f"{side}_{joint}", {f"{side}_{neighbour}": weight for neighbour, weight in weights.items()})
+        for side in ("left", "right")
+        for joint, weights in (
+            ("wrist", {"hand": 0.75, "elbow": 0.25}),
+            ("hand", {"wrist": 1.3, "elbow": -0.3}),
+            ("ankle", {"foot": 0.85, "knee": 0.15}),
+            ("foot", {"ankle": 1.15, "knee": -0.15}),
+        )
+    ),
+]
+
+
+def derivation(measured: Collection[str]) -> tuple[np.ndarray, list[str]]:
+    """Weights (20, 20) that give every joint from the measured ones, and the joints that they cannot give."""
+    rows = {joint: row for joint, row in zip(JOINTS, np.eye(len(JOINTS)), strict=True) if joint in measured}
+    for joint, weights in _DERIVED:
+        if joint not in rows and rows.keys() >= weights.keys():
+            rows[joint] = np.sum([weight * rows[neighbour] for neighbour, weight in weights.items()], axis=0)
+    nothing = np.zeros(len(JOINTS))
+    return np.array([rows.get(joint, nothing) for joint in JOINTS]), [joint for joint in JOINTS if joint not in rows]

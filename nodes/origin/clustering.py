@@ -10,8 +10,7 @@ from threading import get_ident
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
-from .arrays import kernel_input
+from ..compiled import in_parallel, kernel, kernel_input
 from .cuts import CUT, EIGENVALUE, RANK, VECTORS, best_cuts
 from .eigen import inner_kernel, packed
 from .lanes import LANES, any_less, empty_rows, if_less, load, spread, store

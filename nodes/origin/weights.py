@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel
-from .arrays import bone_table, kernel_input
+from ..compiled import bone_table, in_parallel, kernel, kernel_input
 
 
 def body_graph(

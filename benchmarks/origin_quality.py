@@ -1,0 +1,52 @@
+"""How steady and how complete the default origin is, on the real takes."""
+
+import numpy as np
+
+from harness import DATA, carried, read_motion
+from kinepatch.nodes.body import synthetic
+from kinepatch.nodes.body.skeleton import JOINTS
+
+
+def steadiness(path):
+    joints = carried("origin", "reducer.motion", read_motion(path))
+    noisy = joints.with_arrays(
+        {"positions": joints.positions + np.random.default_rng(0).normal(0, 0.0005, joints.positions.shape)}
+    )
+    moving = carried("origin", "speed.values", joints).values.max(axis=1) > 0.25
+    clean, shaken = (carried("origin", "filter.origins", block).origin[moving] for block in (joints, noisy))
+    print(
+        f"{path.name}: keeps {np.mean(clean == shaken):.1%}, answers {np.mean(shaken >= 0):.1%} of {moving.sum()} moving frames"
+    )
+
+
+def pivots():
+    dancer = read_motion(None)
+    for joint in (
+        *(f"left_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")),
+        "shoulder_center",
+        "spine",
+    ):
+        positions = synthetic.swing(joint, noise=0.0005)
+        origin = carried(
+            "origin", "filter.origins", dancer[: len(positions)].with_arrays({"positions": positions})
+        ).origin
+        print(
+            f"swing about {joint}: found in {np.mean(origin == JOINTS.index(joint)):.0%}, mostly {JOINTS[np.bincount(origin[origin >= 0]).argmax()]}"
+        )
+
+
+def agreement(first, second, skipped=0):
+    a, b = (carried("origin", "filter.origins", read_motion(DATA / name)).origin for name in (first, second))
+    print(f"{first} and {second}: the same origin in {np.mean(a == b[skipped:]):.1%} of frames")
+
+
+if __name__ == "__main__":
+    for take in sorted([*DATA.glob("origin-reference/*.tsv"), *DATA.glob("qualities/trial*[0-9].tsv")]):
+        steadiness(take)
+    for take in sorted(DATA.glob("cmu-dance/*.bvh")):
+        steadiness(take)
+    pivots()
+    for take in ("02_01", "05_13", "49_18"):
+        agreement(f"cmu-dance/{take}.amc", f"cmu-dance/{take}.bvh", skipped=1)
+    for take in ("02_01", "05_13"):
+        agreement(f"cmu-dance/{take}.amc", f"cmu-dance/{take}.c3d")

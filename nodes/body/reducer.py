@@ -1,0 +1,87 @@
+"""The joint reducer: from any known marker set or rig to body20."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Block, Header
+from ...runtime.declare import node
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import History, Reach, Window
+from ..compiled import kernel_input
+from ..ports import Motion
+from .rigs import recognise
+from .skeleton import BODY20, JOINTS, derivation
+from .tracking import TRACK_WIDTH, follow, mend, new_memory
+
+_GLIDE = 0.05
+"""Metres a second at which a joint returns to its markers' mean, when it cannot do so ahead of time."""
+_SHORTEST_BLEND = 0.25
+
+
+@dataclass(slots=True, eq=False)
+class _Track(Block):
+    rows: np.ndarray
+
+
+@node
+class JointReducer(Node):
+    """Reduce markers, or a rig's joints, to the 20 joints of body20.
+
+    The marker set is recognised by its names. A joint is the mean of its markers. While one of them is lost the joint
+    moves with the others, so it does not jump. A joint with no marker at all is bridged over a short gap, and is
+    missing in a long one.
+    """
+
+    mapping: Annotated[
+        Path | None, Param("A file that assigns points to joints, for a marker set of your own.", empty="recognise")
+    ] = None
+    max_gap: Annotated[float, Param("The longest gap that is bridged.", "s", 0, 10)] = 0.2
+    look_ahead: Annotated[
+        float, Param("How early a joint prepares for a lost marker's return. 0 looks back only.", "s", 0, 10)
+    ] = 2.0
+
+    def reach(self, rate: float) -> Reach:
+        ahead = round(self.look_ahead * rate)
+        return Reach(ahead + round(self.max_gap * rate) + 2, ahead)
+
+    def start(self, header: Header) -> None:
+        body = recognise(header.layout.names, self.mapping)
+        measured = [joint for joint in JOINTS if joint in body.members]
+        derived = [joint for joint in JOINTS if joint not in body.members]
+        self._members = np.concatenate([body.members[joint] for joint in measured]).astype(np.int64)
+        self._bounds = np.cumsum([0, *(len(body.members[joint]) for joint in measured)], dtype=np.int64)
+        self._weights = derivation(measured)[0][:, [JOINTS.index(joint) for joint in measured]] if derived else None
+        self._memory = new_memory(len(measured), len(self._members))
+        self._header = header._replace(layout=BODY20)
+        self._reach = self.reach(header.rate)
+        self._longest = round(self.max_gap * header.rate)
+        self._glide = np.inf if self.look_ahead >= _SHORTEST_BLEND else _GLIDE
+        self._history: History[_Track] = History(self._reach)
+        header.recording.facts["skeleton"] = body.rig
+        if self.mapping and self.mapping not in header.recording.files:
+            header.recording.files.append(self.mapping)
+        if derived:
+            header.recording.note(f"Placed by their neighbours, for lack of points: {', '.join(derived)}.")
+
+    def process(self, motion: Motion) -> Motion | None:
+        track = np.empty((len(motion.times), len(self._bounds) - 1, TRACK_WIDTH))
+        positions, rate = kernel_input(motion.positions), float(motion.header.rate)
+        follow(positions, self._members, self._bounds, *self._memory, rate, self._glide, track)
+        return self._mended(self._history.push(_Track(self._header, motion.times, track)))
+
+    def flush(self) -> Motion | None:
+        return self._mended(self._history.flush())
+
+    def _mended(self, window: Window[_Track] | None) -> Motion | None:
+        if window is None:
+            return None
+        joints = np.empty((window.stop - window.start, len(self._bounds) - 1, 3))
+        mend(window.block.rows, window.start, window.stop, *self._reach, self._longest, joints)
+        if self._weights is not None:
+            lost = (self._weights != 0) @ np.isnan(joints)
+            joints = np.where(lost, np.nan, self._weights @ np.nan_to_num(joints))
+        return Motion(self._header, window.times, joints)

@@ -1,0 +1,155 @@
+"""Marker sets and rigs: tables, kept as data, of the points that make up each body20 joint."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from ...runtime.documents import parse_json, read_text, structured
+from ...runtime.errors import KinepatchError, suggestion
+from ...runtime.files import user_folder, write_whole
+from .skeleton import JOINTS, derivation
+
+_SIDES = ("left", "right")
+
+
+class _RigFile(msgspec.Struct, forbid_unknown_fields=True):
+    kinepatch_rig: Literal[1]
+    joints: dict[str, list[str] | str]
+    about: str = ""
+    sides: tuple[str, str] = _SIDES
+
+
+@dataclass(frozen=True)
+class Rig:
+    """For each joint its points, and for each point the plain names that it may have."""
+
+    name: str
+    joints: Mapping[str, tuple[tuple[str, ...], ...]]
+
+
+@dataclass(frozen=True)
+class Body:
+    """A rig as found among a file's points."""
+
+    rig: str
+    prefix: str
+    members: Mapping[str, tuple[int, ...]]
+    """For each joint that has any, the indices of its points."""
+    completeness: float = 1.0
+    """The share of the rig's points that were found."""
+
+    @property
+    def lacking(self) -> list[str]:
+        """The joints that have no point, and cannot be derived from their neighbours."""
+        return derivation(self.members.keys())[1]
+
+    def joints(self, positions: np.ndarray) -> np.ndarray:
+        """Plain means (frames, 20, 3), missing wherever a point is. For probes and previews."""
+        weights, lacking = derivation(self.members.keys())
+        means = {JOINTS.index(joint): positions[:, list(points)].mean(axis=1) for joint, points in self.members.items()}
+        joints = np.full((len(positions), len(JOINTS), 3), np.nan)
+        for index in (index for index, joint in enumerate(JOINTS) if joint not in lacking):
+            joints[:, index] = sum(weights[index, source] * means[source] for source in np.flatnonzero(weights[index]))
+        return joints
+
+
+def plain(name: str) -> str:
+    """A name without its letter case and separators."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def load_rig(path: Path) -> Rig:
+    text = read_text(path, "marker mapping")
+    try:
+        table = structured(parse_json(text), _RigFile)
+        joints = {}
+        for key, points in table.joints.items():
+            for side, mark in zip(_SIDES, table.sides, strict=True):
+                joint = key.strip().lower().replace(" ", "_").replace("*", side)
+                if joint not in JOINTS:
+                    raise KinepatchError(f"'{key}' is not a body20 joint.{suggestion(joint, JOINTS)}")
+                names = [points] if isinstance(points, str) else points
+                sided = [name.replace("*", mark) if "*" in key else name for name in names]
+                joints[joint] = tuple(tuple(map(plain, name.split("|"))) for name in sided)
+    except KinepatchError as error:
+        raise KinepatchError(f"{path} cannot be read as a marker mapping: {error}") from None
+    return Rig(path.stem, joints)
+
+
+def save_rig(path: Path, joints: Mapping[str, Sequence[str]]) -> None:
+    """Write a mapping from joints to point names."""
+    rows = ",\n".join(f'    "{j}": {json.dumps(list(joints[j]), ensure_ascii=False)}' for j in JOINTS if joints.get(j))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, f'{{\n  "kinepatch_rig": 1,\n  "joints": {{\n{rows}\n  }}\n}}\n'.encode())
+
+
+def user_rig_folder() -> Path:
+    return user_folder() / "rigs"
+
+
+@cache
+def _shipped_rigs() -> list[Rig]:
+    return [load_rig(path) for path in sorted(Path(__file__).with_name("rig_tables").glob("*.json"))]
+
+
+def known_rigs() -> list[Rig]:
+    """The user's own rigs, which win a tie, and then the shipped ones."""
+    return [*map(load_rig, sorted(user_rig_folder().glob("*.json"))), *_shipped_rigs()]
+
+
+def find_bodies(names: Sequence[str], rigs: Sequence[Rig] | None = None) -> list[Body]:
+    """The best-fitting body for each prefix that the names have, best first. Some may lack joints."""
+    plains = [plain(name) for name in names]
+    index = {name: place for place, name in reversed(list(enumerate(plains)))}
+    found = []
+    for rig in known_rigs() if rigs is None else rigs:
+        wanted = {name for points in rig.joints.values() for point in points for name in point}
+        prefixes = Counter(name[:cut] for name in index for cut in range(len(name)) if name[cut:] in wanted)
+        found += [_fit(rig, prefix, index) for prefix, count in prefixes.items() if count >= min(5, len(wanted))]
+    found.sort(key=lambda body: (len(body.lacking), -len(body.members) * body.completeness))
+    bodies: list[Body] = []
+    taken: set[int] = set()
+    for body in found:
+        points = {point for members in body.members.values() for point in members}
+        if taken.isdisjoint(points) and all(body.prefix != other.prefix for other in bodies):
+            bodies.append(body)
+            taken |= points
+    return bodies
+
+
+def _fit(rig: Rig, prefix: str, index: Mapping[str, int]) -> Body:
+    places = {
+        joint: [next((index[prefix + name] for name in point if prefix + name in index), None) for point in points]
+        for joint, points in rig.joints.items()
+    }
+    members = {joint: tuple(place for place in found if place is not None) for joint, found in places.items()}
+    completeness = sum(map(len, members.values())) / sum(map(len, places.values()))
+    return Body(rig.name, prefix, {joint: points for joint, points in members.items() if points}, completeness)
+
+
+class UnknownBodyError(KinepatchError):
+    """The points' names fit no rig. The user can supply a mapping."""
+
+
+def recognise(names: Sequence[str], mapping: Path | None = None) -> Body:
+    """The one whole body among these names."""
+    bodies = find_bodies(names, [load_rig(mapping)] if mapping else None)
+    if bodies and not bodies[0].lacking:
+        return bodies[0]
+    advice = "Assign points to joints in the editor, or give the joint reducer a 'mapping' file."
+    if bodies and (mapping or len(bodies[0].members) >= 6):
+        lacking = ", ".join(bodies[0].lacking)
+        raise UnknownBodyError(
+            f"the points fit the marker set '{bodies[0].rig}', but have none for {lacking}. {advice}"
+        )
+    shown = ", ".join(names[:6]) + (", …" if len(names) > 6 else "")
+    if mapping:
+        raise UnknownBodyError(f"the mapping {mapping} does not name these points ({shown}).")
+    raise UnknownBodyError(f"the marker set of these {len(names)} points ({shown}) is not known. {advice}")

@@ -1,0 +1,53 @@
+"""The subcommands `info` and `convert`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ...runtime.commands import progress_bar, settings_option
+
+
+@click.command()
+@click.argument("file", type=Path)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+def info(file: Path, as_json: bool) -> None:
+    """Say what a recording holds, and what is assumed about it."""
+    from .description import describe, description_text
+
+    found = describe(file)
+    click.echo(json.dumps(found, indent=2) if as_json else description_text(file, found))
+
+
+@click.command()
+@click.argument("file", type=Path)
+@click.argument("out", type=Path)
+@click.option("--skeleton", type=click.Choice(["body20"]), help="Reduce the points to these joints.")
+@settings_option
+def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str]) -> None:
+    """Write a recording as a plain motion table, in seconds and metres with Y up.
+
+    For --set, the nodes are `source` and, with --skeleton, `reducer`.
+    """
+    from ...runtime.blocks import Recording
+    from ...runtime.errors import KinepatchError
+    from ...runtime.executor import Executor
+    from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode, Wire
+    from ...runtime.plan import Plan
+    from ...runtime.playback import play
+    from ...runtime.results import Results, file_identity
+
+    if out.suffix.lower() != ".csv":
+        raise KinepatchError(f"{out}: the file to write must end in .csv.")
+    nodes = {"source": PatchNode("source", {"keep_rest_pose": True})}
+    nodes |= {"reducer": PatchNode("joint_reducer")} if skeleton else {}
+    nodes |= {"output": PatchNode("motion_file", {"suffix": out.suffix})}
+    names = list(nodes)
+    wires = tuple(Wire(f"{names[place]}.motion -> {name}.motion") for place, name in enumerate(names[1:]))
+    plan = Plan(Patch(FORMAT_VERSION, nodes=nodes, wires=wires), None, settings).require_sound()
+    recording = Recording(out.stem, file)
+    with Results(out.parent, [file_identity(file)]) as results, progress_bar("convert") as progress:
+        play(plan, Executor(plan, results=results), [recording], progress=progress)
+        written = results.commit()
+    for line in (*recording.notes, *(f"wrote {path}" for path in written)):
+        click.echo(line)

@@ -1,0 +1,58 @@
+"""Finding the recordings among files and folders, and naming them so that their results never collide."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from ...runtime.blocks import Recording
+from ...runtime.errors import KinepatchError
+from .readers import is_recording
+
+
+def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
+    """A recording's name is its path below the given folder, without the suffix. Its label is its folder's name."""
+    found: dict[Path, tuple[Path, PurePosixPath]] = {}
+    for given in inputs:
+        inside = list(_walk(given)) if given.is_dir() and not is_recording(given) else None
+        if inside == []:
+            raise KinepatchError(f"{given}: the folder holds no recording.")
+        for path in inside or [given]:
+            name = path.relative_to(given).as_posix() if inside else _absolute(path).name
+            found.setdefault(_absolute(path), (path, PurePosixPath(name)))
+    shared = Path(os.path.commonpath(list(found))) if len({path.anchor for path in found}) == 1 else None
+    # Each name is as short as it can be: without its suffix, with it, or with the folders that tell it apart.
+    options = [
+        [
+            str(name.with_suffix("")),
+            str(name),
+            "/".join(full.relative_to(shared or full.anchor).parts),
+            f"{name}-{number}",
+        ]
+        for number, (full, (_, name)) in enumerate(found.items(), 1)
+    ]
+    while True:
+        counts = Counter(names[0].casefold() for names in options)
+        clashing = [names for names in options if counts[names[0].casefold()] > 1 and len(names) > 1]
+        if not clashing:
+            break
+        for names in clashing:
+            del names[0]
+    return [
+        Recording(names[0], path, full.parent.name)
+        for names, (full, (path, _)) in zip(options, found.items(), strict=True)
+    ]
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if is_recording(path):
+            yield path
+        elif path.is_dir() and not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+            yield from _walk(path)

@@ -1,0 +1,55 @@
+"""The source node: recordings from files, or a synthetic performer."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ...runtime.blocks import Recording
+from ...runtime.declare import node
+from ...runtime.node import Source
+from ...runtime.parameters import Param
+from ..body.skeleton import JOINTS
+from ..ports import Motion
+from .folders import find_recordings
+from .opening import Choices, OpenTake
+from .raw import RawTake
+from .readers import open_take
+
+
+@node
+class FileSource(Source):
+    """Play a recording, or each recording in a folder. Without a path it plays a synthetic performer.
+
+    The output is in metres with Y up, whatever the file uses. A lost marker is missing, and so is a rest pose that
+    was put before the movement.
+    """
+
+    path: Annotated[Path | None, Param("A recording, or a folder of them.", empty="a synthetic performer")] = None
+    unit: Annotated[
+        Literal["auto", "m", "dm", "cm", "mm", "inch", "cmu"],
+        Param("The file's unit of length. 'auto' takes the stated one, or goes by the body's size."),
+    ] = "auto"
+    up: Annotated[
+        Literal["auto", "x", "y", "z", "-x", "-y", "-z"], Param("The file's up axis. 'auto' goes by the body.")
+    ] = "auto"
+    rate: Annotated[float | None, Param("Frames a second.", "Hz", 1, 10_000, empty="the file's")] = None
+    keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
+
+    def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
+        if paths := inputs or ([self.path] if self.path else []):
+            return find_recordings(paths)
+        return [Recording("synthetic-dancer")]
+
+    def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
+        raw = open_take(recording.path) if recording.path else self._synthetic()
+        return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose)).blocks(frames)
+
+    def _synthetic(self) -> RawTake:
+        from ..body.synthetic import dance
+
+        rate = self.rate or 100.0
+        positions = dance(rate)
+        chunk = np.arange(len(positions)) / rate, positions
+        return RawTake("synthetic", JOINTS, rate, iter([chunk]), len(positions), 1.0, "y")

@@ -1,0 +1,51 @@
+"""The filter that steadies the origin over time."""
+
+from typing import Annotated, Literal
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import LookAhead, Reach, Window
+from ..ports import JointValues
+from ..signal.moving import moving_mean
+from .ports import Origins
+from .ranking import ranked, run_lengths
+
+
+@node
+class FrameFilter(Node):
+    """Steady the origin over a window: by default the paper's 51 frames at 100 Hz.
+
+    `sliding` names the joint with the largest mean value over the window, and gives a tie to the joint nearer the
+    hips. `consecutive` is the paper's rule: a frame keeps its winner only within a whole window of wins in a row.
+    """
+
+    rule: Annotated[Literal["sliding", "consecutive"], Param("How the window decides.")] = "sliding"
+    window: Annotated[float, Param("Longer is steadier, and shorter is quicker.", "s", 0, 30)] = 0.51
+    threshold: Annotated[
+        float, Param("There is no origin unless the best value exceeds this, so a still body has none.", "m/s", 0, 1e6)
+    ] = 0.04
+    look_ahead: LookAhead = None
+
+    def reach(self, rate: float) -> Reach:
+        reach = Reach.of_window(self.window, self.look_ahead, rate)
+        if self.rule == "sliding":
+            return reach
+        # The frame may be the first of its run, or the last.
+        others = reach.back + reach.ahead
+        return Reach(others, others if self.look_ahead is None else reach.ahead)
+
+    def start(self, header: Header) -> None:
+        self._reach = self.reach(header.rate)
+
+    def process(self, values: Window[JointValues]) -> Origins:
+        block = values.block
+        if self.rule == "sliding":
+            means = moving_mean(block.values, values.start, values.stop, *self._reach)
+            return ranked(block.header, values.times, means, self.threshold, inward=True)
+        origins = ranked(block.header, block.times, block.values, self.threshold)
+        brief = run_lengths(origins.origin, *self._reach) <= self._reach.back
+        origins.origin[brief] = origins.runner_up[brief] = origins.bone[brief] = -1
+        origins.strength[brief] = 0
+        return origins[values.start : values.stop]

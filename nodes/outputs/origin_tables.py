@@ -1,0 +1,72 @@
+"""The origin as tables: a row for each frame, or for each segment."""
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.node import Writer
+from ..origin.ports import Origins
+from ..ports import JointValues
+from .table_file import Suffix, TableFile, named, seconds, significant
+
+
+@node
+class OriginCsv(Writer):
+    """Write a row for each frame: the time, the origin, and a value for each joint.
+
+    Wire the filter to `origins`, and the Shapley node to `values` for the unfiltered values.
+    """
+
+    suffix: Suffix = ".origin.csv"
+
+    def start(self, header: Header) -> None:
+        self._header = header
+        self._table = TableFile(self.results.create(header, self.suffix), ["time", "origin", *header.layout.names])
+        self._wins = np.zeros(len(header.layout.names) + 1, np.int64)
+
+    def process(self, origins: Origins, values: JointValues | None = None) -> None:
+        numbers = significant((values or origins).values, 7)
+        self._table.add(seconds(origins.times), named(origins.origin, origins.names), numbers)
+        self._wins += np.bincount(origins.origin + 1, minlength=len(self._wins))
+
+    def flush(self) -> None:
+        self._table.flush()
+        shares, header = self._wins[1:] / self._wins.sum(), self._header
+        leaders = [f"{header.layout.names[j]} {shares[j]:.0%}" for j in np.argsort(-shares)[:3] if shares[j]]
+        found = (
+            f"An origin in {shares.sum():.0%} of frames: {', '.join(leaders)}."
+            if leaders
+            else "No frame has an origin."
+        )
+        header.recording.note(f"{header.performer}: {found}" if header.performer else found)
+
+
+@node
+class OriginSegments(Writer):
+    """Write a row for each stretch with one origin: the joint, and the start and end in seconds.
+
+    A segment ends where the frame after its last begins.
+    """
+
+    suffix: Suffix = ".segments.csv"
+
+    def start(self, header: Header) -> None:
+        self._header = header
+        self._table = TableFile(self.results.create(header, self.suffix), ["joint", "start", "end"])
+        self._joint, self._since, self._latest = -1, 0.0, 0.0
+
+    def process(self, origins: Origins) -> None:
+        for row in np.flatnonzero(np.diff(origins.origin, prepend=self._joint)):
+            self._close(origins.times[row])
+            self._joint, self._since = origins.origin[row], origins.times[row]
+        self._latest = origins.times[-1]
+
+    def flush(self) -> None:
+        self._close(self._latest + 1 / self._header.rate)
+        self._table.flush()
+
+    def _close(self, end: float) -> None:
+        if self._joint >= 0:
+            self._table.add(
+                named(np.array([self._joint]), self._header.layout.names), seconds(np.array([[self._since, end]]))
+            )

@@ -1,0 +1,81 @@
+"""Writing a CSV table as its rows come."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Annotated, BinaryIO
+
+import numpy as np
+
+from ...runtime.parameters import Param
+
+Suffix = Annotated[
+    str, Param("What follows the recording's name in the file's name.", pattern=r"^(\.[A-Za-z0-9_-]+){1,4}$")
+]
+
+_ROWS_A_WRITE = 1024
+_POWERS = 10.0 ** np.arange(23)  # The powers of ten that a float holds exactly.
+
+
+def as_text(text: str) -> str:
+    """A user's text, marked so that a spreadsheet does not run it as a formula."""
+    return "'" + text if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def significant(values: np.ndarray, digits: int) -> np.ndarray:
+    """Values rounded to so many significant digits."""
+    rounded = np.array(values, np.float64, order="C")
+    flat = rounded.reshape(-1)
+    places = np.flatnonzero((flat != 0) & np.isfinite(flat))
+    decimals = digits - 1 - np.floor(np.log10(np.abs(flat[places]))).astype(np.int64)
+    scale = _POWERS[np.clip(decimals, 0, len(_POWERS) - 1)]
+    flat[places] = np.rint(flat[places] * scale) / scale
+    return rounded
+
+
+def named(indices: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """A column of names from indices, empty for −1."""
+    return np.array([*map(as_text, names), None], dtype=object)[indices]
+
+
+def seconds(times: np.ndarray) -> np.ndarray:
+    """A column of times, to the nanosecond."""
+    return np.round(times, 9)
+
+
+class TableFile:
+    """A CSV file with these column titles. NaN and None become empty cells."""
+
+    def __init__(self, file: BinaryIO, titles: Sequence[str]) -> None:
+        self._file = file
+        self._held: list[tuple[np.ndarray, ...]] = []
+        self._rows = 0
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(map(as_text, titles))
+        file.write(line.getvalue().encode())
+
+    def add(self, *columns: np.ndarray) -> None:
+        """Add rows. Each argument is a column, or an array (rows, ...) of several."""
+        self._held.append(columns)
+        self._rows += len(columns[0])
+        if self._rows >= _ROWS_A_WRITE:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._rows:
+            return
+        import polars as pl
+
+        groups = [np.concatenate(parts).reshape(self._rows, -1) for parts in zip(*self._held, strict=True)]
+        columns = [
+            pl.Series(column.tolist(), dtype=pl.String)
+            if column.dtype == object
+            else pl.Series(column, nan_to_null=True)
+            for group in groups
+            for column in np.ascontiguousarray(group.T)
+        ]
+        table = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+        text = io.BytesIO()
+        table.write_csv(text, include_header=False)
+        self._file.write(text.getbuffer())
+        self._held, self._rows = [], 0

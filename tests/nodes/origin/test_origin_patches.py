@@ -1,0 +1,117 @@
+"""The two origin patches, against the reference result and known pivots."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+from kinepatch.nodes.body import synthetic
+from kinepatch.nodes.body.skeleton import BODY20, JOINTS
+from kinepatch.nodes.ports import JointValues
+from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
+from support import DATA, carried, command, motion, needs_data, read_motion, write_motion_table
+
+REFERENCE = DATA / "origin-reference/2016-03-22_t002_300-1800.tsv"
+QUALISYS = [REFERENCE, *sorted(DATA.glob("qualities/trial*[0-9].tsv"))]
+
+
+def origins(block):
+    return carried("origin", "filter.origins", block).origin
+
+
+@needs_data
+def test_origin_paper_gives_the_reference_values(tmp_path):
+    assert command("run", "origin-paper", REFERENCE, "-o", tmp_path).exit_code == 0
+    ours = pd.read_csv(tmp_path / f"{REFERENCE.stem}.origin.csv")[1:]
+    reference = pd.read_csv(REFERENCE.with_name("reference.csv"))
+    assert np.allclose(ours.time, reference.time)
+    same = np.isclose(ours[list(JOINTS)], reference[[f"shapley.{joint}" for joint in JOINTS]], rtol=1e-5, atol=1e-8)
+    assert same.all(axis=1)[reference.clean == 1].mean() >= 0.99
+
+
+@needs_data
+def test_origin_runs_on_every_real_take(tmp_path):
+    result = command("run", "origin", DATA / "qualities", DATA / "cmu-dance", "-o", tmp_path)
+    assert result.exit_code == 0
+    tables = list(tmp_path.glob("*.origin.csv"))
+    assert len(tables) == 21
+    assert all(pd.read_csv(table).origin.notna().mean() > 0.3 for table in tables)
+
+
+@needs_data
+@pytest.mark.parametrize("path", QUALISYS, ids=lambda path: path.stem)
+def test_sensor_noise_hardly_moves_the_answer(path):
+    joints = carried("origin", "reducer.motion", read_motion(path))
+    moving = carried("origin", "speed.values", joints).values.max(axis=1) > 0.25
+    noisy = origins(motion(joints.positions + np.random.default_rng(99).normal(0, 0.0005, joints.positions.shape)))
+    assert np.mean(noisy[moving] == origins(joints)[moving]) >= 0.95
+    assert np.mean(noisy[moving] >= 0) >= 0.95
+
+
+@needs_data
+@pytest.mark.parametrize("scale", [1, 100, 1000, 1 / 0.0254])
+def test_place_heading_and_unit_do_not_matter(tmp_path, scale):
+    take = read_motion(DATA / "qualities/trial17.tsv")
+    turn = Rotation.from_euler("yx", [77, 90], degrees=True).as_matrix()
+    moved = take.with_arrays({"positions": (take.positions + np.array([3, 0, -8])) @ turn.T})
+    assert np.mean(origins(read_motion(write_motion_table(tmp_path / "a.csv", moved, scale))) == origins(take)) >= 0.99
+
+
+@needs_data
+def test_a_leading_rest_pose_is_not_movement():
+    speeds = [
+        carried("origin", "speed.values", read_motion(DATA / f"cmu-dance/49_18.{end}")).values for end in ("amc", "bvh")
+    ]
+    assert np.isnan(speeds[1][0]).all()
+    assert np.abs(speeds[0][:20] - speeds[1][1:21]).max() < 0.05
+
+
+@pytest.mark.parametrize("rate", [30, 100, 240])
+@pytest.mark.parametrize("noise", [0, 0.0005])
+def test_the_pivot_of_a_swing_is_named_and_a_still_body_has_none(rate, noise):
+    for joint in (
+        "right_shoulder",
+        "left_elbow",
+        "right_wrist",
+        "left_hip",
+        "right_knee",
+        "left_ankle",
+        "shoulder_center",
+    ):
+        found = origins(motion(synthetic.swing(joint, rate, noise=noise), rate))
+        assert np.mean(found == JOINTS.index(joint)) > 0.9, joint
+    assert np.mean(origins(motion(synthetic.still(rate, noise=noise), rate)) >= 0) <= 0.01
+
+
+def test_the_synthetic_dancers_pivots_are_found():
+    take = motion(synthetic.dance())
+    found = origins(take)
+    for joint, start, end in synthetic.PIVOTS:
+        assert np.mean(found[(take.times > start) & (take.times < end)] == JOINTS.index(joint)) > 0.5, joint
+
+
+def filtered(patch, values):
+    executor, seen = Executor(Plan.open(patch), ["filter"]), []
+    executor.watch(Port("filter", "origins"), seen.append)
+    take = motion(np.zeros((len(values), 20, 3)))
+    executor.push(Port("shapley", "origins"), JointValues(take.header, take.times, values))
+    executor.finish()
+    return seen[0].join(seen)
+
+
+def test_the_papers_rule_keeps_runs_of_51_frames_whole():
+    winners = np.repeat([4, 6, 4, 9], [50, 51, 3, 70])
+    assert (
+        filtered("origin-paper", np.eye(20)[winners]).origin.tolist()
+        == np.repeat([-1, 6, -1, 9], [50, 51, 3, 70]).tolist()
+    )
+
+
+def test_the_by_products_of_a_frame():
+    values = np.zeros((60, 20))
+    values[:, [4, 6, 14, 16]] = 0.3, 0.3, 0.1, 0.1
+    result = filtered("origin", values)
+    assert (result.origin[0], result.runner_up[0], BODY20.links[result.bone[0]]) == (4, 6, (4, 6))
+    assert result.strength[0] == pytest.approx(0.75)

@@ -1,0 +1,74 @@
+"""What holds for every registered node."""
+
+import numpy as np
+import pytest
+
+from kinepatch.nodes.body.synthetic import dance
+from kinepatch.runtime.batch import Batch
+from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
+from kinepatch.runtime.registry import node_type, plugins
+from support import chain, motion, write_motion_table
+
+TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}
+PLANS = {
+    "origin": lambda: Plan.open("origin"),
+    "origin, trailing": lambda: Plan.open("origin", TRAILING),
+    "origin-paper": lambda: Plan.open("origin-paper"),
+    "origin-paper, trailing": lambda: Plan.open("origin-paper", TRAILING | {"filter.window": 0.05}),
+    "motion file": lambda: chain("a.motion -> b.motion", a="source", b="motion_file"),
+}
+
+
+@pytest.fixture(scope="module")
+def takes(tmp_path_factory):
+    positions = dance()[:450]
+    positions[120:126, 8] = positions[200:260, 14] = positions[440:, 3] = np.nan
+    return [write_motion_table(tmp_path_factory.mktemp("takes") / "take.csv", motion(positions))]
+
+
+def everything(plan, inputs, folder, size, monkeypatch):
+    """Every port's whole output, and every written file, for one block size."""
+    seen, original = {}, Executor.__init__
+
+    def watch_all(executor, *arguments, **options):
+        original(executor, *arguments, **options)
+        for name, step in plan.steps.items():
+            for port in (Port(name, output.name) for output in step.type.outputs):
+                executor.watch(
+                    port,
+                    lambda b, p=port: seen.setdefault((p, b.header.recording.name, b.header.performer), []).append(b),
+                )
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Executor, "__init__", watch_all)
+        outcomes = Batch(plan, folder, size).run(inputs)
+    assert [outcome.error for outcome in outcomes if outcome.error] == []
+    files = {path.relative_to(folder): path.read_bytes() for outcome in outcomes for path in outcome.written}
+    return {key: blocks[0].join(blocks) for key, blocks in seen.items()}, files
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_results_do_not_depend_on_the_block_size(name, takes, tmp_path, monkeypatch):
+    plan = PLANS[name]()
+    whole, whole_files = everything(plan, takes, tmp_path / "whole", 10**6, monkeypatch)
+    assert {key[0].node for key in whole} == {name for name, step in plan.steps.items() if step.type.outputs}
+    for size in (1, 7):
+        cut, files = everything(plan, takes, tmp_path / str(size), size, monkeypatch)
+        assert files == whole_files
+        for key, block in whole.items():
+            assert cut[key].names == block.names
+            for field, array in block.arrays().items():
+                np.testing.assert_allclose(getattr(cut[key], field), array, rtol=0, atol=1e-9, err_msg=str(key))
+
+
+def test_that_test_covers_every_node():
+    covered = {step.type_name for plan in PLANS.values() for step in plan().steps.values()}
+    assert covered == {name for name in plugins("nodes") if not node_type(name).is_live}
+
+
+@pytest.mark.parametrize("name", plugins("nodes"))
+def test_every_node_explains_itself(name):
+    assert node_type(name).summary.endswith(".")
+    assert all(parameter.about.help for parameter in node_type(name).parameters.values())
