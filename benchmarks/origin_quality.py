@@ -14,9 +14,7 @@ def steadiness(path):
     )
     moving = carried("origin", "speed.values", joints).values.max(axis=1) > 0.25
     clean, shaken = (carried("origin", "filter.origins", block).origin[moving] for block in (joints, noisy))
-    print(
-        f"{path.name}: keeps {np.mean(clean == shaken):.1%}, answers {np.mean(shaken >= 0):.1%} of {moving.sum()} moving frames"
-    )
+    print(f"{path.name}: keeps {np.mean(clean == shaken):.1%}, answers {np.mean(shaken >= 0):.1%}")
 
 
 def pivots():
@@ -30,9 +28,7 @@ def pivots():
         origin = carried(
             "origin", "filter.origins", dancer[: len(positions)].with_arrays({"positions": positions})
         ).origin
-        print(
-            f"swing about {joint}: found in {np.mean(origin == JOINTS.index(joint)):.0%}, mostly {JOINTS[np.bincount(origin[origin >= 0]).argmax()]}"
-        )
+        print(f"swing about {joint}: found in {np.mean(origin == JOINTS.index(joint)):.0%} of frames")
 
 
 def agreement(first, second, skipped=0):

@@ -8,9 +8,25 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import ArrayLike, DTypeLike
 
+from ..runtime.notices import announce
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait, which comes only while the disk holds no compiled code."""
+
+    def on_start(self, _: object) -> None:
+        announce("Compiling for this computer. This happens once, and takes some seconds.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

@@ -112,5 +112,5 @@ def _parts(kind: Any) -> tuple[tuple[str, bool], ...]:
     return tuple((part.name, part.type is np.ndarray or str(part.type).endswith("ndarray")) for part in fields(kind))
 
 
-parts: Callable[[type[Block]], tuple[tuple[str, bool], ...]] = cache(_parts)
+parts: Callable[[Any], tuple[tuple[str, bool], ...]] = cache(_parts)
 """Each field of a block type: its name, and whether it has a row for each item."""

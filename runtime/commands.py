@@ -5,10 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from .notices import listening
 
 if TYPE_CHECKING:
     from .batch import Outcome
@@ -71,7 +74,10 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
-    with tqdm(desc=title, total=1000, delay=1, leave=False, bar_format=layout) as bar:
+    with (
+        tqdm(desc=title, total=1000, delay=1, leave=False, bar_format=layout) as bar,
+        listening(cache(lambda text: tqdm.write(text, sys.stderr))),
+    ):
         yield lambda share: bar.update(int(1000 * share) - bar.n)
 
 

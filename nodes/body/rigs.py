@@ -56,7 +56,7 @@ class Body:
         means = {JOINTS.index(joint): positions[:, list(points)].mean(axis=1) for joint, points in self.members.items()}
         joints = np.full((len(positions), len(JOINTS), 3), np.nan)
         for index in (index for index, joint in enumerate(JOINTS) if joint not in lacking):
-            joints[:, index] = sum(weights[index, source] * means[source] for source in np.flatnonzero(weights[index]))
+            joints[:, index] = sum(weights[index, source] * means[source] for source in means if weights[index, source])
         return joints
 
 

@@ -95,4 +95,5 @@ def test_real_dropouts_add_no_burst_of_speed():
         joints = reduced(take)
         changes = np.flatnonzero(np.diff(np.isnan(take.positions[..., 0]), axis=0).any(axis=1))
         assert np.isfinite(joints).all()
-        assert np.linalg.norm(np.diff(joints, 2, axis=0), axis=2)[changes - 1].max() < 0.01
+        steps = [np.linalg.norm(np.diff(points, axis=0), axis=2)[changes] for points in (joints, take.positions)]
+        assert (steps[0].max(axis=1) < np.nanmax(steps[1], axis=1) + 0.001).all()

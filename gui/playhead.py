@@ -1,0 +1,68 @@
+"""The one time that all viewers follow."""
+
+from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
+
+_REDRAW_MS = 16
+
+
+class Playhead(QObject):
+    """A time within the take, in the take's own seconds. While playing it follows the wall clock."""
+
+    moved = Signal(float)
+    jumped = Signal(float)
+    """Emitted with `moved` when the time did not just run on: a seek, a step or a loop."""
+    changed = Signal()
+    """The range, the speed, or whether it plays or loops."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.time = self.start = self.end = 0.0
+        self.rate, self.speed, self.loop = 100.0, 1.0, True
+        self._clock = QElapsedTimer()
+        self._timer = QTimer(self, interval=_REDRAW_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    def set_range(self, start: float, end: float, rate: float) -> None:
+        if (start, end, rate) != (self.start, self.end, self.rate):
+            self.start, self.end, self.rate = start, end, rate
+            self.changed.emit()
+            self.seek(self.time)
+
+    def set_playing(self, playing: bool) -> None:
+        if playing and self.time >= self.end:
+            self.seek(self.start)
+        self._clock.start()
+        self._timer.start() if playing else self._timer.stop()
+        self.changed.emit()
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self.changed.emit()
+
+    def set_loop(self, loop: bool) -> None:
+        self.loop = loop
+        self.changed.emit()
+
+    def seek(self, time: float) -> None:
+        self.time = min(max(time, self.start), self.end)
+        self.moved.emit(self.time)
+        self.jumped.emit(self.time)
+
+    def step(self, frames: int) -> None:
+        self.set_playing(False)
+        self.seek(self.start + (round((self.time - self.start) * self.rate) + frames) / self.rate)
+
+    def _advance(self) -> None:
+        time = self.time + self._clock.nsecsElapsed() * 1e-9 * self.speed
+        self._clock.start()
+        if time <= self.end:
+            self.time = time
+            self.moved.emit(time)
+        elif self.end > self.start:
+            self.seek(self.start if self.loop else self.end)
+            if not self.loop:
+                self.set_playing(False)

@@ -1,0 +1,1 @@
+"""Widgets that show what a port carries."""
