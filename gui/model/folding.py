@@ -1,0 +1,151 @@
+"""Folding nodes into a subpatch, unfolding one, and keeping one in a file."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...runtime.errors import KinepatchError
+from ...runtime.files import user_folder
+from ...runtime.patch import SUBPATCH, Patch, PatchNode, Port, Wire, save_patch
+from ...runtime.subpatches import inner_patch
+from . import edits
+from .arrange import COLUMN, shown_places
+
+
+def library_folder() -> Path:
+    """Where the subpatches that the palette offers are kept."""
+    return user_folder() / "subpatches"
+
+
+def saved_subpatches() -> list[Path]:
+    return sorted(library_folder().glob("*.json"))
+
+
+def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str]:
+    """The patch with these nodes in one subpatch, and its name.
+
+    Its ports are those that the rest of the patch uses, and those that have no wire yet.
+    """
+    inner = edits.excerpt(patch, nodes)
+    if not inner.nodes:
+        raise KinepatchError("Select the nodes to fold first.")
+    if between := (reached(patch, nodes) & reached(patch, nodes, backwards=True)) - set(nodes):
+        raise KinepatchError(f"'{min(between)}' lies between the selected nodes. Select it too.")
+    rest = replace(patch, wires=tuple(wire for wire in patch.wires if wire not in inner.wires))
+    group = edits.free_name("group", patch.nodes)
+    feeds = {wire.target: wire.source for wire in rest.wires}
+    inlets: dict[Port, str] = {}
+    outlets: dict[Port, str] = {}
+
+    def outlet(port: Port) -> Port:
+        if port.node not in nodes:
+            return port
+        return Port(group, outlets.setdefault(port, edits.free_name(port.name, outlets.values())))
+
+    def inlet(port: Port) -> list[Port]:
+        if port.node not in nodes:
+            return [port]
+        shared = [name for other, name in inlets.items() if port in feeds and feeds.get(other) == feeds[port]]
+        name = shared[0] if shared else edits.free_name(port.name, inlets.values())
+        return [Port(group, inlets.setdefault(port, name))]
+
+    rest = edits.reroute(rest, outlet, inlet)
+    for name, entry in inner.nodes.items():
+        inputs, outputs = _port_names(entry, folder)
+        for port in {Port(name, each): None for each in inputs}:
+            if all(wire.target != port for wire in inner.wires):
+                inlet(port)
+        for port in {Port(name, each): None for each in outputs}:
+            if all(wire.source != port for wire in inner.wires):
+                outlet(port)
+    inner = replace(
+        inner,
+        inputs={name: tuple(str(port) for port in inlets if inlets[port] == name) for name in inlets.values()},
+        outputs={name: str(port) for port, name in outlets.items()},
+    )
+    # The first source takes a run's inputs, so the subpatch stands where its first source stood.
+    sources = (name for name, entry in inner.nodes.items() if (k := edits.known_type(entry.type)) and k.is_source)
+    first = next(sources, next(iter(inner.nodes)))
+    folded = PatchNode(SUBPATCH, at=min((e.at for e in inner.nodes.values() if e.at), default=None), patch=inner)
+    entries = {
+        group if name == first else name: folded if name == first else entry
+        for name, entry in patch.nodes.items()
+        if name == first or name not in nodes
+    }
+    return replace(rest, nodes=entries), group
+
+
+def _port_names(entry: PatchNode, folder: Path) -> tuple[list[str], list[str]]:
+    if kind := edits.known_type(entry.type):
+        return [port.name for port in kind.inputs], [port.name for port in kind.outputs]
+    try:
+        inner, _ = inner_patch(entry, folder)
+    except KinepatchError:
+        return [], []
+    return list(inner.inputs), list(inner.outputs)
+
+
+def reached(patch: Patch, nodes: Collection[str], backwards: bool = False) -> set[str]:
+    """These nodes, and all that their wires lead to."""
+    following: dict[str, list[str]] = {}
+    for wire in patch.wires:
+        start, end = (wire.target, wire.source) if backwards else (wire.source, wire.target)
+        following.setdefault(start.node, []).append(end.node)
+    found, todo = set(nodes), list(nodes)
+    while todo:
+        new = set(following.get(todo.pop(), ())) - found
+        found |= new
+        todo += new
+    return found
+
+
+def unfold(patch: Patch, node: str, folder: Path) -> tuple[Patch, list[str]]:
+    """The patch with a subpatch's nodes in its place, and their names. Nodes to the right make room."""
+    entry = patch.nodes[node]
+    inner = _contents(entry, folder, folder)
+    inner = edits.move(inner, places := shown_places(inner, {}))
+    if entry.bypass:
+        inner = edits.set_bypass(inner, inner.nodes, True)
+    left, top = min(places.values(), default=(0, 0))
+    x, y = entry.at or (left, top)
+    right = x + max((at[0] - left for at in places.values()), default=0)
+    low, high = (y - top + pick((at[1] for at in places.values()), default=0) for pick in (min, max))
+    others = {name: other for name, other in patch.nodes.items() if name != node}
+    beyond = {
+        name: other.at
+        for name, other in others.items()
+        if other.at and other.at[0] > x and low - COLUMN / 3 < other.at[1] < high + COLUMN / 3
+    }
+    push = max([0, *(right + COLUMN - at[0] for at in beyond.values())])
+    joined, names = edits.paste(Patch(patch.kinepatch, nodes=others), inner, (x - left, y - top))
+
+    def inside(text: str | None) -> list[Port]:
+        port = Port.parse(text or "")
+        return [Port(names[port.node], port.name)] if port.node in names else []
+
+    outer = edits.reroute(
+        patch,
+        lambda port: port if port.node != node else next(iter(inside(inner.outputs.get(port.name))), None),
+        lambda port: [port] if port.node != node else [p for t in inner.inputs.get(port.name, ()) for p in inside(t)],
+    )
+    added = [names[name] for name in inner.nodes]
+    order = [each for name in patch.nodes for each in (added if name == node else [name])]
+    wires: tuple[Wire, ...] = outer.wires + joined.wires
+    whole = replace(outer, nodes={n: joined.nodes[n] for n in order}, wires=wires, notes=patch.notes + joined.notes)
+    return edits.move(whole, {name: (at[0] + push, at[1]) for name, at in beyond.items()}), added
+
+
+def save_subpatch(entry: PatchNode, folder: Path, file: Path) -> None:
+    """Write a subpatch node's contents as a patch file, which other patches can use as a node."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        save_patch(_contents(entry, folder, file.parent), file)
+    except OSError as error:
+        raise KinepatchError(f"{file} cannot be written: {error.strerror}.") from error
+
+
+def _contents(entry: PatchNode, folder: Path, new_folder: Path) -> Patch:
+    inner, file = inner_patch(entry, folder)
+    old_folder = file.parent if file else folder
+    return inner if old_folder == new_folder else edits.rebase(inner, old_folder, new_folder)
