@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from ...runtime.blocks import Block
@@ -22,6 +24,7 @@ class Viewer(QWidget):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self.playhead = playhead
+        playhead.moved.connect(self._playhead_moved)
 
     @classmethod
     def companions(cls, plan: Plan, port: Port) -> dict[str, Port]:
@@ -34,6 +37,18 @@ class Viewer(QWidget):
         A block is the whole take or, where that would be too large to keep, a stretch around the playhead.
         """
         raise NotImplementedError
+
+    def follow_playhead(self) -> None:
+        """Called when the playhead moves while the viewer can be seen."""
+
+    def draw(self, painter: QPainter) -> None:
+        """Paint the view at its present size, for a picture."""
+        self.render(painter, QPoint())
+
+    def _playhead_moved(self) -> None:
+        # A dock behind another's tab still counts as visible, but has no region.
+        if self.isVisible() and not self.visibleRegion().isEmpty():
+            self.follow_playhead()
 
 
 def viewers_for(kind: type[Block]) -> dict[str, type[Viewer]]:

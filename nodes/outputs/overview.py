@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Layout
+from . import scene
 
 BINS = 1024
 """The most columns that a take is cut into. Neighbours merge in pairs when the take outgrows them."""
@@ -55,9 +56,8 @@ class Summary:
         return self.heat[np.searchsorted(self.edges[1:-1], middles, side="right")]
 
     def heat_limit(self) -> float:
-        """The top of the colour scale. It leaves out the highest few, so that one burst cannot pale the rest."""
-        positive = self.heat[self.heat > 0]
-        return float(np.quantile(positive, 0.995)) if len(positive) else 1.0
+        """The top of the colour scale."""
+        return scene.heat_limit(self.heat)
 
 
 class Overview:

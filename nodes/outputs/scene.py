@@ -120,3 +120,26 @@ def _broadside(pose: np.ndarray) -> float:
         return 0.0
     x, _, z = (seen - seen.mean(axis=0)).T
     return float(np.degrees(np.arctan2(-2 * x @ z, x @ x - z @ z) / 2))
+
+
+def heat_limit(values: np.ndarray) -> float:
+    """The top of a colour scale. It leaves out the highest few, so that one burst cannot pale the rest."""
+    positive = values[(values > 0) & np.isfinite(values)]
+    return float(np.quantile(positive, 0.995)) if len(positive) else 1.0
+
+
+def heat_range(values: np.ndarray) -> tuple[float, float]:
+    """Both ends of a colour scale, which starts at zero unless there are negative values."""
+    return -heat_limit(-values) if (values < 0).any() else 0.0, heat_limit(values)
+
+
+def heat_pixels(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Values as opaque colours 0xAARRGGBB, grey where they are missing."""
+    palette = np.append(HEAT_COLOURS @ [1 << 16, 1 << 8, 1], int(MISSING_GREY[1:], 16)).astype(np.uint32) | 0xFF000000
+    steps = np.clip((values - low) * (255 / ((high - low) or 1)), 0, 255).round()
+    return np.ascontiguousarray(palette[np.where(np.isnan(steps), 256, steps).astype(np.intp)])
+
+
+def printable(text: str) -> str:
+    """Text on one line, with no control characters: SVG cannot hold them."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,78 @@
+"""Painting one frame of a body on any painter: a widget, a video frame or an SVG."""
+
+from itertools import pairwise
+from math import isfinite
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from ...nodes.outputs import scene
+from ...nodes.outputs.body_view import BodyFrame
+from .. import theme
+from .drawing import CENTRE, TEXT_SIZE, set_text_size, text_width, write
+
+
+def paint_body(painter: QPainter, frame: BodyFrame, named: int = -1, paper: str = theme.PAPER) -> None:
+    """Paint over a background of the colour `paper`. The origin gets its name, and so does the joint `named`."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    _floor(painter, frame)
+    _trails(painter, frame)
+    points, radii = [QPointF(x, y) for x, y in frame.points.tolist()], frame.radii.tolist()
+    colours = {name: QColor(name) for name in set(frame.colours)}
+    between, rim = QColor("#aab1bc"), QColor(paper)
+    for parent, child in frame.strokes:
+        colour = colours[frame.colours[child]]
+        if parent == child:
+            _disc(painter, points[child], radii[child], colour)
+        else:
+            cut = frame.clustered and frame.colours[parent] != frame.colours[child]
+            painter.setPen(QPen(between if cut else colour, frame.thickness))
+            painter.drawLine(points[parent], points[child])
+    if frame.origin >= 0:
+        radius = max(radii[frame.origin], 1.7 * frame.thickness)
+        _disc(painter, points[frame.origin], radius + 0.5 * frame.thickness, rim)
+        _disc(painter, points[frame.origin], radius, QColor(scene.ORIGIN_RED))
+        _name(painter, frame, frame.origin, scene.ORIGIN_RED, paper)
+    if named != frame.origin and (named, named) in frame.strokes:
+        _name(painter, frame, named, theme.INK, theme.ACCENT_WASH)
+    painter.restore()
+
+
+def _disc(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawEllipse(centre, radius, radius)
+
+
+def _floor(painter: QPainter, frame: BodyFrame) -> None:
+    painter.setPen(QPen(QColor(128, 140, 160, 80), max(1, frame.thickness / 6)))
+    painter.drawLines([QLineF(*line) for line in frame.grid.tolist()])
+
+
+def _trails(painter: QPainter, frame: BodyFrame) -> None:
+    for joint, trail in frame.trails.items():
+        colour = QColor(scene.ORIGIN_RED if joint == frame.origin else frame.colours[joint])
+        pen = QPen(colour, 0.5 * frame.thickness, c=Qt.PenCapStyle.FlatCap)
+        for age, (start, end) in enumerate(pairwise(trail.tolist()), 1):
+            if isfinite(start[0] + end[0]):
+                colour.setAlphaF(0.6 * age / len(trail))
+                pen.setColor(colour)
+                painter.setPen(pen)
+                painter.drawLine(QLineF(*start, *end))
+
+
+def _name(painter: QPainter, frame: BodyFrame, joint: int, ink: str, paper: str) -> None:
+    """A name beside its joint, on the side away from the body if it fits there."""
+    size = min(max(TEXT_SIZE + 1, 2.2 * frame.thickness), max(TEXT_SIZE + 1, frame.size[1] / 30))
+    set_text_size(painter, size, bold=True)
+    (x, y), gap = frame.points[joint], frame.radii[joint] + 2 * frame.thickness
+    width = min(text_width(painter, frame.names[joint]) + 8, 0.45 * frame.size[0])
+    left = x - gap - width if x < 0.45 * frame.size[0] else x + gap
+    box = QRectF(min(max(left, 0), frame.size[0] - width), y - 0.75 * size, width, 1.5 * size)
+    backing = QColor(paper)
+    backing.setAlpha(215)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(backing)
+    painter.drawRoundedRect(box, 4, 4)
+    write(painter, box, frame.names[joint], CENTRE, ink)

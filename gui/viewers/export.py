@@ -1,0 +1,70 @@
+"""Saving a view as a picture, and its data as a table."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QColor, QImage, QImageWriter
+from PySide6.QtSvg import QSvgGenerator
+
+from ...nodes.outputs.columns import Columns
+from ...runtime.blocks import Block
+from ...runtime.errors import KinepatchError
+from ...runtime.files import StagedFile, write_whole
+from .. import theme
+from .base import Viewer
+from .drawing import painting
+
+_PNG_SCALE = 2
+
+
+def export_picture(viewer: Viewer, path: Path) -> None:
+    """Save what a viewer shows: as PNG at twice its size, or as SVG, by the file's suffix."""
+    formats = {".png": _png, ".svg": _svg}
+    if path.suffix.lower() not in formats:
+        raise KinepatchError(f"{path.name} cannot hold a picture: end its name in .png or .svg.")
+    buffer = QBuffer()
+    formats[path.suffix.lower()](viewer, buffer)
+    with _writing(path):
+        write_whole(path, bytes(buffer.data().data()))
+
+
+def export_data(block: Block, path: Path) -> None:
+    """Save a block as CSV, with the columns of the table viewer."""
+    with _writing(path):
+        staged = StagedFile(path.resolve())
+        try:
+            Columns(block).write(staged.file)
+            staged.commit()
+        finally:
+            staged.discard()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise KinepatchError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _png(viewer: Viewer, buffer: QBuffer) -> None:
+    image = QImage(viewer.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    image.fill(QColor(theme.PAPER))
+    with painting(image) as painter:
+        viewer.draw(painter)
+    QImageWriter(buffer, b"png").write(image)
+
+
+def _svg(viewer: Viewer, buffer: QBuffer) -> None:
+    svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, SVG Tiny, cannot clip
+    svg.setOutputDevice(buffer)
+    svg.setResolution(viewer.logicalDpiX())
+    svg.setSize(viewer.size())
+    svg.setViewBox(viewer.rect())
+    svg.setTitle(viewer.title)
+    svg.setDescription("")
+    with painting(svg) as painter:
+        viewer.draw(painter)

@@ -1,0 +1,103 @@
+"""The body at the playhead, to be orbited."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from ...nodes.origin.ports import Clusters
+from ...nodes.outputs.body_view import BodyFrame, BodyView, Camera, body_ports
+from ...nodes.ports import JointValues, Motion
+from ...runtime.blocks import Block
+from ...runtime.patch import Port
+from ...runtime.plan import Plan
+from .. import theme
+from ..playhead import Playhead
+from .body_painting import paint_body
+from .drawing import CENTRE, notches, write
+from .layered import LayeredViewer
+
+_DEGREES_A_PIXEL = 0.5
+
+
+class SkeletonViewer(LayeredViewer):
+    """Drag to orbit, turn the wheel to zoom, and double-click for the first view."""
+
+    title = "Skeleton"
+    suits: ClassVar = {Motion: 30, Clusters: 30, JointValues: 10}
+    joint_clicked = Signal(str)
+
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__(playhead)
+        self.view: BodyView | None = None
+        self._camera: Camera | None = None
+        self._pointer: QPointF | None = None
+        self._pressed_at, self._dragging = QPointF(), False
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+
+    @classmethod
+    def companions(cls, plan: Plan, port: Port) -> dict[str, Port]:
+        return body_ports(plan, port)
+
+    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+        self.view = BodyView(block, companions)
+        self.update()
+
+    @property
+    def camera(self) -> Camera:
+        return self._camera or (self.view.home if self.view else Camera(0, 0))
+
+    def set_camera(self, camera: Camera | None) -> None:
+        """Look from here, or from where suits the take."""
+        self._camera = camera
+        self.update()
+
+    def frame(self) -> BodyFrame | None:
+        return self.view.frame(self.playhead.time, self.camera, self.width(), self.height()) if self.view else None
+
+    def follow_playhead(self) -> None:
+        self.update()
+
+    def draw_moving(self, painter: QPainter) -> None:
+        frame = self.frame()
+        if frame:
+            paint_body(painter, frame, self._pointed_at(frame))
+        if self.view and not (frame and frame.strokes):
+            why = "No positions at this time" if self.view.motion else "No motion with these joints leads here"
+            write(painter, QRectF(self.rect()), why, CENTRE, theme.FAINT)
+
+    def _pointed_at(self, frame: BodyFrame) -> int:
+        return -1 if self._pointer is None or self._dragging else frame.joint_at(self._pointer.x(), self._pointer.y())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer = self._pressed_at = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        if event.buttons():
+            self._dragging |= (point - self._pressed_at).manhattanLength() >= QApplication.startDragDistance() / 2
+            if self._dragging and self._pointer is not None:
+                step = (point - self._pointer) * _DEGREES_A_PIXEL
+                self.set_camera(self.camera.orbited(step.x(), step.y()))
+        self._pointer = point
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        frame = self.frame()
+        if event.button() == Qt.MouseButton.LeftButton and frame and (joint := self._pointed_at(frame)) >= 0:
+            self.joint_clicked.emit(frame.names[joint])
+        self._dragging = False
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._pointer, self._pressed_at = None, event.position()
+        self.set_camera(None)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.set_camera(self.camera.zoomed(1.15 ** notches(event)))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.update()

@@ -1,0 +1,132 @@
+"""Any block as rows of numbers."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout
+
+from ...nodes.outputs.columns import Columns
+from ...nodes.outputs.scene import printable
+from ...nodes.outputs.series import row_at
+from ...runtime.blocks import Block
+from .. import theme
+from ..playhead import Playhead
+from ..widgets import tip
+from .base import Viewer
+
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_TEXT, _ALIGNMENT, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ToolTipRole
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MEASURED_COLUMNS = 256
+
+
+class _Rows(QAbstractTableModel):
+    """Cells are made only as they come into view."""
+
+    columns: Columns | None = None
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.columns.block) if self.columns else 0
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.columns.titles) if self.columns else 0
+
+    def data(self, index: _Index, role: int = _TEXT) -> Any:
+        if role == _TEXT and self.columns:
+            return printable(self.columns.text(index.row(), index.column()))
+        return self._alignment(index.column()) if role == _ALIGNMENT else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        if role not in (_TEXT, _TIP, _ALIGNMENT) or orientation != Qt.Orientation.Horizontal or not self.columns:
+            return None
+        title = printable(self.columns.titles[section])
+        return title if role == _TEXT else tip(title) if role == _TIP else self._alignment(section)
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        return _LEFT if self.columns and self.columns.holds_text(column) else _RIGHT
+
+
+class TableViewer(Viewer):
+    """The playhead's row is marked, and choosing a row moves the playhead."""
+
+    title = "Table"
+    suits: ClassVar = {Block: 1}
+
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__(playhead)
+        self._rows = _Rows(self)
+        self._row = -1
+        self.table = table = QTableView()
+        table.setModel(self._rows)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        table.setShowGrid(False)
+        table.setWordWrap(False)
+        table.setAlternatingRowColors(True)
+        palette = table.palette()
+        palette.setColor(QPalette.ColorRole.Highlight, QColor(theme.ACCENT_WASH))
+        palette.setColor(QPalette.ColorRole.HighlightedText, QColor(theme.ACCENT))
+        table.setPalette(palette)
+        table.verticalHeader().hide()
+        table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        table.horizontalHeader().setHighlightSections(False)
+        table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        table.selectionModel().currentRowChanged.connect(self._seek)
+        table.viewport().installEventFilter(self)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(table)
+
+    def sizeHint(self) -> QSize:
+        return QSize(420, 300)
+
+    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+        old, new = self._rows.columns, Columns(block)
+        if old and old.titles == new.titles and len(old.block) == len(block):
+            self._rows.columns = new
+            self.table.viewport().update()
+            return
+        self._rows.beginResetModel()
+        self._rows.columns, self._row = new, -1
+        self._rows.endResetModel()
+        if not old or old.titles != new.titles:
+            self._fit(new)
+
+    def _fit(self, columns: Columns) -> None:
+        width = self.fontMetrics().horizontalAdvance
+        number, name = width("-0000.000"), max(map(width, columns.block.names), default=0)
+        for column, title in enumerate(columns.titles[:_MEASURED_COLUMNS]):
+            needed = max(width(title), name if columns.holds_text(column) else number)
+            self.table.setColumnWidth(column, min(needed + 14, 260))
+
+    def follow_playhead(self) -> None:
+        if (row := self._playhead_row()) == self._row:
+            return
+        self._row = row
+        # Paging keeps the numbers readable, where scrolling with every frame would not.
+        bar = self.table.verticalScrollBar()
+        if not bar.value() <= row < bar.value() + bar.pageStep():
+            bar.setValue(row if row > bar.value() else row - bar.pageStep() // 2)
+        self.table.setAutoScroll(False)
+        self.table.selectRow(row)
+        self.table.setAutoScroll(True)
+
+    def _playhead_row(self) -> int:
+        return row_at(self._rows.columns.block, self.playhead.time) if self._rows.columns else -1
+
+    def _seek(self, index: QModelIndex) -> None:
+        if self._rows.columns and index.isValid() and self._row not in (-1, index.row()):
+            self._row = index.row()
+            self.playhead.seek(float(self._rows.columns.block.times[self._row]))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Catch up on coming into view. A dock whose tab is raised gets no other event.
+        if event.type() == QEvent.Type.Paint and self._playhead_row() != self._row:
+            QTimer.singleShot(0, self, self.follow_playhead)
+        return False

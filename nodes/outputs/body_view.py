@@ -1,0 +1,210 @@
+"""What a view of a moving body shows at one time, in pixels, ready for any painter."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ...runtime.blocks import Block
+from ...runtime.patch import Port
+from ...runtime.plan import Plan
+from ..origin.ports import Clusters, Origins
+from ..ports import JointValues, Motion
+from . import scene
+from .series import covers, magnitudes, row_at, sample
+from .steady_colours import SteadyColours
+
+B = TypeVar("B", bound=Block)
+
+_UNCLUSTERED = "#9aa1ab"
+_TRAIL_SECONDS, _TRAIL_POINTS, _MOST_TRAILS = 0.6, 13, 8
+_FOLLOW_SECONDS = 0.8
+_GRID_CELLS = 4
+"""How many cells the floor reaches from the dancer."""
+
+
+def body_ports(plan: Plan, port: Port) -> dict[str, Port]:
+    """The other outputs of a port's chain that a body is drawn with: "motion", "clusters", "values" and "origins"."""
+    port = plan.output(port)
+
+    def carries(output: Port, kind: type[Block]) -> bool:
+        found = plan.port_type(output, "output")
+        return found is not None and issubclass(found.kind, kind)
+
+    def behind(start: Port) -> Iterator[Port]:
+        """The outputs that lead to one, nearest first. Joints may differ beyond a motion, so it ends the search."""
+        queue = [start]
+        for output in queue:
+            yield output
+            if output.node in plan.steps and not carries(output, Motion):
+                queue += [feed for feed in plan.steps[output.node].feeds.values() if feed not in queue]
+
+    chain = list(behind(port))
+    if carries(port, Clusters):
+        outputs = (Port(name, output.name) for name, step in plan.steps.items() for output in step.type.outputs)
+        ends = [end for end in outputs if carries(end, Origins) and port in behind(end)]
+        ranks = max(([p for p in behind(end) if carries(p, Origins)] for end in ends), key=len, default=[])
+    else:
+        ranks = [output for output in chain if carries(output, Origins)] if carries(port, Origins) else []
+    found = {
+        "motion": next((output for output in chain if carries(output, Motion)), None),
+        "clusters": next((output for output in chain if carries(output, Clusters)), None),
+        "values": ranks[-1] if ranks else None,
+        "origins": ranks[0] if ranks else None,
+    }
+    return {name: output for name, output in found.items() if output and output != port}
+
+
+class Camera(NamedTuple):
+    azimuth: float
+    elevation: float
+    zoom: float = 1.0
+
+    def orbited(self, right: float, down: float) -> "Camera":
+        """After a drag by so many degrees."""
+        return Camera(self.azimuth - right, min(max(self.elevation + down, -30.0), 90.0), self.zoom)
+
+    def zoomed(self, factor: float) -> "Camera":
+        return self._replace(zoom=min(max(self.zoom * factor, 0.2), 10.0))
+
+
+@dataclass(frozen=True)
+class BodyFrame:
+    """Places are in pixels from the top left. A point that is lost is NaN, and is in no stroke."""
+
+    names: tuple[str, ...]
+    points: np.ndarray
+    radii: np.ndarray
+    colours: list[str]
+    strokes: list[tuple[int, int]]
+    """From far to near: a bone as (parent, child), or a joint as (joint, joint)."""
+    thickness: float
+    origin: int
+    trails: dict[int, np.ndarray]
+    """For some joints, the places (points, 2) that they came through, oldest first."""
+    grid: np.ndarray
+    """(lines, 4): the two ends of each line on the floor."""
+    clustered: bool
+    """Whether the colours are those of clusters, so that a bone between two colours is a cut one."""
+    size: tuple[float, float]
+
+    def joint_at(self, x: float, y: float) -> int:
+        """The joint under a pointer, or −1."""
+        distances = np.hypot(*(self.points - (x, y)).T)
+        near = np.flatnonzero(distances <= self.radii + 6)
+        return int(near[distances[near].argmin()]) if len(near) else -1
+
+
+class BodyView:
+    """A block and the companions from `body_ports`. Those with other joints than the block's are left out."""
+
+    def __init__(self, block: Block, companions: Mapping[str, Block]) -> None:
+        def part(name: str, kind: type[B]) -> B | None:
+            offers = (companions.get(name), block)
+            return next((b for b in offers if isinstance(b, kind) and b.names == block.names), None)
+
+        self.motion, self.clusters = part("motion", Motion), part("clusters", Clusters)
+        self.values, self.origins = part("values", JointValues), part("origins", Origins)
+        self._layout = layout = (self.motion or block).header.layout
+        self._steady = SteadyColours(self.clusters.labels) if self.clusters else None
+        self._limit = scene.heat_limit(magnitudes(sample(self.values.values))) if self.values else 1.0
+        joints = np.arange(len(layout.names))
+        self._strokes = np.vstack([layout.link_array, np.column_stack([joints, joints])])
+        self._tips = np.setdiff1d(layout.link_array[:, 1], layout.link_array[:, 0])[:_MOST_TRAILS].tolist()
+        self._plain = scene.joint_colours(layout)
+        self.home, self._ground, self._size = Camera(20.0, 12.0), 0.0, 1.8
+        if self.motion:
+            self._measure(sample(self.motion.positions, 128))
+
+    def _measure(self, poses: np.ndarray) -> None:
+        seen = np.isfinite(poses).all(axis=2)
+        if not seen.any():
+            return
+        poses = np.where(seen[..., None], poses, np.nan)[seen.any(axis=1)]
+        low, high = np.nanmin(poses, axis=1), np.nanmax(poses, axis=1)
+        self._ground = float(np.quantile(low[:, 1], 0.1))
+        self._size = float(np.quantile((high - low).max(axis=1), 0.95)) or self._size
+        self.home = Camera(scene.facing(poses[0], self._layout) + 20.0, 12.0)
+
+    def frame(self, time: float, camera: Camera, width: float, height: float) -> BodyFrame | None:
+        """The picture at a time, or None where there is no motion."""
+        if not self.motion or not covers(self.motion, time):
+            return None
+        row, angles = row_at(self.motion, time), (camera.azimuth, camera.elevation)
+        pose, target = self.motion.positions[row], self._target(self.motion, row)
+        body = 0.76 * min(width, height) * camera.zoom
+        scale = body / self._size
+
+        def placed(positions: np.ndarray) -> np.ndarray:
+            return scene.project(positions - target, *angles) * (scale, -scale) + (width / 2, height / 2)
+
+        depths = scene.depth(pose, *angles)[self._strokes]
+        # A joint goes on top of the bones that meet in it.
+        nearness = depths.mean(axis=1) + 0.15 * self._size * (self._strokes[:, 0] == self._strokes[:, 1])
+        order = nearness.argsort()[: np.isfinite(nearness).sum()]
+        origin = (
+            int(self.origins.origin[row_at(self.origins, time)]) if self.origins and covers(self.origins, time) else -1
+        )
+        origin = origin if np.isfinite(pose[origin]).all() else -1
+        trailed = [*self._tips, origin] if origin >= 0 else self._tips
+        back = np.linspace(_TRAIL_SECONDS * self.motion.header.rate, 0, _TRAIL_POINTS).round().astype(int)
+        past = placed(self.motion.positions[np.maximum(row - back, 0)[:, None], np.array(trailed, dtype=int)])
+        cell = 2.0 ** round(np.log2(self._size / 4))
+        centre = np.array([target[0], self._ground, target[2]])
+        thickness, colours = max(1.5, body / 70), self._colours(time)
+        return BodyFrame(
+            self._layout.names,
+            placed(pose),
+            thickness * self._radii(time),
+            colours,
+            [(parent, child) for parent, child in self._strokes[order].tolist()],
+            thickness,
+            origin,
+            {joint: past[:, place] for place, joint in enumerate(trailed)},
+            placed(_grid(centre, cell)).reshape(-1, 4),
+            colours is not self._plain,
+            (width, height),
+        )
+
+    def _target(self, motion: Motion, row: int) -> np.ndarray:
+        """Where the camera looks: where the dancer is around this time, so that scrubbing gives the same picture."""
+        reach = max(1, round(_FOLLOW_SECONDS * motion.header.rate))
+        around, now = _middle(motion.positions[max(0, row - reach) : row + reach]), _middle(motion.positions[row])
+        resting = np.array([0.0, self._ground + 0.48 * self._size, 0.0])
+        target = resting if around is None else np.array([around[0], resting[1], around[2]])
+        slack = self._size * np.array([0.15, 0.4, 0.15])
+        return target if now is None else np.clip(target, now - slack, now + slack)
+
+    def _radii(self, time: float) -> np.ndarray:
+        radii = np.full(len(self._plain), 0.9)
+        if self.values and covers(self.values, time):
+            row = row_at(self.values, time)
+            shares = np.fmax(np.abs(magnitudes(self.values.values[row : row + 1])[0]) / self._limit, 0)
+            radii += 2.4 * np.sqrt(np.minimum(shares, 1))
+        return radii
+
+    def _colours(self, time: float) -> list[str]:
+        if not self.clusters or not self._steady or not covers(self.clusters, time):
+            return self._plain
+        palette, numbers = scene.CLUSTER_COLOURS, self._steady.at(row_at(self.clusters, time)).tolist()
+        return [palette[number % len(palette)] if number >= 0 else _UNCLUSTERED for number in numbers]
+
+
+def _middle(positions: np.ndarray) -> np.ndarray | None:
+    points = positions.reshape(-1, 3)
+    seen = np.isfinite(points @ np.ones(3))
+    return seen @ np.where(seen[:, None], points, 0.0) / seen.sum() if seen.any() else None
+
+
+def _grid(centre: np.ndarray, cell: float) -> np.ndarray:
+    """(lines, 2, 3): lines that are fixed to the floor, cut to a circle around the centre."""
+    radius, lines = cell * (_GRID_CELLS - 0.5), []
+    for across, along in ((0, 2), (2, 0)):
+        offsets = cell * (np.arange(-_GRID_CELLS, _GRID_CELLS + 1) + round(centre[across] / cell)) - centre[across]
+        offsets = offsets[np.abs(offsets) < radius]
+        ends = np.tile(centre, (len(offsets), 2, 1))
+        ends[..., across] += offsets[:, None]
+        ends[..., along] += np.sqrt(radius**2 - offsets**2)[:, None] * (-1, 1)
+        lines.append(ends)
+    return np.concatenate(lines)

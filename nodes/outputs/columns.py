@@ -1,0 +1,97 @@
+"""Any block as a table, with the same columns on screen and in a file."""
+
+from bisect import bisect_right
+from itertools import accumulate, product
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from ...runtime.blocks import Block, Layout
+from .table_file import TableFile, as_text, named, seconds
+
+_CELLS_A_CHUNK = 200_000
+_JOINT_INDICES = ("origin", "runner_up")
+_MAIN_FIELDS = ("positions", "values", "labels")
+"""Their columns go by the joints' names alone."""
+
+
+def component_names(count: int) -> list[str]:
+    return list("xyz"[:count]) if count in (2, 3) else [str(number + 1) for number in range(count)]
+
+
+def bone_names(layout: Layout) -> list[str]:
+    return [f"{layout.names[parent]}-{layout.names[child]}" for parent, child in layout.links]
+
+
+class _Field(NamedTuple):
+    array: np.ndarray
+    titles: list[str]
+    meanings: list[str] | None
+    """The names that its numbers stand for, if they are indices."""
+
+
+class Columns:
+    """A row for each item: its time, the fields with one cell, and then the wider ones."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        arrays = sorted(block.arrays().items(), key=lambda field: field[1].ndim > 1)
+        self._fields = [_field(name, array, block.header.layout) for name, array in arrays]
+        self._starts = [0, *accumulate(len(field.titles) for field in self._fields)]
+        self.titles = [title for field in self._fields for title in field.titles]
+
+    def holds_text(self, column: int) -> bool:
+        field, _ = self._locate(column)
+        return field.meanings is not None or field.array.dtype.kind in "UO"
+
+    def text(self, row: int, column: int) -> str:
+        """One cell, for reading. A missing value is empty."""
+        field, place = self._locate(column)
+        value = field.array[row : row + 1].flat[place]
+        if field.meanings is not None:
+            return field.meanings[value] if value >= 0 else ""
+        if field.array.dtype.kind != "f":
+            return "" if value is None else str(value)
+        if np.isnan(value):
+            return ""
+        return f"{value:.3f}" if column == 0 else f"{value:.4f}" if 1e-3 <= abs(value) < 1e6 else f"{value:.3g}"
+
+    def write(self, file: BinaryIO) -> None:
+        """Write every row as CSV, with numbers in full."""
+        table, step = TableFile(file, self.titles), max(1, _CELLS_A_CHUNK // len(self.titles))
+        for row in range(0, len(self.block), step):
+            times, *rest = (_cells(field, slice(row, row + step)) for field in self._fields if field.titles)
+            table.add(seconds(times), *rest)
+            table.flush()
+
+    def _locate(self, column: int) -> tuple[_Field, int]:
+        number = bisect_right(self._starts, column) - 1
+        return self._fields[number], column - self._starts[number]
+
+
+def _cells(field: _Field, rows: slice) -> np.ndarray:
+    array = field.array[rows]
+    if field.meanings is not None:
+        return named(array, field.meanings)
+    if array.dtype.kind in "UO":
+        return np.array([None if cell is None else as_text(str(cell)) for cell in array.flat], dtype=object).reshape(
+            array.shape
+        )
+    return array
+
+
+def _field(name: str, array: np.ndarray, layout: Layout) -> _Field:
+    joints, shape = list(layout.names), array.shape[1:]
+    if not shape:
+        meanings = joints if name in _JOINT_INDICES else bone_names(layout) if name == "bone" else None
+        return _Field(array, ["time" if name == "times" else name], meanings if array.dtype.kind == "i" else None)
+    axes = [component_names(size) for size in shape]
+    if name == "differences" and shape[0] == len(layout.links):
+        axes[0] = bone_names(layout)
+    elif shape[0] == len(joints):
+        axes[0] = joints
+    if name in _MAIN_FIELDS and axes[0] is joints:
+        return _Field(array, ["_".join(parts) for parts in product(*axes)], None)
+    if shape == (len(joints),) * 2:
+        axes[1] = joints
+    return _Field(array, [f"{name} {'-'.join(parts)}" for parts in product(*axes)], None)
