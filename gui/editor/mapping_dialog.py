@@ -1,0 +1,239 @@
+"""The dialog in which the user assigns the markers of an unknown set to joints."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QSlider,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...nodes.body.guess import guess_mapping
+from ...nodes.body.guess_shape import other_side
+from ...nodes.body.rigs import Body, find_bodies, load_rig
+from ...nodes.body.skeleton import BODY20, JOINTS, derivation
+from ...nodes.outputs.scene import display_order, viewpoint
+from ...nodes.ports import Motion
+from ...runtime.errors import KinepatchError, explain
+from .. import theme
+from ..model.mappings import NameTakenError, ambiguous, keep_mapping
+from ..widgets import label, tip
+from .cloud_view import CloudView
+
+_ORDER = [JOINTS[index] for index in display_order(BODY20)]
+_HELP = "Pick a joint, then click its markers in the picture or tick their names. A joint is the mean of its markers."
+
+
+def _spoken(joints: list[str]) -> str:
+    return ", ".join(joint.replace("_", " ") for joint in _ORDER if joint in joints)
+
+
+class MappingDialog(QDialog):
+    """Once accepted, `saved` is the mapping's file, among the user's own marker sets."""
+
+    saved: Path
+
+    def __init__(self, motion: Motion, parent: QWidget | None = None, start: Path | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Assign markers to joints")
+        self._motion, self._names = motion, motion.header.layout.names
+        self._unusable = ambiguous(self._names)
+        self._replace = False
+        self._build()
+        self._members = self._first_members(start)
+        self.name_field.setText(start.stem if start else f"{len(self._names)} markers")
+        self._choose_view()
+        self._connect()
+        self._refresh()
+        self.resize(1040, 700)
+
+    @property
+    def mapping(self) -> dict[str, list[str]]:
+        """The names of each joint's markers."""
+        return {joint: [self._names[p] for p in self._members[joint]] for joint in JOINTS if joint in self._members}
+
+    @property
+    def joint(self) -> str:
+        """The joint that is being assigned."""
+        return _ORDER[self.joint_list.currentIndex().row()]
+
+    def pick(self, joint: str) -> None:
+        self.joint_list.setCurrentItem(self._rows[joint])
+
+    def accept(self) -> None:
+        if not self.save_button.isEnabled():
+            return
+        try:
+            self.saved = keep_mapping(self.name_field.text().strip(), self.mapping, self._replace)
+        except NameTakenError as error:
+            self._complain(f"{error} Choose another name, or replace it.", replace=True)
+        except (KinepatchError, OSError) as error:
+            self._complain(explain(error))
+        else:
+            super().accept()
+
+    def _build(self) -> None:
+        self.joint_list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.joint_list.setHeaderLabels(["Joint", "Markers"])
+        self._rows = {joint: QTreeWidgetItem(self.joint_list, [_spoken([joint]).capitalize()]) for joint in _ORDER}
+        self.joint_list.setColumnWidth(0, self.fontMetrics().horizontalAdvance("Shoulder center") + 24)
+        self.pick(_ORDER[0])
+        self.marker_list = QListWidget()
+        for point, name in enumerate(self._names):
+            item = QListWidgetItem(name, self.marker_list)
+            if point in self._unusable:
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+                item.setToolTip(tip("This marker has no name of its own, so a mapping cannot refer to it."))
+        self.cloud = CloudView(self._motion.header.layout)
+        self.frame_slider = QSlider(Qt.Orientation.Horizontal, maximum=max(len(self._motion) - 1, 0))
+        self._time, self._heading = label(role="faint"), label(role="heading")
+        self._time.setMinimumWidth(self.fontMetrics().horizontalAdvance("000.00 s"))
+        self.status, self.problem = label(wrap=True), label(role="error", wrap=True)
+        self.problem.hide()
+        self.name_field = QLineEdit(maxLength=60)
+        self.swap_button = QPushButton("Swap left and right", autoDefault=False)
+        self.clear_button = QPushButton("Clear this joint", autoDefault=False)
+        self.save_button, cancel = QPushButton("Save"), QPushButton("Cancel", autoDefault=False)
+        self.save_button.setProperty("role", "primary")
+        cancel.clicked.connect(self.reject)
+
+        frames, bottom, grid = QHBoxLayout(), QHBoxLayout(), QGridLayout()
+        frames.addWidget(self.frame_slider, 1)
+        frames.addWidget(self._time)
+        columns = (
+            (label("Joints", "heading"), self.joint_list, self.swap_button),
+            (label("Drag to turn, right-drag to move, scroll to zoom", "faint"), self.cloud),
+            (self._heading, self.marker_list, self.clear_button),
+        )
+        for column, (widgets, stretch) in enumerate(zip(columns, (3, 5, 2), strict=True)):
+            grid.setColumnStretch(column, stretch)
+            for row, widget in enumerate(widgets):
+                grid.addWidget(widget, row, column)
+        grid.addLayout(frames, 2, 1)
+        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("Markers of the shoulder center") + 30)
+        bottom.addWidget(label("Name of this marker set"))
+        bottom.addWidget(self.name_field, 1)
+        bottom.addStretch(1)
+        bottom.addWidget(cancel)
+        bottom.addWidget(self.save_button)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(10)
+        layout.addWidget(label(_HELP, wrap=True))
+        layout.addLayout(grid, 1)
+        layout.addWidget(self.status)
+        layout.addWidget(self.problem)
+        layout.addLayout(bottom)
+
+    def _connect(self) -> None:
+        self.joint_list.currentItemChanged.connect(self._refresh)
+        self.marker_list.itemChanged.connect(self._toggle_item)
+        self.cloud.clicked.connect(self._toggle)
+        self.frame_slider.valueChanged.connect(self._draw)
+        self.swap_button.clicked.connect(self._swap)
+        self.clear_button.clicked.connect(self._clear)
+        self.name_field.textChanged.connect(self._renamed)
+        self.save_button.clicked.connect(self.accept)
+
+    def _first_members(self, start: Path | None) -> dict[str, list[int]]:
+        try:
+            if start and (bodies := find_bodies(self._names, [load_rig(start)])):
+                return {joint: list(points) for joint, points in bodies[0].members.items()}
+            if start:
+                self._complain(f"{start.name} does not name these markers, so this is a fresh guess.")
+            guess = guess_mapping(self._names, self._motion.positions, self._motion.header.layout.links)
+        except KinepatchError as error:
+            self._complain(str(error))
+            return self._first_members(None) if start else {}
+        usable = {name: point for point, name in enumerate(self._names) if point not in self._unusable}
+        members = {joint: sorted({usable[n] for n in names if n in usable}) for joint, names in guess.items()}
+        return {joint: points for joint, points in members.items() if points}
+
+    def _choose_view(self) -> None:
+        """Start on a frame that has the most markers, well spread out, and seen from the front."""
+        stride = max(1, len(self._motion) // 500)
+        frames = self._motion.positions[::stride]
+        seen = np.isfinite(frames).all(axis=2)
+        if not seen.any():
+            return
+        fullest = np.flatnonzero(seen.sum(axis=1) == seen.sum(axis=1).max())
+        best = int(fullest[np.nanstd(frames[fullest], axis=1).sum(axis=1).argmax()])
+        self.frame_slider.setValue(best * stride)
+        self.cloud.radius = max(float(np.ptp(frames[best, seen[best]], axis=0).max()) / 2, 0.05)
+        joints = self._joints(frames[best])
+        pose = (joints, BODY20) if np.isfinite(joints).any() else (frames[best], self._motion.header.layout)
+        self.cloud.azimuth, self.cloud.elevation = viewpoint(*pose)
+
+    def _joints(self, points: np.ndarray) -> np.ndarray:
+        seen = np.isfinite(points).all(axis=1)
+        members = {joint: tuple(p for p in found if seen[p]) for joint, found in self._members.items()}
+        return Body("", "", {joint: found for joint, found in members.items() if found}).joints(points[None])[0]
+
+    def _toggle_item(self, item: QListWidgetItem) -> None:
+        self._toggle(self.marker_list.row(item))
+
+    def _toggle(self, point: int) -> None:
+        if point not in self._unusable:
+            if points := sorted({*self._members.pop(self.joint, [])} ^ {point}):
+                self._members[self.joint] = points
+            self._refresh()
+
+    def _swap(self) -> None:
+        self._members = {other_side(joint): points for joint, points in self._members.items()}
+        self._refresh()
+
+    def _clear(self) -> None:
+        self._members.pop(self.joint, None)
+        self._refresh()
+
+    def _renamed(self) -> None:
+        self._complain("")
+        self._refresh()
+
+    def _complain(self, text: str, replace: bool = False) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+        self._replace = replace
+        self.save_button.setText("Replace" if replace else "Save")
+        # A second press of Enter must not replace anything.
+        self.save_button.setAutoDefault(not replace)
+        self.save_button.setDefault(not replace)
+
+    def _refresh(self) -> None:
+        mapping, needed = self.mapping, derivation(self._members)[1]
+        derived = [joint for joint in JOINTS if joint not in mapping and joint not in needed]
+        for joint, row in self._rows.items():
+            gap, colour = ("needed", theme.ERROR) if joint in needed else ("derived", theme.FAINT)
+            row.setText(1, ", ".join(mapping.get(joint, [gap])))
+            row.setToolTip(1, tip(row.text(1)))
+            row.setForeground(1, QColor(theme.INK if joint in mapping else colour))
+        self.marker_list.blockSignals(True)
+        for point in range(len(self._names)):
+            ticked = point in self._members.get(self.joint, [])
+            self.marker_list.item(point).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        self.marker_list.blockSignals(False)
+        self._heading.setText(f"Markers of the {_spoken([self.joint])}")
+        lines = [f"Still needed: {_spoken(needed)}." if needed else "Check the skeleton, above all its left and right."]
+        if derived:
+            lines.append(f"Derived from their neighbours: {_spoken(derived)}.")
+        self.status.setText(" ".join(lines))
+        self.save_button.setEnabled(not needed and bool(self.name_field.text().strip()))
+        self._draw()
+
+    def _draw(self) -> None:
+        if len(self._motion):
+            frame = self.frame_slider.value()
+            points = self._motion.positions[frame]
+            self.cloud.show_pose(points, self._joints(points), self._members, self.joint)
+            self._time.setText(f"{self._motion.times[frame]:.2f} s")

@@ -1,0 +1,129 @@
+"""The panel that shows a take's video on the playhead."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from ...runtime.errors import KinepatchError
+from .. import theme
+from ..model.videos import video_beside
+from ..playhead import Playhead
+from ..system import require_video
+from ..widgets import label, tip
+
+if TYPE_CHECKING:
+    from .video_player import VideoPlayer
+
+__all__ = ["VideoPanel", "video_beside"]
+
+_NO_VIDEO = "No video.\nPut one with the take's name in its folder, such as walk.mp4 beside walk.c3d."
+_LONGEST_OFFSET = 86_400.0
+
+
+class _Screen(QWidget):
+    """The player's picture, or a message in its place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.player: VideoPlayer | None = None
+        self.message = label(role="faint", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        QVBoxLayout(self).addWidget(self.message)
+
+    def sizeHint(self) -> QSize:
+        return QSize(400, 225)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        image = self.player.image() if self.player else QImage()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.CANVAS if image.isNull() else theme.INK))
+            if not image.isNull():
+                size = image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                target = QRectF(QPointF(), size)
+                target.moveCenter(QRectF(self.rect()).center())
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.drawImage(target, image)
+
+
+class VideoPanel(QWidget):
+    """A video with its sound, at the playhead's time plus an offset."""
+
+    offset_changed = Signal(float)
+    """The user changed the offset. `open` does not emit it."""
+
+    def __init__(self, playhead: Playhead, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.path: Path | None = None
+        self.player: VideoPlayer | None = None
+        self._playhead, self._problem = playhead, ""
+        self.picture = _Screen()
+        self.offset_box = QDoubleSpinBox(decimals=3, singleStep=0.02, suffix=" s", keyboardTracking=False)
+        self.offset_box.setRange(-_LONGEST_OFFSET, _LONGEST_OFFSET)
+        self.offset_box.setToolTip(tip("The video's time at the take's time 0. Raise it if the video lags behind."))
+        self.mute_box = QCheckBox("Mute")
+        self._name = label(role="faint")
+        self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        controls = QHBoxLayout()
+        controls.setContentsMargins(8, 4, 8, 4)
+        controls.setSpacing(8)
+        controls.addWidget(self._name, 1)
+        for widget in (label("Offset"), self.offset_box, self.mute_box):
+            controls.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.picture, 1)
+        layout.addLayout(controls)
+        self.offset_box.valueChanged.connect(self._apply_settings)
+        self.offset_box.valueChanged.connect(self.offset_changed)
+        self.mute_box.toggled.connect(self._apply_settings)
+        self._refresh()
+
+    @property
+    def message(self) -> str:
+        """What is shown in place of a picture."""
+        return self.picture.message.text()
+
+    def open(self, path: Path | None, offset: float = 0.0) -> None:
+        """Show this video, or none. For the one that is already shown, only the offset changes."""
+        self.offset_box.blockSignals(True)
+        self.offset_box.setValue(offset)
+        self.offset_box.blockSignals(False)
+        if path != self.path:
+            self.path, self._problem = path, ""
+            if path and not self.player:
+                self._make_player()
+            if self.player:
+                self.player.load(path)
+        self._apply_settings()
+        self._refresh()
+
+    def _make_player(self) -> None:
+        try:
+            require_video()
+            from .video_player import VideoPlayer
+        except KinepatchError as error:
+            self._problem = str(error)
+        except ImportError as error:
+            self._problem = f"Playing video needs the package PySide6-Addons, which cannot be loaded: {error}"
+        else:
+            self.player = self.picture.player = VideoPlayer(self._playhead, self)
+            self.player.changed.connect(self._refresh)
+
+    def _apply_settings(self) -> None:
+        if self.player:
+            self.player.set_offset(self.offset_box.value())
+            self.player.audio.setMuted(self.mute_box.isChecked())
+
+    def _refresh(self) -> None:
+        message = _NO_VIDEO if not self.path else self.player.status if self.player else self._problem
+        self.picture.message.setText(message)
+        self.picture.message.setVisible(bool(message))
+        self._name.setText(self.path.name if self.path else "")
+        for control in (self.offset_box, self.mute_box):
+            control.setEnabled(bool(self.path and self.player and not self.player.problem))
+        self.picture.update()
