@@ -46,7 +46,11 @@ def _disc(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> 
 
 
 def _floor(painter: QPainter, frame: BodyFrame) -> None:
-    painter.setPen(QPen(QColor(128, 140, 160, 80), max(1, frame.thickness / 6)))
+    x, y, across, up = frame.floor
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(128, 140, 160, 26))
+    painter.drawEllipse(QPointF(x, y), across, up)
+    painter.setPen(QPen(QColor(128, 140, 160, 70), max(1, frame.thickness / 6)))
     painter.drawLines([QLineF(*line) for line in frame.grid.tolist()])
 
 

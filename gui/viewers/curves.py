@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QWidgetAction
@@ -132,6 +131,8 @@ class CurvesViewer(TimePlot[JointValues | Motion]):
 
 def _draw_curve(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: str, thin: bool) -> None:
     """A curve in pixels, with gaps where it is NaN. Qt draws a line one device pixel wide many times faster."""
+    import pyqtgraph as pg
+
     known = np.isfinite(y)
     if not known.any():
         return

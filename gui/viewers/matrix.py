@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 
 from ...nodes.origin.ports import BodyGraph
 from ...nodes.outputs.matrix_view import Matrices, graph_matrices
-from ...nodes.outputs.series import row_at
+from ...nodes.outputs.series import covers, row_at
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead
@@ -28,7 +28,7 @@ class MatrixViewer(LayeredViewer):
         super().__init__(playhead)
         self.block: Block | None = None
         self.area = QRectF()
-        self._row = -1
+        self._row: int | None = None
 
     def matrices(self, block: Block) -> Matrices:
         assert isinstance(block, BodyGraph)
@@ -39,8 +39,13 @@ class MatrixViewer(LayeredViewer):
         self.redraw()
 
     def follow_playhead(self) -> None:
-        if self.block and row_at(self.block, self.playhead.time) != self._row:
+        if self._playhead_row() != self._row:
             self.update(self.area.toAlignedRect())
+
+    def _playhead_row(self) -> int | None:
+        """A lone matrix holds for any time. Of several, none stands in for a time that they do not reach."""
+        time = self.playhead.time
+        return row_at(self.block, time) if self.block and (len(self.block) == 1 or covers(self.block, time)) else None
 
     def draw_still(self, painter: QPainter) -> None:
         if not self.block:
@@ -62,7 +67,7 @@ class MatrixViewer(LayeredViewer):
 
     def draw_moving(self, painter: QPainter) -> None:
         if self.block:
-            self._row = row_at(self.block, self.playhead.time)
+            self._row = self._playhead_row()
             draw_cells(painter, self.area, self._matrices.at(self._row), self._matrices.scale)
 
     def describe(self, point: QPointF) -> str:
@@ -70,5 +75,5 @@ class MatrixViewer(LayeredViewer):
             return ""
         labels, offset = self._matrices.labels, (point - self.area.topLeft()) / (self.area.width() + 1e-6)
         row, column = int(offset.y() * len(labels)), int(offset.x() * len(labels))
-        value = self._matrices.at(row_at(self.block, self.playhead.time))[row, column]
+        value = self._matrices.at(self._playhead_row())[row, column]
         return f"{labels[row]}, {labels[column]}: {value:.3g}"

@@ -43,7 +43,7 @@ class SkeletonViewer(LayeredViewer):
         return body_ports(plan, port)
 
     def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        self.view = BodyView(block, companions)
+        self.view = BodyView(block, companions, self.view)
         self.update()
 
     @property

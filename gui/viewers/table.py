@@ -65,7 +65,7 @@ class TableViewer(Viewer):
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        table.setShowGrid(False)
+        table.setStyleSheet(f"QTableView {{ gridline-color: {theme.CANVAS}; }}")
         table.setWordWrap(False)
         table.setAlternatingRowColors(True)
         palette = table.palette()
@@ -100,9 +100,8 @@ class TableViewer(Viewer):
 
     def _fit(self, columns: Columns) -> None:
         width = self.fontMetrics().horizontalAdvance
-        number, name = width("-0000.000"), max(map(width, columns.block.names), default=0)
         for column, title in enumerate(columns.titles[:_MEASURED_COLUMNS]):
-            needed = max(width(title), name if columns.holds_text(column) else number)
+            needed = max(width(title), width(columns.widest(column)))
             self.table.setColumnWidth(column, min(needed + 14, 260))
 
     def follow_playhead(self) -> None:

@@ -20,7 +20,7 @@ B = TypeVar("B", bound=Block)
 _UNCLUSTERED = "#9aa1ab"
 _TRAIL_SECONDS, _TRAIL_POINTS, _MOST_TRAILS = 0.6, 13, 8
 _FOLLOW_SECONDS = 0.8
-_GRID_CELLS = 4
+_FLOOR_CELLS = 2.4
 """How many cells the floor reaches from the dancer."""
 
 
@@ -85,6 +85,8 @@ class BodyFrame:
     """For some joints, the places (points, 2) that they came through, oldest first."""
     grid: np.ndarray
     """(lines, 4): the two ends of each line on the floor."""
+    floor: tuple[float, float, float, float]
+    """The middle and the two radii of the disc that the grid lies on."""
     clustered: bool
     """Whether the colours are those of clusters, so that a bone between two colours is a cut one."""
     size: tuple[float, float]
@@ -97,9 +99,12 @@ class BodyFrame:
 
 
 class BodyView:
-    """A block and the companions from `body_ports`. Those with other joints than the block's are left out."""
+    """A block and the companions from `body_ports`. Those with other joints than the block's are left out.
 
-    def __init__(self, block: Block, companions: Mapping[str, Block]) -> None:
+    Give the view that this one replaces as `earlier`, and unchanged clusters are not matched again.
+    """
+
+    def __init__(self, block: Block, companions: Mapping[str, Block], earlier: "BodyView | None" = None) -> None:
         def part(name: str, kind: type[B]) -> B | None:
             offers = (companions.get(name), block)
             return next((b for b in offers if isinstance(b, kind) and b.names == block.names), None)
@@ -107,7 +112,10 @@ class BodyView:
         self.motion, self.clusters = part("motion", Motion), part("clusters", Clusters)
         self.values, self.origins = part("values", JointValues), part("origins", Origins)
         self._layout = layout = (self.motion or block).header.layout
-        self._steady = SteadyColours(self.clusters.labels) if self.clusters else None
+        self._steady: SteadyColours | None = None
+        if self.clusters:
+            same = earlier and earlier.clusters and np.array_equal(earlier.clusters.labels, self.clusters.labels)
+            self._steady = earlier._steady if earlier and same else SteadyColours(self.clusters.labels)
         self._limit = scene.heat_limit(magnitudes(sample(self.values.values))) if self.values else 1.0
         joints = np.arange(len(layout.names))
         self._strokes = np.vstack([layout.link_array, np.column_stack([joints, joints])])
@@ -153,6 +161,7 @@ class BodyView:
         cell = 2.0 ** round(np.log2(self._size / 4))
         centre = np.array([target[0], self._ground, target[2]])
         thickness, colours = max(1.5, body / 70), self._colours(time)
+        (x, y), reach = placed(centre), _FLOOR_CELLS * cell * scale
         return BodyFrame(
             self._layout.names,
             placed(pose),
@@ -163,6 +172,7 @@ class BodyView:
             origin,
             {joint: past[:, place] for place, joint in enumerate(trailed)},
             placed(_grid(centre, cell)).reshape(-1, 4),
+            (x, y, reach, reach * abs(np.sin(np.radians(camera.elevation)))),
             colours is not self._plain,
             (width, height),
         )
@@ -177,11 +187,13 @@ class BodyView:
         return target if now is None else np.clip(target, now - slack, now + slack)
 
     def _radii(self, time: float) -> np.ndarray:
-        radii = np.full(len(self._plain), 0.9)
+        radii = np.full(len(self._plain), 0.9 if self._layout.links else 0.75)
         if self.values and covers(self.values, time):
             row = row_at(self.values, time)
             shares = np.fmax(np.abs(magnitudes(self.values.values[row : row + 1])[0]) / self._limit, 0)
             radii += 2.4 * np.sqrt(np.minimum(shares, 1))
+        elif "head" in self._layout.names and self._layout.links:
+            radii[self._layout.names.index("head")] = 2.6  # only while sizes mean nothing else
         return radii
 
     def _colours(self, time: float) -> list[str]:
@@ -199,9 +211,9 @@ def _middle(positions: np.ndarray) -> np.ndarray | None:
 
 def _grid(centre: np.ndarray, cell: float) -> np.ndarray:
     """(lines, 2, 3): lines that are fixed to the floor, cut to a circle around the centre."""
-    radius, lines = cell * (_GRID_CELLS - 0.5), []
+    radius, lines = cell * _FLOOR_CELLS, []
     for across, along in ((0, 2), (2, 0)):
-        offsets = cell * (np.arange(-_GRID_CELLS, _GRID_CELLS + 1) + round(centre[across] / cell)) - centre[across]
+        offsets = cell * (np.arange(-3, 4) + round(centre[across] / cell)) - centre[across]
         offsets = offsets[np.abs(offsets) < radius]
         ends = np.tile(centre, (len(offsets), 2, 1))
         ends[..., across] += offsets[:, None]

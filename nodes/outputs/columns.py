@@ -44,6 +44,11 @@ class Columns:
         field, _ = self._locate(column)
         return field.meanings is not None or field.array.dtype.kind in "UO"
 
+    def widest(self, column: int) -> str:
+        """A text as long as the column's cells get."""
+        field, _ = self._locate(column)
+        return max(field.meanings or ["-0000.000"], key=len)
+
     def text(self, row: int, column: int) -> str:
         """One cell, for reading. A missing value is empty."""
         field, place = self._locate(column)

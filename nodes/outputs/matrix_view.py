@@ -25,8 +25,10 @@ class Matrices:
     def labels(self) -> list[str]:
         return [self.names[place] for place in self.order or range(len(self.names))]
 
-    def at(self, row: int) -> np.ndarray:
-        """One item's matrix, in the order of `labels`."""
+    def at(self, row: int | None) -> np.ndarray:
+        """One item's matrix in the order of `labels`, or a missing one."""
+        if row is None:
+            return np.full(self.values.shape[1:], np.nan)
         return self.values[row][np.ix_(self.order, self.order)] if self.order else self.values[row]
 
 

@@ -1,0 +1,249 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow
+
+from kinepatch.gui.playhead import Playhead
+from kinepatch.gui.viewers.base import viewers_for
+from kinepatch.gui.viewers.export import export_data, export_picture
+from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.outputs.scene import ORIGIN_RED
+from kinepatch.runtime.blocks import Layout
+from kinepatch.runtime.errors import KinepatchError
+from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
+from support import carried, motion
+
+LEFT = Qt.MouseButton.LeftButton
+PORTS = {
+    "reducer.motion": "skeleton",
+    "speed.values": "curves",
+    "weighting.graph": "matrix",
+    "cluster.clusters": "skeleton",
+    "shapley.origins": "timeline",
+    "filter.origins": "timeline",
+}
+TIME_PLOTS = ["timeline", "heat_map", "curves"]
+ALL = [(name, "filter.origins") for name in ("skeleton", *TIME_PLOTS, "table")] + [("matrix", "weighting.graph")]
+
+
+@pytest.fixture(scope="module")
+def blocks():
+    positions = dance()
+    positions[100:200] = np.nan
+    return {port: carried("origin", port, motion(positions)) for port in PORTS}
+
+
+@pytest.fixture
+def opened(qtbot, blocks):
+    playhead = Playhead()
+    playhead.set_range(0, blocks["speed.values"].times[-1], 100)
+
+    def open_viewer(name, port="filter.origins"):
+        viewer = viewers_for(type(blocks[port]))[name](playhead)
+        qtbot.addWidget(viewer)
+        others = viewer.companions(Plan.open("origin"), Port.parse(port))
+        viewer.show_block(blocks[port], {key: blocks[".".join(other)] for key, other in others.items()})
+        viewer.resize(420, 300)
+        viewer.show()
+        QApplication.processEvents()
+        return viewer
+
+    return open_viewer
+
+
+def wheel(widget, point, notches):
+    buttons, keys, phase = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    turn = QWheelEvent(QPointF(point), QPointF(point), QPoint(), QPoint(0, 120 * notches), buttons, keys, phase, False)
+    QApplication.sendEvent(widget, turn)
+
+
+def drag(qtbot, widget, start, end, button=LEFT):
+    qtbot.mousePress(widget, button, pos=start)
+    qtbot.mouseMove(widget, end)
+    qtbot.mouseRelease(widget, button, pos=end)
+
+
+def test_each_port_opens_in_its_best_viewer(blocks):
+    for port, best in PORTS.items():
+        names = list(viewers_for(type(blocks[port])))
+        assert (names[0], names[-1]) == (best, "table")
+
+
+def test_loading_the_viewers_imports_nothing_slow():
+    code = (
+        "import sys; from kinepatch.gui.viewers.base import Block, viewers_for; viewers_for(Block);"
+        "print({'numba', 'scipy', 'matplotlib', 'polars', 'pyqtgraph'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
+
+
+def test_skeleton_orbits_zooms_keeps_its_camera_and_resets(qtbot, opened, blocks):
+    viewer = opened("skeleton", "reducer.motion")
+    home, picture = viewer.camera, viewer.grab().toImage()
+    drag(qtbot, viewer, QPoint(20, 20), QPoint(120, 40))
+    wheel(viewer, QPoint(20, 20), 2)
+    viewer.show_block(blocks["reducer.motion"], {})
+    assert viewer.camera == pytest.approx((home.azimuth - 50, home.elevation + 10, 1.15**2))
+    assert viewer.grab().toImage() != picture
+    qtbot.mouseDClick(viewer, LEFT, pos=QPoint(20, 20))
+    assert viewer.grab().toImage() == picture
+
+
+def test_skeleton_names_a_joint_on_hover_and_click_but_not_after_a_drag(qtbot, opened):
+    viewer, clicks = opened("skeleton", "reducer.motion"), []
+    viewer.joint_clicked.connect(clicks.append)
+    frame, picture = viewer.frame(), viewer.grab().toImage()
+    hand = QPointF(*frame.points[frame.names.index("left_hand")]).toPoint()
+    QTest.mouseMove(viewer.windowHandle(), hand)
+    qtbot.waitUntil(lambda: viewer.grab().toImage() != picture)
+    qtbot.mouseClick(viewer, LEFT, pos=hand)
+    drag(qtbot, viewer, hand - QPoint(8, 0), hand)
+    assert clicks == ["left_hand"]
+
+
+def test_the_origin_is_red(opened, blocks):
+    viewer, origins = opened("skeleton"), blocks["filter.origins"]
+    row = int(np.nanargmax(origins.strength))
+    viewer.playhead.seek(origins.times[row])
+    place = QPointF(*viewer.frame().points[origins.origin[row]]).toPoint()
+    assert viewer.grab().toImage().pixelColor(place) == QColor(ORIGIN_RED)
+
+
+@pytest.mark.parametrize("name", TIME_PLOTS)
+def test_time_plots_seek_zoom_pan_and_page(qtbot, opened, blocks, name):
+    viewer = opened(name)
+    whole, middle = viewer.period, viewer.area.center().toPoint()
+    drag(qtbot, viewer, middle - QPoint(50, 0), middle)
+    assert viewer.playhead.time == pytest.approx(whole.end / 2, rel=0.01)
+    wheel(viewer, middle, 5)
+    zoomed = viewer.period
+    assert zoomed.length < whole.length / 4
+    assert viewer.time_at(middle.x()) == pytest.approx(viewer.playhead.time)
+    viewer.show_block(blocks["shapley.origins"], {})
+    assert viewer.period == pytest.approx(zoomed)
+    drag(qtbot, viewer, middle, middle + QPoint(40, 0), Qt.MouseButton.RightButton)
+    assert viewer.period.start < zoomed.start
+    viewer.playhead.seek(zoomed.end + 0.5)
+    assert viewer.period.start < viewer.playhead.time < viewer.period.end
+    assert viewer.period.length == pytest.approx(zoomed.length)
+    qtbot.mouseDClick(viewer, LEFT, pos=middle)
+    assert viewer.period == whole
+
+
+@pytest.mark.parametrize("name", TIME_PLOTS)
+def test_the_playhead_moves_without_drawing_the_data_again(opened, monkeypatch, name):
+    viewer, drawn = opened(name), []
+    monkeypatch.setattr(viewer, "draw_data", lambda *arguments: drawn.append(arguments))
+    picture = viewer.grab().toImage()
+    viewer.playhead.seek(3)
+    assert viewer.grab().toImage() != picture
+    assert not drawn
+
+
+def test_curves_keep_the_joints_chosen_in_the_list(qtbot, opened, blocks):
+    viewer = opened("curves", "speed.values")
+    menu, joints = viewer.joint_button.menu(), viewer.joint_list
+    menu.popup(QPoint())
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[1]).center())
+    assert viewer.chosen == []
+    viewer.grab()
+    menu.popup(QPoint())
+    for row in (0, 2, 1, 2):
+        qtbot.mouseClick(joints.viewport(), LEFT, pos=joints.visualItemRect(joints.item(row)).center())
+    menu.close()
+    viewer.show_block(blocks["shapley.origins"], {})
+    assert viewer.chosen == ["head", "shoulder_center"]
+
+
+def test_matrix_shows_the_weights_at_the_playhead(opened, blocks):
+    viewer, graph = opened("matrix", "weighting.graph"), blocks["weighting.graph"]
+    viewer.playhead.seek(3)
+    weight = graph.weights[300, graph.names.index("head"), graph.names.index("right_foot")]
+    assert viewer.describe(viewer.area.topRight() + QPointF(-1, 1)) == f"head, right_foot: {weight:.3g}"
+
+
+def test_table_follows_the_playhead_and_a_click_seeks(qtbot, opened):
+    viewer = opened("table")
+    table = viewer.table
+    viewer.playhead.seek(4.004)
+    assert (table.currentIndex().row(), table.rowAt(1), viewer.playhead.time) == (400, 400, 4.004)
+    qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(403, 1)).center())
+    assert viewer.playhead.time == pytest.approx(4.03)
+
+
+def test_a_viewer_behind_a_tab_rests_and_then_catches_up(qtbot, opened):
+    window, viewer = QMainWindow(), opened("table")
+    back, front = QDockWidget(), QDockWidget()
+    back.setWidget(viewer)
+    window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, back)
+    window.tabifyDockWidget(back, front)
+    window.show()
+    QApplication.processEvents()
+    front.raise_()
+    qtbot.waitUntil(lambda: viewer.visibleRegion().isEmpty())
+    viewer.playhead.seek(3)
+    assert viewer.table.currentIndex().row() == 0
+    back.raise_()
+    qtbot.waitUntil(lambda: viewer.table.currentIndex().row() == 300)
+    viewer.setParent(None)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("rows", [slice(300, 301), slice(130, 160), slice(50, 260)], ids=["one", "lost", "gap"])
+@pytest.mark.parametrize("port", PORTS)
+def test_every_viewer_survives_short_and_missing_data(opened, blocks, port, rows):
+    for name in viewers_for(type(blocks[port])):
+        viewer = opened(name, port)
+        before = viewer.grab().toImage()
+        viewer.show_block(blocks[port][rows], {"motion": blocks["reducer.motion"][rows]})
+        for time in (1.4, 3.0, 0.6):
+            viewer.playhead.seek(time)
+            wheel(viewer, QPoint(200, 100), 3)
+            assert viewer.grab().toImage() != before
+        viewer.playhead.seek(0)
+
+
+@pytest.mark.parametrize("name", ["curves", "table"])
+def test_names_of_a_large_cloud_stay_text(opened, tmp_path, name):
+    layout = Layout(("<b>a&\x01", *(f"marker {number}" for number in range(99))))
+    viewer = opened(name, "reducer.motion")
+    viewer.show_block(motion(np.random.default_rng(0).random((50, 100, 3)), layout=layout), {})
+    export_picture(viewer, tmp_path / "view.svg")
+    assert "<b>a&" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize(("name", "port"), ALL)
+def test_pictures_are_a_double_size_png_or_vectors(opened, tmp_path, name, port):
+    viewer = opened(name, port)
+    export_picture(viewer, tmp_path / "view.PNG")
+    export_picture(viewer, tmp_path / "view.svg")
+    assert QImage(tmp_path / "view.PNG").size() == viewer.size() * 2
+    tags = [element.tag.split("}")[1] for element in ElementTree.parse(tmp_path / "view.svg").iter()]
+    assert len(tags) > 50
+    assert "image" not in tags or name == "table"  # whose scroll bars are pictures
+
+
+@pytest.mark.parametrize("port", PORTS)
+def test_data_is_exported_with_the_columns_of_the_table(opened, blocks, tmp_path, port):
+    model = opened("table", port).table.model()
+    export_data(blocks[port], tmp_path / "data.csv")
+    table = pd.read_csv(tmp_path / "data.csv")
+    assert list(table) == [model.headerData(c, Qt.Orientation.Horizontal) for c in range(model.columnCount())]
+    widest = [array for array in blocks[port].arrays().values() if array.ndim > 1][-1].reshape(len(table), -1)
+    np.testing.assert_allclose(table.iloc[:, -widest.shape[1] :].to_numpy(widest.dtype), widest, rtol=1e-11)
+
+
+def test_a_refused_export_says_why_and_leaves_nothing(opened, blocks, tmp_path):
+    with pytest.raises(KinepatchError, match=r"\.png or \.svg"):
+        export_picture(opened("curves"), tmp_path / "view.jpg")
+    with pytest.raises(KinepatchError, match="cannot be written"):
+        export_data(blocks["speed.values"], tmp_path / "missing" / "data.csv")
+    assert not list(tmp_path.iterdir())
