@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer
-from PySide6.QtGui import QColor, QImage, QImageWriter
+from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QImageWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from ...nodes.outputs.columns import Columns
@@ -24,10 +25,9 @@ def export_picture(viewer: Viewer, path: Path) -> None:
     formats = {".png": _png, ".svg": _svg}
     if path.suffix.lower() not in formats:
         raise KinepatchError(f"{path.name} cannot hold a picture: end its name in .png or .svg.")
-    buffer = QBuffer()
-    formats[path.suffix.lower()](viewer, buffer)
+    picture = formats[path.suffix.lower()](viewer)
     with _writing(path):
-        write_whole(path, bytes(buffer.data().data()))
+        write_whole(path, picture)
 
 
 def export_data(block: Block, path: Path) -> None:
@@ -49,16 +49,19 @@ def _writing(path: Path) -> Iterator[None]:
         raise KinepatchError(f"{path} cannot be written: {error.strerror}.") from error
 
 
-def _png(viewer: Viewer, buffer: QBuffer) -> None:
+def _png(viewer: Viewer) -> bytes:
+    buffer = QBuffer()
     image = QImage(viewer.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PNG_SCALE)
     image.fill(QColor(theme.PAPER))
     with painting(image) as painter:
         viewer.draw(painter)
     QImageWriter(buffer, b"png").write(image)
+    return bytes(buffer.data().data())
 
 
-def _svg(viewer: Viewer, buffer: QBuffer) -> None:
+def _svg(viewer: Viewer) -> bytes:
+    buffer = QBuffer()
     svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, SVG Tiny, cannot clip
     svg.setOutputDevice(buffer)
     svg.setResolution(viewer.logicalDpiX())
@@ -68,3 +71,7 @@ def _svg(viewer: Viewer, buffer: QBuffer) -> None:
     svg.setDescription("")
     with painting(svg) as painter:
         viewer.draw(painter)
+    # Qt names the font by an alias of its own, for which other programs would fall back on a serif.
+    alias, real = (escape(font.family()) for font in (QFont(), QFontInfo(QFont())))
+    families = f'font-family="{alias}"', f"font-family=\"'{real}', sans-serif\""
+    return bytes(buffer.data().data()).replace(families[0].encode(), families[1].encode())

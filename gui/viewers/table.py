@@ -3,8 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    QTimer,
+)
+from PySide6.QtGui import QColor, QPainter, QPalette
 from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout
 
 from ...nodes.outputs.columns import Columns
@@ -15,6 +25,7 @@ from .. import theme
 from ..playhead import Playhead
 from ..widgets import tip
 from .base import Viewer
+from .drawing import LEFT, RIGHT, write
 
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -103,6 +114,23 @@ class TableViewer(Viewer):
         for column, title in enumerate(columns.titles[:_MEASURED_COLUMNS]):
             needed = max(width(title), width(columns.widest(column)))
             self.table.setColumnWidth(column, min(needed + 14, 260))
+
+    def draw(self, painter: QPainter) -> None:
+        """The cells in view, without scroll bars."""
+        painter.fillRect(self.rect(), QColor(theme.PAPER))
+        if not (columns := self._rows.columns):
+            return
+        table, pitch = self.table, self.table.verticalHeader().defaultSectionSize()
+        rows = range(max(0, table.rowAt(0)), len(columns.block))[: max(0, self.height() // pitch - 1)]
+        for line in range(0, len(rows) + 1, 2):
+            painter.fillRect(0, line * pitch, self.width(), pitch, QColor(theme.PANEL if line else theme.CANVAS))
+        for column in range(max(0, table.columnAt(0)), len(columns.titles)):
+            left = table.columnViewportPosition(column)
+            if left >= self.width():
+                break
+            for line, text in enumerate([columns.titles[column], *(columns.text(row, column) for row in rows)]):
+                box = QRectF(left + 5, line * pitch, table.columnWidth(column) - 10, pitch)
+                write(painter, box, text, LEFT if columns.holds_text(column) else RIGHT)
 
     def follow_playhead(self) -> None:
         if (row := self._playhead_row()) == self._row:

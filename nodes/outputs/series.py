@@ -196,7 +196,7 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
 
 def first_choice(block: JointValues | Motion) -> list[str]:
     """The joints whose curves are shown until the user chooses: few enough to tell apart."""
-    ends = [name for name in ("right_hand", "left_hand", "right_foot", "left_foot") if name in block.names]
+    ends: list[str] = [name for name in ("right_hand", "left_hand", "right_foot", "left_foot") if name in block.names]
     plain = isinstance(block, JointValues) and block.values.ndim == 2
     return (ends or list(block.names))[: 4 if plain else 1]
 

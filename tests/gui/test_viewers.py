@@ -71,6 +71,12 @@ def drag(qtbot, widget, start, end, button=LEFT):
     qtbot.mouseRelease(widget, button, pos=end)
 
 
+def ink(path):
+    """A picture's greys, coarse enough that smoothing does not matter."""
+    image = QImage(path).scaled(28, 20, mode=Qt.TransformationMode.SmoothTransformation)
+    return [image.pixelColor(x, y).lightness() for x in range(28) for y in range(20)]
+
+
 def test_each_port_opens_in_its_best_viewer(blocks):
     for port, best in PORTS.items():
         names = list(viewers_for(type(blocks[port])))
@@ -93,7 +99,7 @@ def test_skeleton_orbits_zooms_keeps_its_camera_and_resets(qtbot, opened, blocks
     viewer.show_block(blocks["reducer.motion"], {})
     assert viewer.camera == pytest.approx((home.azimuth - 50, home.elevation + 10, 1.15**2))
     assert viewer.grab().toImage() != picture
-    qtbot.mouseDClick(viewer, LEFT, pos=QPoint(20, 20))
+    QTest.mouseDClick(viewer.windowHandle(), LEFT, pos=QPoint(20, 20))
     assert viewer.grab().toImage() == picture
 
 
@@ -134,7 +140,7 @@ def test_time_plots_seek_zoom_pan_and_page(qtbot, opened, blocks, name):
     viewer.playhead.seek(zoomed.end + 0.5)
     assert viewer.period.start < viewer.playhead.time < viewer.period.end
     assert viewer.period.length == pytest.approx(zoomed.length)
-    qtbot.mouseDClick(viewer, LEFT, pos=middle)
+    QTest.mouseDClick(viewer.windowHandle(), LEFT, pos=middle)
     assert viewer.period == whole
 
 
@@ -227,8 +233,9 @@ def test_pictures_are_a_double_size_png_or_vectors(opened, tmp_path, name, port)
     export_picture(viewer, tmp_path / "view.svg")
     assert QImage(tmp_path / "view.PNG").size() == viewer.size() * 2
     tags = [element.tag.split("}")[1] for element in ElementTree.parse(tmp_path / "view.svg").iter()]
-    assert len(tags) > 50
-    assert "image" not in tags or name == "table"  # whose scroll bars are pictures
+    png, svg = (ink(tmp_path / file) for file in ("view.PNG", "view.svg"))
+    assert np.corrcoef(png, svg)[0, 1] > 0.9
+    assert "image" not in tags
 
 
 @pytest.mark.parametrize("port", PORTS)
