@@ -91,9 +91,18 @@ def move(patch: Patch, nodes: Mapping[str, Point], notes: Mapping[int, Point] | 
     notes = notes or {}
     return replace(
         patch,
-        nodes={name: replace(entry, at=nodes[name]) if name in nodes else entry for name, entry in patch.nodes.items()},
-        notes=tuple(replace(note, at=notes.get(index, note.at)) for index, note in enumerate(patch.notes)),
+        nodes={
+            name: replace(entry, at=_in_range(nodes[name])) if name in nodes else entry
+            for name, entry in patch.nodes.items()
+        },
+        notes=tuple(replace(note, at=_in_range(notes.get(index, note.at))) for index, note in enumerate(patch.notes)),
     )
+
+
+def _in_range(at: Point) -> Point:
+    """A place that the patch format can hold."""
+    x, y = (min(1e7, max(-1e7, float(value))) for value in at)
+    return x, y
 
 
 def write_note(patch: Patch, index: int, note: Note) -> Patch:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ...runtime.errors import KinepatchError
 from ...runtime.files import user_folder
 from ...runtime.patch import SUBPATCH, Patch, PatchNode, Port, Wire, save_patch
+from ...runtime.registry import node_type
 from ...runtime.subpatches import inner_patch
 from . import edits
 from .arrange import COLUMN, shown_places
@@ -52,11 +53,14 @@ def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str
 
     rest = edits.reroute(rest, outlet, inlet)
     for name, entry in inner.nodes.items():
-        inputs, outputs = _port_names(entry, folder)
-        for port in {Port(name, each): None for each in inputs}:
+        try:
+            inputs, outputs = port_names(entry, folder)
+        except KinepatchError:
+            continue  # A placeholder has only the ports that its wires name.
+        for port in [Port(name, each) for each in inputs]:
             if all(wire.target != port for wire in inner.wires):
                 inlet(port)
-        for port in {Port(name, each): None for each in outputs}:
+        for port in [Port(name, each) for each in outputs]:
             if all(wire.source != port for wire in inner.wires):
                 outlet(port)
     inner = replace(
@@ -76,14 +80,13 @@ def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str
     return replace(rest, nodes=entries), group
 
 
-def _port_names(entry: PatchNode, folder: Path) -> tuple[list[str], list[str]]:
-    if kind := edits.known_type(entry.type):
-        return [port.name for port in kind.inputs], [port.name for port in kind.outputs]
-    try:
+def port_names(entry: PatchNode, folder: Path) -> tuple[list[str], list[str]]:
+    """A node's inputs and outputs. It raises KinepatchError for an unknown type or a missing subpatch."""
+    if entry.type == SUBPATCH:
         inner, _ = inner_patch(entry, folder)
-    except KinepatchError:
-        return [], []
-    return list(inner.inputs), list(inner.outputs)
+        return list(inner.inputs), list(inner.outputs)
+    kind = node_type(entry.type)
+    return [port.name for port in kind.inputs], [port.name for port in kind.outputs]
 
 
 def reached(patch: Patch, nodes: Collection[str], backwards: bool = False) -> set[str]:
@@ -103,7 +106,7 @@ def reached(patch: Patch, nodes: Collection[str], backwards: bool = False) -> se
 def unfold(patch: Patch, node: str, folder: Path) -> tuple[Patch, list[str]]:
     """The patch with a subpatch's nodes in its place, and their names. Nodes to the right make room."""
     entry = patch.nodes[node]
-    inner = _contents(entry, folder, folder)
+    inner = contents(entry, folder, folder)
     inner = edits.move(inner, places := shown_places(inner, {}))
     if entry.bypass:
         inner = edits.set_bypass(inner, inner.nodes, True)
@@ -140,12 +143,13 @@ def save_subpatch(entry: PatchNode, folder: Path, file: Path) -> None:
     """Write a subpatch node's contents as a patch file, which other patches can use as a node."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        save_patch(_contents(entry, folder, file.parent), file)
+        save_patch(contents(entry, folder, file.parent), file)
     except OSError as error:
         raise KinepatchError(f"{file} cannot be written: {error.strerror}.") from error
 
 
-def _contents(entry: PatchNode, folder: Path, new_folder: Path) -> Patch:
+def contents(entry: PatchNode, folder: Path, new_folder: Path | None) -> Patch:
+    """The patch in a subpatch node, with its paths as seen from another folder."""
     inner, file = inner_patch(entry, folder)
     old_folder = file.parent if file else folder
     return inner if old_folder == new_folder else edits.rebase(inner, old_folder, new_folder)

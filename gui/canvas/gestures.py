@@ -1,0 +1,215 @@
+"""What a mouse button does from press to release. A gesture edits the patch once, at its end."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPen
+
+from ...runtime.patch import Wire
+from .. import theme
+from ..model import edits
+from ..model.folding import reached
+from .faces import INPUT, OUTPUT, Socket
+from .items import Card, NodeItem
+from .wires import WireItem, curve
+from .wiring import refusal, types_fit, wire_between
+
+if TYPE_CHECKING:
+    from .view import Canvas
+
+SLOP = 4
+"""A press that moves fewer pixels than this is a click."""
+
+
+class Gesture:
+    def __init__(self, canvas: "Canvas", pixel: QPoint) -> None:
+        self.canvas, self.scene, self.pixel = canvas, canvas.board, pixel
+        self.origin = canvas.mapToScene(pixel)
+        self.dragging = False
+
+    def move(self, pixel: QPoint) -> None:
+        if not self.dragging and (pixel - self.pixel).manhattanLength() >= SLOP:
+            self.dragging = True
+            self.begin()
+        if self.dragging:
+            self.drag(self.canvas.mapToScene(pixel))
+
+    def release(self, pixel: QPoint) -> None:
+        self.move(pixel)
+        self.tidy()
+        if self.dragging:
+            self.drop(self.canvas.mapToScene(pixel))
+        else:
+            self.click()
+
+    def begin(self) -> None:
+        """The press has become a drag."""
+
+    def drag(self, point: QPointF) -> None:
+        """The pointer is at this point of the scene."""
+
+    def tidy(self) -> None:
+        """Take away what the drag showed. It is also called when the gesture is cancelled."""
+
+    def drop(self, point: QPointF) -> None:
+        """The drag has ended."""
+
+    def click(self) -> None:
+        """The button came up where it went down."""
+
+
+class Pan(Gesture):
+    def begin(self) -> None:
+        self.canvas.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+
+    def drag(self, point: QPointF) -> None:
+        self.canvas.pan(((point - self.origin) * self.canvas.zoom).toPoint())
+
+    def tidy(self) -> None:
+        self.canvas.viewport().unsetCursor()
+
+
+class PanOrMenu(Pan):
+    def click(self) -> None:
+        self.canvas.open_menu(self.pixel)
+
+
+class Box(Gesture):
+    def __init__(self, canvas: "Canvas", pixel: QPoint, extend: bool) -> None:
+        super().__init__(canvas, pixel)
+        self._kept = [card for card in self.scene.cards() if extend and card.isSelected()]
+
+    def begin(self) -> None:
+        edge = QPen(QColor(theme.ACCENT), 0)
+        self._band = self.scene.addRect(QRectF(), edge, QColor(37, 99, 201, 25))
+        self._band.setZValue(5)
+
+    def drag(self, point: QPointF) -> None:
+        box = QRectF(self.origin, point).normalized()
+        self._band.setRect(box)
+        for card in self.scene.cards():
+            card.setSelected(card in self._kept or box.intersects(card.frame))
+
+    def tidy(self) -> None:
+        if self.dragging:
+            self.scene.removeItem(self._band)
+
+    def drop(self, point: QPointF) -> None:
+        self.canvas.select_cards([card for card in self.scene.cards() if card.isSelected()])
+
+    def click(self) -> None:
+        self.canvas.select_cards(self._kept)
+
+
+class PickWire(Box):
+    def __init__(self, canvas: "Canvas", pixel: QPoint, wire: Wire) -> None:
+        super().__init__(canvas, pixel, False)
+        self._wire = wire
+
+    def click(self) -> None:
+        self.canvas.select_cards([], self._wire)
+        self.canvas.port_clicked.emit(self._wire.source)
+
+
+class Move(Gesture):
+    def __init__(self, canvas: "Canvas", pixel: QPoint, card: Card, extend: bool) -> None:
+        super().__init__(canvas, pixel)
+        selected = [each for each in self.scene.cards() if each.isSelected()]
+        self._after_click = [card]
+        if extend:
+            self._after_click = [each for each in selected if each is not card] + [card] * (card not in selected)
+        if card not in selected:
+            selected = self._after_click
+            canvas.select_cards(selected)
+        self._starts = {each: each.pos() for each in selected}
+        self._names = {each.name for each in selected if isinstance(each, NodeItem)}
+
+    def drag(self, point: QPointF) -> None:
+        offset = QPointF((point - self.origin).toPoint())
+        for card, start in self._starts.items():
+            card.setPos(start + offset)
+        self.scene.route(self._names)
+
+    def drop(self, point: QPointF) -> None:
+        self.scene.route((), returning_too=True)
+        self.canvas.commands.apply(self.canvas.commands.patch, "Move")
+
+    def click(self) -> None:
+        self.canvas.select_cards(self._after_click)
+
+
+class Wiring(Gesture):
+    """Draws a wire from a port. From an input that has one, it picks that wire up."""
+
+    def __init__(self, canvas: "Canvas", pixel: QPoint, pressed: Socket) -> None:
+        super().__init__(canvas, pixel)
+        self._lifted = self.scene.wire_into(pressed.port) if pressed.side == INPUT else None
+        self._fixed = self.scene.socket(self._lifted.source, OUTPUT) if self._lifted else pressed
+        self._patch = edits.remove(canvas.commands.patch, wires=[self._lifted] if self._lifted else [])
+        self._preview = WireItem()
+        self._refusals: dict[Socket, str] = {}
+
+    def click(self) -> None:
+        if self._fixed.side == OUTPUT:
+            self.canvas.port_clicked.emit(self._fixed.port)
+        else:
+            self.canvas.say("Nothing flows here yet. Drag from this port to wire it.")
+
+    def begin(self) -> None:
+        self._preview.setZValue(5)
+        self.scene.addItem(self._preview)
+        if self._lifted:
+            self.scene.wires[self._lifted].hide()
+        cyclic = reached(self._patch, [self._fixed.port.node], backwards=self._fixed.side == OUTPUT)
+        for name, node in self.scene.nodes.items():
+            fitting = [s for s in node.sockets if name not in cyclic and types_fit(self._fixed, s)]
+            node.display(inviting=frozenset(fitting + [s for s in node.sockets if s == self._fixed]))
+
+    def _target(self, point: QPointF) -> Socket | None:
+        """The port under the pointer, or else the best one of the node under it."""
+        if socket := self.scene.socket_at(point, self.canvas.reach * 1.3):
+            return None if socket == self._fixed else socket
+        node = self.scene.card_at(point)
+        if not isinstance(node, NodeItem) or node.name == self._fixed.port.node:
+            return None
+
+        def badness(socket: Socket) -> tuple[bool, bool, bool, float]:
+            taken = any(wire.target == socket.port for wire in self._patch.wires) and socket.side == INPUT
+            away = abs(self.scene.anchor(socket).y() - point.y())
+            return socket.side == self._fixed.side, not types_fit(self._fixed, socket), taken, away
+
+        return min(node.sockets, key=badness, default=None)
+
+    def _refusal(self, target: Socket) -> str:
+        if target not in self._refusals:
+            self._refusals[target] = refusal(self._patch, self.canvas.document.folder, self._fixed, target)
+        return self._refusals[target]
+
+    def drag(self, point: QPointF) -> None:
+        target = self._target(point)
+        reason = self._refusal(target) if target else ""
+        ends = [self.scene.anchor(self._fixed), self.scene.anchor(target) if target and not reason else point]
+        self._preview.setPath(curve(*(ends if self._fixed.side == OUTPUT else ends[::-1])))
+        self._preview.dress(self._fixed.type, broken=bool(reason))
+        self.canvas.bubble.show_at(reason, self.canvas.mapFromScene(point))
+
+    def tidy(self) -> None:
+        if self.dragging:
+            self.scene.removeItem(self._preview)
+            self.canvas.bubble.hide()
+            if self._lifted in self.scene.wires:
+                self.scene.wires[self._lifted].show()
+            for node in self.scene.nodes.values():
+                node.display(inviting=None)
+
+    def drop(self, point: QPointF) -> None:
+        target, commands = self._target(point), self.canvas.commands
+        if target and self._refusal(target):
+            self.canvas.say(self._refusal(target))
+        elif target:
+            if (wire := wire_between(self._fixed, target)) != self._lifted:
+                commands.apply(edits.connect(self._patch, wire), "Connect")
+        elif self._lifted:
+            commands.apply(self._patch, "Disconnect")
+        elif not isinstance(self.scene.card_at(point), NodeItem) and not self.scene.socket_at(point, self.canvas.reach):
+            self.canvas.open_search(self.canvas.mapFromScene(point), self._fixed)

@@ -1,0 +1,188 @@
+"""The items that mirror a document. An edit touches only the items that it changes."""
+
+from collections.abc import Collection, Iterable
+
+from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainterPathStroker
+from PySide6.QtWidgets import QGraphicsScene
+
+from ...runtime.flow import Graph
+from ...runtime.patch import Note, Patch, Port, Wire
+from ...runtime.plan import Plan
+from ..model import edits
+from ..model.arrange import shown_places
+from ..widgets import tip
+from .faces import INPUT, OUTPUT, Face, Socket, faces, problems, sentence
+from .items import Card, NodeItem, NoteItem, node_height
+from .wires import WireItem, curve, return_path
+from .wiring import types_fit
+
+
+class Scene(QGraphicsScene):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(-1e7, -1e7, 2e7, 2e7, parent)
+        self.setItemIndexMethod(self.ItemIndexMethod.NoIndex)
+        self.nodes: dict[str, NodeItem] = {}
+        self.wires: dict[Wire, WireItem] = {}
+        self.notes: list[NoteItem] = []
+        self.loose_wires: list[Wire] = []
+        """Those that name a node which the patch lacks, and so cannot be drawn."""
+        self.chosen_wire: Wire | None = None
+        self.watched: Port | None = None
+        self._faces: dict[str, Face] = {}
+        self._ends: dict[Wire, tuple[str, str]] = {}
+        self._problems: list[tuple[str, str]] = []
+        self._micros: dict[str, float] = {}
+        self._errors: dict[str, str] = {}
+        self._stale: set[str] = set()
+        self._graph = Graph()
+        self._graph.listen(self._add_node, self._remove_node, self._add_wire, self._remove_wire)
+
+    def mirror(self, plan: Plan) -> None:
+        patch, selected = plan.patch, self.selected_nodes()
+        self._faces, self._problems = faces(plan), problems(plan)
+        self.loose_wires = [w for w in patch.wires if not {w.source.node, w.target.node} <= patch.nodes.keys()]
+        drawn = [wire for wire in patch.wires if wire not in self.loose_wires]
+        self._graph.become({name: face.shape for name, face in self._faces.items()}, drawn)
+        for name, at in shown_places(patch, self.heights()).items():
+            item = self.nodes[name]
+            item.display(face=self._faces[name])
+            item.setSelected(name in selected)
+            if item.pos() != QPointF(*at):
+                item.setPos(*at)
+                self._stale.add(name)
+        self._mirror_notes(patch.notes)
+        self.route(self._stale, returning_too=bool(self._stale))
+        self._stale = set()
+        self.mark(self.watched, self.chosen_wire if self.chosen_wire in self.wires else None)
+        self.show_status(self._micros, self._errors)
+
+    def _add_node(self, name: str) -> None:
+        self.nodes[name] = NodeItem(name, self._faces[name])
+        self.addItem(self.nodes[name])
+
+    def _remove_node(self, name: str) -> None:
+        self.removeItem(self.nodes.pop(name))
+
+    def _add_wire(self, wire: Wire) -> None:
+        self.wires[wire], self._ends[wire] = WireItem(), (wire.source.node, wire.target.node)
+        self.addItem(self.wires[wire])
+        self._stale.add(wire.target.node)
+
+    def _remove_wire(self, wire: Wire) -> None:
+        self.removeItem(self.wires.pop(wire))
+        del self._ends[wire]
+
+    def _mirror_notes(self, notes: tuple[Note, ...]) -> None:
+        if [item.text for item in self.notes] != [note.text for note in notes]:
+            for item in self.notes:
+                self.removeItem(item)
+            self.notes = [NoteItem(note.text) for note in notes]
+            for item in self.notes:
+                self.addItem(item)
+        for item, note in zip(self.notes, notes, strict=True):
+            item.setPos(*note.at)
+
+    def route(self, moved: Collection[str], returning_too: bool = False) -> None:
+        """Redraw the wires of these nodes."""
+        obstacles: list[QRectF] = []
+        for wire, (source, target) in self._ends.items():
+            item = self.wires[wire]
+            if source in moved or target in moved or (returning_too and item.runs_back):
+                start = self.nodes[source].anchor(OUTPUT, wire.source.name)
+                end = self.nodes[target].anchor(INPUT, wire.target.name)
+                item.runs_back = end.x() < start.x() - 30
+                if item.runs_back:
+                    obstacles = obstacles or [node.frame for node in self.nodes.values()]
+                    row = self._faces[target].shape.inputs.index(wire.target.name)
+                    item.setPath(return_path(start, end, obstacles, 3 - 6 * (row % 3)))
+                else:
+                    item.setPath(curve(start, end))
+
+    def mark(self, watched: Port | None, chosen: Wire | None) -> None:
+        """Show which port is in the viewer, and which wire is selected."""
+        self.watched, self.chosen_wire = watched, chosen
+        for name, node in self.nodes.items():
+            node.display(watched=watched if watched and watched.node == name else None)
+        for wire, item in self.wires.items():
+            source, target = self.socket(wire.source, OUTPUT), self.socket(wire.target, INPUT)
+            item.dress(source.type, not types_fit(source, target), source.port == watched, wire == chosen)
+
+    def show_status(self, micros: dict[str, float], errors: dict[str, str]) -> None:
+        self._micros, self._errors = micros, errors
+        totals: dict[str, float] = {}
+        for flat_id, spent in micros.items():
+            name = flat_id.partition("/")[0]
+            totals[name] = totals.get(name, 0) + spent
+        messages: dict[str, dict[str, None]] = {}
+        for flat_id, message in [*self._problems, *errors.items()]:
+            messages.setdefault(flat_id.partition("/")[0], {})[sentence(flat_id, message)] = None
+        for name, item in self.nodes.items():
+            said = list(messages.get(name, ()))
+            unfinished = bool(said) and all("needs a wire" in message for message in said)
+            item.display(time=_duration(totals.get(name)), error="\n".join(said), unfinished=unfinished)
+            item.setToolTip(tip("\n\n".join([item.face.help, *said])))
+
+    def heights(self) -> dict[str, float]:
+        return {name: node_height(face) for name, face in self._faces.items()}
+
+    def pinned(self, patch: Patch) -> Patch:
+        """The patch with everything where it is drawn, so that an edit makes no unplaced node jump."""
+        nodes = {name: (item.x(), item.y()) for name, item in self.nodes.items()}
+        return edits.move(patch, nodes, {index: (item.x(), item.y()) for index, item in enumerate(self.notes)})
+
+    def cards(self) -> list[Card]:
+        return [*self.nodes.values(), *self.notes]
+
+    def selected_nodes(self) -> list[str]:
+        return [name for name, item in self.nodes.items() if item.isSelected()]
+
+    def selected_notes(self) -> list[int]:
+        return [index for index, item in enumerate(self.notes) if item.isSelected()]
+
+    def socket(self, port: Port, side: str) -> Socket:
+        return next(s for s in self.nodes[port.node].sockets if s.port == port and s.side == side)
+
+    def anchor(self, socket: Socket) -> QPointF:
+        return self.nodes[socket.port.node].anchor(socket.side, socket.port.name)
+
+    def wire_into(self, port: Port) -> Wire | None:
+        return next((wire for wire in self.wires if wire.target == port), None)
+
+    def _near(self, point: QPointF, reach: float) -> list[object]:
+        return [*self.items(_around(point, reach), Qt.ItemSelectionMode.IntersectsItemBoundingRect)]
+
+    def card_at(self, point: QPointF) -> Card | None:
+        return next((i for i in self._near(point, 1) if isinstance(i, Card) and i.frame.contains(point)), None)
+
+    def socket_at(self, point: QPointF, reach: float) -> Socket | None:
+        near = [socket for item in self._near(point, reach) if isinstance(item, NodeItem) for socket in item.sockets]
+        distances = {socket: QLineF(point, self.anchor(socket)).length() for socket in near}
+        return min((s for s in near if distances[s] <= reach), key=distances.__getitem__, default=None)
+
+    def wire_at(self, point: QPointF, reach: float) -> Wire | None:
+        stroker, near = QPainterPathStroker(), set(self._near(point, reach))
+        stroker.setWidth(2 * reach)
+        hits = (
+            w for w, item in self.wires.items() if item in near and stroker.createStroke(item.path()).contains(point)
+        )
+        return next(hits, None)
+
+
+def bounds(boxes: Iterable[QRectF]) -> QRectF:
+    whole = QRectF()
+    for box in boxes:
+        whole = whole.united(box)
+    return whole
+
+
+def _around(point: QPointF, reach: float) -> QRectF:
+    return QRectF(point.x() - reach, point.y() - reach, 2 * reach, 2 * reach)
+
+
+def _duration(micros: float | None) -> str:
+    """The time for each frame."""
+    if micros is None:
+        return ""
+    value, unit = (micros, "µs") if micros < 1000 else (micros / 1000, "ms")
+    return f"{value:.{1 if value < 10 else 0}f} {unit}"

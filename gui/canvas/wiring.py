@@ -1,0 +1,121 @@
+"""Which wires may be drawn, and which nodes can be added."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ...runtime.declare import PortType
+from ...runtime.errors import KinepatchError
+from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Patch, PatchNode, Port, Wire
+from ...runtime.plan import Plan, mismatch
+from ...runtime.registry import node_names
+from ...runtime.subpatches import unfold
+from ..model import edits
+from ..model.folding import contents, reached, saved_subpatches
+from .faces import INPUT, OUTPUT, Socket
+
+SAVED = "my subpatches"
+
+
+def types_fit(one: Socket, other: Socket) -> bool:
+    """A port of unknown type takes any wire, so that placeholders can be wired again."""
+    source, target = (one, other) if one.side == OUTPUT else (other, one)
+    return one.side != other.side and (not source.type or not target.type or target.type.accepts(source.type))
+
+
+def wire_between(one: Socket, other: Socket) -> Wire:
+    return Wire.between(one.port, other.port) if one.side == OUTPUT else Wire.between(other.port, one.port)
+
+
+def refusal(patch: Patch, folder: Path, one: Socket, other: Socket) -> str:
+    """Why these two ports cannot be wired, or "" if they can."""
+    if one.side == other.side:
+        return f"Both are {one.side}s. A wire runs from an output, on the right of a node, to an input, on the left."
+    source, target = (one, other) if one.side == OUTPUT else (other, one)
+    if source.type and target.type and not types_fit(source, target):
+        return mismatch(source.port, source.type, target.port, target.type)
+    if source.port.node in reached(patch, [target.port.node]):
+        return f"That would make a cycle: '{target.port.node}' would depend on its own result."
+    after = edits.connect(patch, wire_between(source, target))
+    if stuck := _never_complete(after, folder) - _never_complete(patch, folder):
+        node, need = min(stuck)
+        return f"'{node}' needs a whole {need}, which a live source never completes."
+    return ""
+
+
+def _never_complete(patch: Patch, folder: Path) -> set[tuple[str, str]]:
+    """The whole-data nodes behind a live source, each with what it needs."""
+    flat = unfold(patch, folder)
+    kinds = {
+        n: kind for n, (entry, _) in flat.nodes.items() if not entry.bypass and (kind := edits.known_type(entry.type))
+    }
+    live = reached(Patch(FORMAT_VERSION, wires=tuple(flat.wires)), [n for n, kind in kinds.items() if kind.is_live])
+    return {(n, p.need) for n in live & set(kinds) for p in kinds[n].inputs if p.need in ("recording", "data set")}
+
+
+class Offer(NamedTuple):
+    """A node that the palette and the search can add."""
+
+    name: str
+    subject: str
+    summary: str
+    inputs: tuple[PortType, ...]
+    outputs: tuple[PortType, ...]
+    entry: Callable[[Path | None], PatchNode]
+    """Makes the node, for a patch in this folder."""
+
+    @property
+    def key(self) -> bytes:
+        """What stands for it in a drag."""
+        return ascii((self.subject, self.name)).encode()
+
+    def socket_for(self, other: Socket, node: str) -> Socket | None:
+        """The port that suits a wire from `other` best, if any fits."""
+        side, ports = (INPUT, self.inputs) if other.side == OUTPUT else (OUTPUT, self.outputs)
+        fitting = [s for port in ports if types_fit(other, s := Socket(Port(node, port.name), side, port))]
+        exact = (s for s in fitting if s.type and other.type and s.type.kind is other.type.kind)
+        return next(exact, fitting[0] if fitting else None)
+
+    def rank(self, query: str) -> int | None:
+        """Lower for a better match, and None for none."""
+        name, words = self.name.lower().replace("_", " "), query.lower().replace("_", " ").split()
+        phrase, everything = " ".join(words), f"{name} {self.subject} {self.summary}".lower()
+        tests = [name == phrase, name.startswith(phrase), phrase in name, all(word in everything for word in words)]
+        return tests.index(True) if any(tests) else None
+
+
+def offers() -> list[Offer]:
+    """Every node type that loads, and the user's saved subpatches. Sources come first, and writers last."""
+    kinds = {name: kind for name in node_names() if (kind := edits.known_type(name))}
+    sources = {kind.subject for kind in kinds.values() if kind.is_source}
+    others = {kind.subject for kind in kinds.values() if not kind.is_writer}
+    found = [
+        Offer(name, kind.subject, kind.summary, kind.inputs, kind.outputs, partial(_plain, name))
+        for name, kind in kinds.items()
+    ]
+    found.sort(key=lambda offer: (offer.subject not in sources, offer.subject not in others, offer.subject))
+    return found + [_saved(file) for file in saved_subpatches()]
+
+
+def _plain(name: str, _: Path | None) -> PatchNode:
+    return PatchNode(name)
+
+
+def _saved(file: Path) -> Offer:
+    linked = PatchNode(SUBPATCH, {"path": file.name})
+
+    def entry(folder: Path | None) -> PatchNode:
+        # A copy, so that the patch also works on a computer without this user's library.
+        return PatchNode(SUBPATCH, patch=contents(linked, file.parent, folder))
+
+    try:
+        inner = contents(linked, file.parent, file.parent)
+        plan = Plan(Patch(FORMAT_VERSION, nodes={"it": linked}), file)
+    except KinepatchError as error:
+        return Offer(file.stem, SAVED, str(error), (), (), entry)
+    inputs, outputs = (
+        tuple(PortType(name, found.kind) for name in names if (found := plan.port_type(Port("it", name), side)))
+        for names, side in ((list(inner.inputs), INPUT), (list(inner.outputs), OUTPUT))
+    )
+    return Offer(file.stem, SAVED, inner.about or f"A subpatch of {', '.join(inner.nodes)}.", inputs, outputs, entry)
