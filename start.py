@@ -23,16 +23,19 @@ def set_up(extras: str) -> None:
     if PYTHON.exists() and stamp.exists() and stamp.read_text() in (state + extras, state + "[dev]"):
         return
     print("Setting Kinepatch up. This takes a minute or two, once.", file=sys.stderr, flush=True)
-    # uv is much faster than pip, and also works where Python came without pip.
-    if uv := shutil.which("uv"):
-        subprocess.run(
-            [uv, "venv", "--quiet", "--seed", "--allow-existing", "--python", sys.executable, HOME], check=True
-        )
+    stamp.unlink(missing_ok=True)
+    # uv is much faster than pip, and also works where Python came without pip. `uv run` names itself in UV.
+    if uv := os.environ.get("UV") or shutil.which("uv"):
+        create = [uv, "venv", "--quiet", "--seed", "--allow-existing", "--python", sys.executable]
         install = [uv, "pip", "install", "--compile-bytecode", "--python", str(PYTHON)]
     else:
-        subprocess.run([sys.executable, "-m", "venv", HOME], check=True)
-        install = [str(PYTHON), "-m", "pip", "install"]
-    subprocess.run([*install, "--quiet", "--editable", f".{extras}"], check=True, cwd=ROOT)
+        create = [sys.executable, "-m", "venv"]
+        install = [str(PYTHON), "-m", "pip", "install", "--quiet"]
+    if Path(sys.prefix).resolve() != HOME.resolve():  # Windows cannot replace a Python that is running.
+        subprocess.run([*create, HOME], check=True)
+    # Where the newest release has no wheel, as with numba on Intel Macs, take an older one instead of compiling.
+    wheels_only = [] if extras else ["--only-binary", ":all:"]
+    subprocess.run([*install, *wheels_only, "--editable", f".{extras}"], check=True, cwd=ROOT, stdout=sys.stderr)
     stamp.write_text(state + extras)
 
 

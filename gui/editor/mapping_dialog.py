@@ -24,6 +24,7 @@ from ...nodes.body.guess import guess_mapping
 from ...nodes.body.guess_shape import other_side
 from ...nodes.body.rigs import Body, find_bodies, load_rig
 from ...nodes.body.skeleton import BODY20, JOINTS, derivation
+from ...nodes.formats.probe import body_up, to_y_up
 from ...nodes.outputs.scene import display_order, viewpoint
 from ...nodes.ports import Motion
 from ...runtime.errors import KinepatchError, explain
@@ -50,7 +51,7 @@ class MappingDialog(QDialog):
         self.setWindowTitle("Assign markers to joints")
         self._motion, self._names = motion, motion.header.layout.names
         self._unusable = ambiguous(self._names)
-        self._replace = False
+        self._replace, self._upright = False, to_y_up("y")
         self._build()
         self._members = self._first_members(start)
         self.name_field.setText(start.stem if start else f"{len(self._names)} markers")
@@ -171,9 +172,18 @@ class MappingDialog(QDialog):
         best = int(fullest[np.nanstd(frames[fullest], axis=1).sum(axis=1).argmax()])
         self.frame_slider.setValue(best * stride)
         self.cloud.radius = max(float(np.ptp(frames[best, seen[best]], axis=0).max()) / 2, 0.05)
-        joints = self._joints(frames[best])
-        pose = (joints, BODY20) if np.isfinite(joints).any() else (frames[best], self._motion.header.layout)
+        # Until its markers are known, a take may have been opened with the wrong axis up.
+        # Centred, since a floor at zero would make such a body pass for one that lies down.
+        poses = np.array([self._joints(frame) for frame in frames[::10]])
+        self._upright = to_y_up(body_up(poses - poses[:, [JOINTS.index("spine")]], "y"))
+        points = self._pose(best * stride)
+        joints = self._joints(points)
+        pose = (joints, BODY20) if np.isfinite(joints).any() else (points, self._motion.header.layout)
         self.cloud.azimuth, self.cloud.elevation = viewpoint(*pose)
+
+    def _pose(self, frame: int) -> np.ndarray:
+        order, signs = self._upright
+        return self._motion.positions[frame][:, order] * signs
 
     def _joints(self, points: np.ndarray) -> np.ndarray:
         seen = np.isfinite(points).all(axis=1)
@@ -234,6 +244,6 @@ class MappingDialog(QDialog):
     def _draw(self) -> None:
         if len(self._motion):
             frame = self.frame_slider.value()
-            points = self._motion.positions[frame]
+            points = self._pose(frame)
             self.cloud.show_pose(points, self._joints(points), self._members, self.joint)
             self._time.setText(f"{self._motion.times[frame]:.2f} s")

@@ -131,7 +131,8 @@ class VideoPlayer(QObject):
         if not self._seek_due:
             self._seeking.start()
             self.media.play() if self._playhead.playing else self.media.pause()  # A stopped player shows nothing.
-            self.media.setPosition(round(self.time * 1000))
+            # Exactly between two frames, Qt would show the earlier one.
+            self.media.setPosition(round(self.time * 1000) + 1)
 
     def _seek_done(self) -> None:
         self._seeking.stop()

@@ -10,7 +10,11 @@ import numpy as np
 
 _FRAMES, _MOST_POINTS, _BEAM = 120, 200, 1500
 _SHORTEST_BODY = 0.7
-_WORST_FIT = 75.0
+_WORST_FIT = 100.0
+_OTHER_UP = 30.0
+"""How much better a body must fit to be believed, if its up is not Y."""
+_UNSEEN = 9.0
+"""A length that fits nothing."""
 _LIMBS = ("shoulder", "hip", "knee", "ankle", "elbow", "wrist")
 _SLOTS = ("head", *(f"{side}_{joint}" for joint in _LIMBS for side in ("left", "right")))
 # Each is a usual value and its tolerance.
@@ -34,11 +38,19 @@ _BONES = {
 
 
 class _Cloud:
-    def __init__(self, frames: np.ndarray, height: np.ndarray, links: Sequence[tuple[int, int]]) -> None:
-        self.frames, self.height = frames, height
-        distances = np.array([np.linalg.norm(frame[:, None] - frame, axis=2) for frame in frames], np.float32)
-        self.apart = np.nan_to_num(np.nanmean(distances, axis=0), nan=9.0)
-        self.play = np.nan_to_num(np.nanstd(distances, axis=0), nan=9.0)
+    """The statistics of some frames, in shares of the height that a body would have if it stood along `up`."""
+
+    def __init__(self, frames: np.ndarray, up: np.ndarray, links: Sequence[tuple[int, int]]) -> None:
+        heights = frames @ up
+        heights -= np.nanmin(heights, axis=1, keepdims=True)
+        tallness = np.nanmean(heights, axis=1)
+        height = np.nanmedian(heights[tallness >= np.nanquantile(tallness, 0.3)], axis=0)
+        self.handicap = 0.0 if up[1] > 0 else _OTHER_UP
+        self.stature = np.nanmax(height) / _HEIGHTS["head"][0]
+        self.frames, self.height = frames / self.stature, np.nan_to_num(height / self.stature, nan=_UNSEEN)
+        distances = np.array([np.linalg.norm(frame[:, None] - frame, axis=2) for frame in self.frames], np.float32)
+        self.apart = np.nan_to_num(np.nanmean(distances, axis=0), nan=_UNSEEN)
+        self.play = np.nan_to_num(np.nanstd(distances, axis=0), nan=_UNSEEN)
         self.linked = np.zeros(self.apart.shape, bool)
         for parent, child in links:
             self.linked[parent, child] = self.linked[child, parent] = True
@@ -47,27 +59,29 @@ class _Cloud:
 def joints_by_shape(
     positions: np.ndarray, links: Sequence[tuple[int, int]], known: Mapping[str, Sequence[int]]
 ) -> dict[str, list[int]]:
-    """Points for the head and the limbs, in agreement with those known. Nothing, if the cloud is no upright body."""
+    """Points for the head and the limbs, in agreement with those known. Nothing, if the cloud is no whole body."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         frames = positions[:: max(1, len(positions) // (10 * _FRAMES))]
         frames = frames[np.isfinite(frames).all(axis=2).sum(axis=1) >= len(_SLOTS)]
         frames = frames[:: max(1, len(frames) // _FRAMES)]
-        points = np.flatnonzero(np.isfinite(frames).all(axis=2).mean(axis=0) > 0.3)[:_MOST_POINTS]
+        seen = np.isfinite(frames).all(axis=2)
+        # A point that never moves is a rig's origin or part of the room, unless all are still.
+        moves = np.nanstd(frames, axis=0).sum(axis=1) > 1e-9
+        points = np.flatnonzero((seen.mean(axis=0) > 0.3) & (moves | ~moves.any()))[:_MOST_POINTS]
         if len(points) < len(_SLOTS):
-            return {}
-        frames = frames[:, points]
-        heights = frames[..., 1] - np.nanmin(frames[..., 1], axis=1, keepdims=True)
-        tallness = np.nanmean(heights, axis=1)
-        height = np.nanmedian(heights[tallness >= np.nanquantile(tallness, 0.3)], axis=0)
-        stature = np.nanmax(height) / 0.95
-        if not stature > _SHORTEST_BODY:
             return {}
         place = {int(point): index for index, point in enumerate(points)}
         kept = [(place[a], place[b]) for a, b in links if a in place and b in place]
-        cloud = _Cloud(frames / stature, np.nan_to_num(height / stature, nan=9.0), kept)
-        fixed = {joint: seen for joint, found in known.items() if (seen := [place[p] for p in found if p in place])}
-        if not (chosen := _search(cloud, fixed)):
+        fixed = {joint: own for joint, found in known.items() if (own := [place[p] for p in found if p in place])}
+        # The up axis of unknown markers is itself a guess, so the longest one is tried too, both ways.
+        frames = frames[:, points]
+        longest = np.eye(3)[np.argmax(np.nanmedian(np.nanmax(frames, axis=1) - np.nanmin(frames, axis=1), axis=0))]
+        ups = [np.array([0.0, 1.0, 0.0]), *([] if longest[1] else [longest]), -longest]
+        clouds = [cloud for up in ups if (cloud := _Cloud(frames, up, kept)).stature > _SHORTEST_BODY]
+        fits = [(*_search(cloud, fixed), cloud) for cloud in clouds]
+        if not (fits := [fit for fit in fits if fit[0] < _WORST_FIT]):
             return {}
+        _, chosen, cloud = min(fits, key=lambda fit: fit[0])
         members = _with_neighbours(cloud, chosen)
         if not any(joint in fixed for joint in _SLOTS[1:]) and _is_mirrored(cloud, members):
             members = {other_side(joint): found for joint, found in members.items()}
@@ -85,8 +99,8 @@ def _misfit(value: np.ndarray, usual: float | np.ndarray, tolerance: float) -> n
     return 2 * np.hypot(1, (value - usual) / tolerance) - 2
 
 
-def _search(cloud: _Cloud, fixed: Mapping[str, list[int]]) -> dict[str, int]:
-    beam, totals = np.zeros((1, 0), int), np.zeros(1)
+def _search(cloud: _Cloud, fixed: Mapping[str, list[int]]) -> tuple[float, dict[str, int]]:
+    beam, totals = np.zeros((1, 0), int), np.array([cloud.handicap])
     for slot in _SLOTS:
         costs = totals[:, None] + _costs(cloud, slot, dict(zip(_SLOTS, beam.T, strict=False)))
         np.put_along_axis(costs, beam, np.inf, axis=1)
@@ -95,7 +109,7 @@ def _search(cloud: _Cloud, fixed: Mapping[str, list[int]]) -> dict[str, int]:
         best = np.argsort(costs, axis=None, kind="stable")[:_BEAM]
         rows, points = np.unravel_index(best, costs.shape)
         beam, totals = np.column_stack([beam[rows], points]), costs[rows, points]
-    return dict(zip(_SLOTS, beam[0].tolist(), strict=True)) if totals[0] < _WORST_FIT else {}
+    return totals[0], dict(zip(_SLOTS, beam[0].tolist(), strict=True))
 
 
 def _costs(cloud: _Cloud, slot: str, placed: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -126,7 +140,7 @@ def _costs(cloud: _Cloud, slot: str, placed: Mapping[str, np.ndarray]) -> np.nda
 
 
 def _with_neighbours(cloud: _Cloud, chosen: Mapping[str, int]) -> dict[str, list[int]]:
-    """Add the rest of the head, and the hands and feet where there are points beyond the wrists and ankles."""
+    """Add the rest of the head and the pelvis, and any points beyond the wrists and ankles as hands and feet."""
     members = {joint: [point] for joint, point in chosen.items()}
     free = np.ones(len(cloud.height), bool)
     free[list(chosen.values())] = False
@@ -134,6 +148,15 @@ def _with_neighbours(cloud: _Cloud, chosen: Mapping[str, int]) -> dict[str, list
         head = chosen["head"]
         near = (cloud.apart[head] < 0.13) & (cloud.play[head] < 0.004) & (cloud.height > cloud.height[head] - 0.06)
         members["head"] += np.flatnonzero(free & near).tolist()
+        hips = [chosen["left_hip"], chosen["right_hip"]]
+        level = np.abs(cloud.height - cloud.height[hips].mean()) < 0.04
+        pelvis = free & level & (cloud.play[hips].max(axis=0) < 0.008) & (cloud.apart[hips].min(axis=0) < 0.16)
+        leftness = cloud.apart[hips[1]] - cloud.apart[hips[0]]
+        sides = [np.flatnonzero(pelvis & (sign * leftness > 0.02)).tolist() for sign in (1, -1)]
+        if len(sides[0]) == len(sides[1]):  # Or the pelvis would be skewed.
+            members["left_hip"] += sides[0]
+            members["right_hip"] += sides[1]
+            free[sides[0] + sides[1]] = False
     for side in ("left", "right"):
         for tip, joint, above, length in (("hand", "wrist", "elbow", 0.05), ("foot", "ankle", "knee", 0.09)):
             end, middle = chosen[f"{side}_{joint}"], chosen[f"{side}_{above}"]
