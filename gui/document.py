@@ -1,12 +1,16 @@
 """The patch that is being edited, with its file and its undo history."""
 
+import os
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from ..runtime.patch import FORMAT_VERSION, Patch, patch_text
+from ..runtime.patch import FORMAT_VERSION, Patch, patch_text, save_patch
 from ..runtime.plan import Plan
+from .model.edits import rebase
 
 
 class Document(QObject):
@@ -38,6 +42,13 @@ class Document(QObject):
         """What the patch's paths are relative to."""
         return self.path.parent if self.path else Path()
 
+    def stored_path(self, path: Path) -> str:
+        """A file as the patch names it: relative to the patch, once that has a place."""
+        try:
+            return Path(os.path.relpath(path, self.folder) if self.path else path.absolute()).as_posix()
+        except ValueError:  # On another drive.
+            return path.absolute().as_posix()
+
     def apply(self, patch: Patch, title: str, gesture: str = "") -> None:
         """Make an edit that can be undone. Consecutive edits of the same `gesture` are undone as one.
 
@@ -46,7 +57,18 @@ class Document(QObject):
         if patch_text(patch) != patch_text(self.patch):
             self.history.push(_Edit(self, Plan(patch, self.path), title, gesture))
 
+    def save(self, path: Path, editor: dict[str, Any] | None = None) -> None:
+        """Write the patch to this file, which becomes its own. `editor` adds to the patch's entry of that name."""
+        patch = self.patch if path == self.path else rebase(self.patch, self.folder, path.parent)
+        patch = replace(patch, editor=patch.editor | (editor or {}))
+        save_patch(patch, path)
+        self.plan = Plan(patch, path)
+        self.history.setClean()
+        self.changed.emit()
+
     def _become(self, plan: Plan) -> None:
+        if self.path and plan.file != self.path:  # An edit from before the patch was saved elsewhere.
+            plan = Plan(rebase(plan.patch, plan.file.parent if plan.file else Path(), self.folder), self.path)
         self.plan = plan
         self.changed.emit()
 

@@ -1,9 +1,10 @@
 """Small widgets that several windows use. Users' text is never read as markup."""
 
 from html import escape
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -19,3 +20,27 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def tip(text: str) -> str:
     """Plain text as a tool tip, which Qt would otherwise take for HTML if it looked like it."""
     return f"<p style='white-space: pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def ask(parent: QWidget, text: str, *answers: str, detail: str = "") -> str:
+    """Show a message with these buttons, and return the one chosen. The first is the default, and Escape the last."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("Kinepatch")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setDetailedText(detail)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.ActionRole) for answer in answers]
+    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(buttons[-1])
+    box.exec()
+    return next(
+        (answer for answer, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), answers[-1]
+    )
+
+
+def ask_save_path(parent: QWidget, title: str, proposal: Path, kind: str) -> Path | None:
+    """Ask where to write a file. The dialog adds the proposal's suffix itself, so that it can warn before replacing."""
+    dialog = QFileDialog(parent, title, str(proposal), f"{kind} (*{proposal.suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(proposal.suffix)
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None

@@ -7,16 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from .notices import listening
 
-if TYPE_CHECKING:
-    from .batch import Outcome
-
-_LISTED_RECORDINGS = 12
 
 
 def parse_settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -56,13 +51,19 @@ def run(
     started = time.perf_counter()
     from .batch import Batch
     from .plan import Plan
+    from .summary import conclusion, details
 
     plan = Plan.open(patch, settings)
     with progress_bar(plan.name) as progress:
         outcomes = Batch(plan, output, block, realtime, jobs).run(inputs, progress)
-    _summarise(plan.name, outcomes, output, time.perf_counter() - started)
-    if any(outcome.error for outcome in outcomes):
-        sys.exit(1)
+    for line in details(outcomes):
+        click.echo(line)
+    errors = [outcome.error for outcome in outcomes if outcome.error]
+    for error in errors:
+        click.echo(f"Error: {error}", err=True)
+    if len(errors) < len(outcomes):
+        click.echo(conclusion(plan.name, outcomes, output, time.perf_counter() - started))
+    sys.exit(1 if errors else 0)
 
 
 @contextmanager
@@ -79,27 +80,6 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
         listening(cache(lambda text: tqdm.write(text, sys.stderr))),
     ):
         yield lambda share: bar.update(int(1000 * share) - bar.n)
-
-
-def _summarise(name: str, outcomes: list["Outcome"], folder: Path, seconds: float) -> None:
-    sound = [outcome for outcome in outcomes if not outcome.error]
-    takes = [outcome for outcome in outcomes if not outcome.recording.shared]
-    brief = len(takes) > _LISTED_RECORDINGS
-    for outcome in sound:
-        recording = outcome.recording
-        written = [] if brief and not recording.shared else outcome.written
-        if written or recording.notes:
-            click.echo(recording.name + (f": {outcome.frames:,} frames" if outcome.frames else ""))
-        for line in (*recording.notes, *(f"wrote {path}" for path in written)):
-            click.echo(f"  {line}")
-    for outcome in outcomes:
-        if outcome.error:
-            click.echo(f"Error: {outcome.error}", err=True)
-    if sound:
-        done, files = sum(not outcome.error for outcome in takes), sum(len(outcome.written) for outcome in sound)
-        count = f"{done} of {len(takes)} recordings" if len(takes) > 1 else "1 recording"
-        where = f"{files} files in {folder}" if files else "The patch wrote no file"
-        click.echo(f"Ran {name} on {count} in {seconds:.1f} s. {where}.")
 
 
 @click.command()

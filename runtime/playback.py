@@ -1,8 +1,9 @@
 """Playing one recording from a plan's sources into an executor."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -103,27 +104,31 @@ def between(block: Block, start: float, end: float) -> Block:
 
 
 def capture(
-    plan: Plan, ports: Iterable[Port], blocks: Iterable[Arrival], start: float = -inf, end: float = inf
+    plan: Plan,
+    ports: Iterable[Port],
+    blocks: Iterable[Arrival],
+    start: float = -inf,
+    end: float = inf,
+    only: Collection[str] | None = None,
 ) -> dict[Port, dict[str, Block]]:
     """What these outputs carry from `start` to `end`, by performer, given what the sources send.
 
-    Only the stretch that the result depends on is computed.
+    Only the stretch that the result depends on is computed. With `only`, just those nodes run, and `blocks` holds
+    what feeds them.
     """
     caught: dict[Port, dict[str, list[Block]]] = {port: {} for port in ports}
     nodes = [plan.output(port).node for port in caught]
-    executor = Executor(plan, plan.upstream(nodes))
+    executor = Executor(plan, plan.upstream(nodes) if only is None else only)
     for port, streams in caught.items():
-        executor.watch(port, lambda block, into=streams: into.setdefault(block.header.performer, []).append(block))  # type: ignore[misc]
+        executor.watch(port, partial(_keep, streams))
     needed = None
     for port, block in blocks:
         if block is None:
             continue
         if needed is None:
             spans, frame = plan.spans(block.header.rate), 1 / block.header.rate
-            needed = (
-                start - max(spans[n].pre_roll for n in nodes) - frame,
-                end + max(spans[n].delay for n in nodes) + frame,
-            )
+            pre_roll, delay = np.max([spans[node] for node in nodes], axis=0)
+            needed = start - pre_roll - frame, end + delay + frame
         if part := between(block, *needed):
             executor.push(port, part)
     executor.finish()
@@ -131,3 +136,7 @@ def capture(
         port: {performer: between(parts[0].join(parts), start, end) for performer, parts in streams.items()}
         for port, streams in caught.items()
     }
+
+
+def _keep(streams: dict[str, list[Block]], block: Block) -> None:
+    streams.setdefault(block.header.performer, []).append(block)

@@ -27,6 +27,7 @@ class NodeError(KinepatchError):
         if span:
             where += f" at {span[0]:.2f} s" if span[0] == span[1] else f" between {span[0]:.2f} and {span[1]:.2f} s"
         super().__init__(f"node '{node}' failed{where}: {self.reason}")
+        self.__cause__ = cause
 
 
 class _Lane:

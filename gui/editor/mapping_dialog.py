@@ -86,7 +86,8 @@ class MappingDialog(QDialog):
             super().accept()
 
     def _build(self) -> None:
-        self.joint_list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.joint_list = QTreeWidget()
+        self.joint_list.setRootIsDecorated(False)
         self.joint_list.setHeaderLabels(["Joint", "Markers"])
         self._rows = {joint: QTreeWidgetItem(self.joint_list, [_spoken([joint]).capitalize()]) for joint in _ORDER}
         self.joint_list.setColumnWidth(0, self.fontMetrics().horizontalAdvance("Shoulder center") + 24)
@@ -98,7 +99,8 @@ class MappingDialog(QDialog):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setToolTip(tip("This marker has no name of its own, so a mapping cannot refer to it."))
         self.cloud = CloudView(self._motion.header.layout)
-        self.frame_slider = QSlider(Qt.Orientation.Horizontal, maximum=max(len(self._motion) - 1, 0))
+        self.frame_slider = QSlider(Qt.Orientation.Horizontal)
+        self.frame_slider.setMaximum(max(len(self._motion) - 1, 0))
         self._time, self._heading = label(role="faint"), label(role="heading")
         self._time.setMinimumWidth(self.fontMetrics().horizontalAdvance("000.00 s"))
         self.status, self.problem = label(wrap=True), label(role="error", wrap=True)

@@ -1,0 +1,33 @@
+"""The subcommands that open a window."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("patch", required=False)
+@click.argument("recording", metavar="[INPUT]", type=Path, required=False)
+def edit(patch: str | None, recording: Path | None) -> None:
+    """Build and explore patches in a window.
+
+    PATCH is a file or the name of a shipped patch. A recording in its place opens in the origin patch.
+    """
+    from ..runtime.patch import find_patch, load_patch
+    from .system import require_qt
+
+    if patch and not recording and Path(patch).exists() and Path(patch).suffix.lower() != ".json":
+        patch, recording = "origin", Path(patch)
+    if patch:
+        load_patch(find_patch(patch))
+    require_qt()
+    from .application import application
+    from .editor.window import EditorWindow
+
+    app = application()
+    window = EditorWindow()
+    window.show()
+    if not window.offer_recovery() and patch:
+        window.open_patch(patch, recording)
+    sys.exit(app.exec())

@@ -1,0 +1,182 @@
+"""A form field for each kind of parameter."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
+
+from ...runtime.parameters import Parameter
+
+_SLIDER_STEPS = 200
+
+
+class Field(QWidget):
+    """Shows a parameter's value, and reports the user's changes. A path is reported as a Path."""
+
+    edited = Signal(object)
+
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__()
+        self.parameter = parameter
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+
+    def show_value(self, value: Any) -> None:
+        with QSignalBlocker(self):
+            self._show(value)
+
+    def _show(self, value: Any) -> None:
+        raise NotImplementedError
+
+
+class _Switch(Field):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.box = QCheckBox("on")
+        self.box.toggled.connect(lambda on: self.edited.emit(on))
+        self.row.addWidget(self.box)
+
+    def _show(self, value: Any) -> None:
+        self.box.setChecked(bool(value))
+
+
+class _Choice(Field):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.box = _steady(QComboBox)()
+        self._values = [*([None] if parameter.optional else []), *parameter.choices]
+        self.box.addItems([value or parameter.about.empty for value in self._values])
+        self.box.currentIndexChanged.connect(lambda index: self.edited.emit(self._values[index]))
+        self.row.addWidget(self.box)
+
+    def _show(self, value: Any) -> None:
+        self.box.setCurrentIndex(self._values.index(value))
+
+
+class _Text(Field):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.box = QLineEdit(placeholderText=parameter.about.empty if parameter.optional else "")
+        self.box.editingFinished.connect(self._finish)
+        self.row.addWidget(self.box)
+
+    def _finish(self) -> None:
+        if self.box.isModified():
+            self.box.setModified(False)
+            text = self.box.text()
+            self.edited.emit(None if self.parameter.optional and not text else text)
+
+    def _show(self, value: Any) -> None:
+        self.box.setText(", ".join(value) if isinstance(value, tuple) else "" if value is None else str(value))
+
+
+class _File(_Text):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self._start = ""
+        self.button = QToolButton(text="Browse…", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(self.button)
+        menu.addAction(
+            "File…", lambda: self._chosen(QFileDialog.getOpenFileName(self, "Choose a file", self._start)[0])
+        )
+        menu.addAction(
+            "Folder…", lambda: self._chosen(QFileDialog.getExistingDirectory(self, "Choose a folder", self._start))
+        )
+        self.button.setMenu(menu)
+        self.row.addWidget(self.button)
+
+    def _chosen(self, path: str) -> None:
+        if path:
+            self._start = str(Path(path).parent)
+            self.edited.emit(Path(path))
+
+
+class _NumberBox(QDoubleSpinBox):
+    """Shows no more digits than the number has, and takes a decimal point or comma in any locale."""
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.6g}"
+
+    def valueFromText(self, text: str) -> float:
+        return float(text.removesuffix(self.suffix()).replace(",", "."))
+
+    def validate(self, text: str, position: int) -> object:
+        try:
+            sound = self.minimum() <= self.valueFromText(text) <= self.maximum()
+        except ValueError:
+            sound = False
+        return QValidator.State.Acceptable if sound else QValidator.State.Intermediate, text, position
+
+
+class _Number(Field):
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        about, self._whole = parameter.about, parameter.kind is int
+        self.box = _steady(_NumberBox)(decimals=0 if self._whole else 12, keyboardTracking=False)
+        self.box.setRange(-1e12 if about.least is None else about.least, 1e12 if about.most is None else about.most)
+        self.box.setSuffix(f" {about.unit}" if about.unit else "")
+        self.box.setFixedWidth(104)
+        if not self._whole:
+            self.box.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+        self.box.valueChanged.connect(self._report)
+        self.row.addWidget(self.box)
+        self._range = self.box.maximum() - self.box.minimum()
+        self.slider = _steady(QSlider)(Qt.Orientation.Horizontal, maximum=_SLIDER_STEPS)
+        self.slider.actionTriggered.connect(self._slide)
+        self.empty = QCheckBox(about.empty)
+        self.empty.toggled.connect(lambda empty: self.edited.emit(None) if empty else self._report(self.box.value()))
+        if parameter.optional:
+            self.row.addWidget(self.empty, 1)
+        elif self._range <= 1000:
+            self.row.addWidget(self.slider, 1)
+        else:
+            self.row.addStretch()
+
+    def _report(self, value: float) -> None:
+        self.edited.emit(round(value) if self._whole else float(f"{value:.6g}"))
+
+    def _slide(self) -> None:
+        # Cubic, because the useful values of a window or a threshold lie near the low end of its range.
+        value = self.box.minimum() + self._range * (self.slider.sliderPosition() / _SLIDER_STEPS) ** 3
+        self.box.setValue(round(value) if self._whole else float(f"{value:.2g}"))
+
+    def _show(self, value: Any) -> None:
+        self.empty.setChecked(value is None)
+        self.box.setEnabled(value is not None)
+        if value is not None:
+            self.box.setValue(value)
+            if not self.slider.isSliderDown() and self._range:
+                self.slider.setValue(round(_SLIDER_STEPS * ((value - self.box.minimum()) / self._range) ** (1 / 3)))
+
+
+@cache
+def _steady(kind: Any) -> Any:
+    """A kind of widget that leaves the wheel alone unless it has focus, so that scrolling a form changes nothing."""
+
+    class Steady(kind):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **properties: Any) -> None:
+            super().__init__(*arguments, **properties, focusPolicy=Qt.FocusPolicy.StrongFocus)
+
+        def wheelEvent(self, event: QWheelEvent) -> None:
+            super().wheelEvent(event) if self.hasFocus() else event.ignore()
+
+    return Steady
+
+
+def field_for(parameter: Parameter) -> Field:
+    kinds = {bool: _Switch, int: _Number, float: _Number, Path: _File}
+    return (_Choice if parameter.choices else kinds.get(parameter.kind, _Text))(parameter)

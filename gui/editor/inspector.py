@@ -1,0 +1,150 @@
+"""The inspector: the selected node's help and parameters, made from its declaration."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QToolButton, QVBoxLayout, QWidget
+
+from ...runtime.errors import KinepatchError
+from ...runtime.parameters import Parameter
+from ...runtime.patch import SUBPATCH, PatchNode
+from ...runtime.reference import default_text
+from ..document import Document
+from ..model import edits
+from ..widgets import label, tip
+from .fields import Field, field_for
+
+_HINT = "Select a node to see its settings.\n\nClick a port or a wire to see what flows there.\n\nDouble-click the canvas to add a node."
+_SUBPATCH_FILE = Parameter.declared("path", Path | None, None)
+
+
+class Inspector(QScrollArea):
+    """Edits go straight to the document."""
+
+    remedy_wanted = Signal(str)
+    """The user asked for the offered way out of this node's error."""
+    message = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(270)
+        self._document, self._name = document, ""
+        self._errors: Mapping[str, str] = {}
+        self._remedies: Mapping[str, str] = {}
+        self._built: list[tuple[str, str]] | None = None
+        self.fields: dict[tuple[str, str], Field] = {}
+        self._resets: dict[tuple[str, str], QToolButton] = {}
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def inspect(self, name: str) -> None:
+        self._name = name
+        self._refresh()
+
+    def show_errors(self, errors: Mapping[str, str], remedies: Mapping[str, str]) -> None:
+        """Failures by node, and for some of them the title of a button that helps."""
+        self._errors, self._remedies = errors, remedies
+        self._refresh()
+
+    def _refresh(self) -> None:
+        entry = self._document.patch.nodes.get(self._name)
+        nodes = dict(_with_inner(self._name, entry)) if entry else {}
+        shape = [(name, node.type) for name, node in nodes.items()] or [("", self._document.patch.about)]
+        if shape != self._built:
+            self._built = shape
+            self._build(nodes)
+        for (name, key), field in self.fields.items():
+            field.show_value(_shown(field.parameter, nodes[name].params))
+            self._resets[name, key].setVisible(key in nodes[name].params)
+        troubles = [*self._document.plan.problems, *self._errors.items()]
+        own = [(node, text) for node, text in troubles if entry and node.partition("/")[0] == self._name]
+        self.error.setText("\n\n".join(text[0].upper() + text[1:] if text[1:2] != ":" else text for _, text in own))
+        self.error.setVisible(bool(own))
+        self._remedied = next((node for node, _ in own if node in self._remedies), "")
+        self.remedy.setText(self._remedies.get(self._remedied, ""))
+        self.remedy.setVisible(bool(self._remedied))
+
+    def _build(self, nodes: Mapping[str, PatchNode]) -> None:
+        page = QWidget()
+        column = QVBoxLayout(page)
+        column.setSpacing(3)
+        self.fields, self._resets = {}, {}
+        self.error, self.remedy = label(role="error", wrap=True), QPushButton()
+        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.remedy.setProperty("role", "primary")
+        self.remedy.clicked.connect(lambda: self.remedy_wanted.emit(self._remedied))
+        column.addWidget(self.error)
+        column.addWidget(self.remedy)
+        if not nodes:
+            column.addWidget(label(self._document.patch.about, "heading", wrap=True))
+            column.addSpacing(8)
+            column.addWidget(label(_HINT, "faint", wrap=True))
+        for name, entry in nodes.items():
+            self._add_node(column, name, entry, len(nodes) == 1)
+        column.addStretch()
+        if old := self.takeWidget():
+            old.deleteLater()  # One of its fields may be the sender of the edit that led here.
+        self.setWidget(page)
+
+    def _add_node(self, column: QVBoxLayout, name: str, entry: PatchNode, with_help: bool) -> None:
+        heading = QHBoxLayout()
+        heading.addWidget(label(name, "heading"))
+        heading.addWidget(label(entry.type if entry.type != name else "", "faint"), 1)
+        column.addLayout(heading)
+        kind = edits.known_type(entry.type)
+        if kind:
+            column.addWidget(label(kind.summary, wrap=True))
+        from_file = entry.type == SUBPATCH and entry.patch is None
+        for parameter in kind.parameters.values() if kind else [_SUBPATCH_FILE] * from_file:
+            self._add_field(column, name, parameter)
+        column.addSpacing(12)
+        for paragraph in kind.doc.split("\n\n")[1:] if kind and with_help else ():
+            column.addWidget(label(" ".join(paragraph.replace("`", "").split()), "faint", wrap=True))
+
+    def _add_field(self, column: QVBoxLayout, name: str, parameter: Parameter) -> None:
+        field = self.fields[name, parameter.name] = field_for(parameter)
+        field.setToolTip(tip(f"{parameter.accepts.capitalize()}. The default is {default_text(parameter)}."))
+        field.edited.connect(partial(self._set, name, parameter))
+        reset = self._resets[name, parameter.name] = QToolButton(text="reset", toolTip="Back to the default")
+        reset.setFixedHeight(20)
+        reset.clicked.connect(lambda: self._set(name, parameter, edits.DEFAULT))
+        title, caption = QHBoxLayout(), label(parameter.name.replace("_", " "), "heading")
+        caption.setFixedHeight(20)
+        title.addWidget(caption, 1)
+        title.addWidget(reset)
+        column.addSpacing(8)
+        column.addLayout(title)
+        column.addWidget(field)
+        column.addWidget(label(parameter.about.help, "faint", wrap=True))
+
+    def _set(self, name: str, parameter: Parameter, value: Any) -> None:
+        gesture = "" if value is edits.DEFAULT else f"{name}.{parameter.name}"
+        if isinstance(value, Path):
+            value = self._document.stored_path(value)
+        elif value == parameter.default:
+            value = edits.DEFAULT
+        try:
+            patch = edits.set_parameter(self._document.patch, name, parameter.name, value)
+            self._document.apply(patch, f"Set {name}.{parameter.name}", gesture)
+        except KinepatchError as error:
+            self.message.emit(str(error))
+
+
+def _with_inner(name: str, entry: PatchNode) -> Iterator[tuple[str, PatchNode]]:
+    yield name, entry
+    for inner, node in entry.patch.nodes.items() if entry.patch else ():
+        yield from _with_inner(f"{name}/{inner}", node)
+
+
+def _shown(parameter: Parameter, given: Mapping[str, Any]) -> Any:
+    """The value for a field. One that the field cannot hold shows as the default, under the error that explains it."""
+    value = given.get(parameter.name, parameter.default)
+    if isinstance(value, str) and parameter.kind in (str, Path):
+        return value
+    try:
+        return parameter.checked(value, Path())
+    except KinepatchError:
+        return parameter.default

@@ -1,0 +1,83 @@
+"""Work that writes files, which happens only when the user asks for it."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from ...runtime.batch import Batch, Outcome
+from ...runtime.errors import KinepatchError
+from ...runtime.patch import Port
+from ...runtime.plan import Plan
+from ...runtime.playback import Progress, list_recordings
+from ...runtime.summary import conclusion, details
+from ..model.preview import Snapshot
+from ..widgets import ask
+from .worker import Worker
+
+
+class Runs(QObject):
+    """Runs a patch as `kinepatch run` does, and exports a port's data."""
+
+    message = Signal(str)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window, self.worker = window, Worker(self)
+        self.folder: Path | None = None
+        self.worker.finished.connect(lambda report: report())
+        self.worker.failed.connect(lambda text: ask(window, text, "OK"))
+
+    def choose_folder(self, near: Path) -> bool:
+        chosen = QFileDialog.getExistingDirectory(
+            self._window, "Choose a folder for the results", str(self.folder or near)
+        )
+        self.folder = Path(chosen) if chosen else self.folder
+        return bool(chosen)
+
+    def run(self, plan: Plan, name: str, near: Path) -> None:
+        try:
+            plan.require_sound()
+            list_recordings(plan)
+            if not any(step.type.is_writer for step in plan.steps.values()):
+                raise KinepatchError("it has no node that writes results. Add one from Outputs.")
+        except KinepatchError as error:
+            ask(self._window, f"The patch cannot run: {error}", "OK")
+            return
+        if self.worker.busy or not (self.folder or self.choose_folder(near)):
+            return
+        folder, started = self.folder or near, time.perf_counter()
+
+        def work(progress: Progress) -> Callable[[], None]:
+            outcomes = Batch(plan, folder).run(progress=progress)
+            return lambda: self._report(
+                conclusion(name, outcomes, folder, time.perf_counter() - started), outcomes, folder
+            )
+
+        self.worker.submit(work)
+
+    def _report(self, verdict: str, outcomes: list[Outcome], folder: Path) -> None:
+        errors = [outcome.error for outcome in outcomes if outcome.error]
+        text = "\n\n".join([*([verdict] if len(errors) < len(outcomes) else []), *errors[:5]])
+        self.message.emit(text.partition("\n")[0])
+        if ask(self._window, text, "Open folder", "Close", detail="\n".join([*details(outcomes), *errors])) != "Close":
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(folder)))
+
+    def export(self, snapshot: Snapshot, port: Port, path: Path) -> None:
+        """Write what a port carries on the take being shown."""
+        from ..viewers.export import export_data
+
+        block = snapshot.blocks[port]
+        if self.worker.busy:
+            self.message.emit("Wait until the run has finished, or cancel it.")
+            return
+        part = f" It holds {block.times[0]:.1f} to {block.times[-1]:.1f} s, as the whole take is too large to keep."
+
+        def work(_: Progress) -> Callable[[], None]:
+            export_data(block, path)
+            return lambda: self.message.emit(f"Wrote {path}." + (part if port in snapshot.partial else ""))
+
+        self.worker.submit(work)

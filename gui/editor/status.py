@@ -1,0 +1,67 @@
+"""The status bar: messages, and the progress of work with a way to cancel it."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
+
+from ..widgets import label, tip
+from .worker import Worker
+
+_PATIENCE_MS = 250
+"""Work that is over sooner is not shown, so that the bar does not flicker."""
+
+
+class Status(QStatusBar):
+    def __init__(self, workers: dict[str, Worker]) -> None:
+        """`workers` are by the word for their work. Where several are busy, the first is shown."""
+        super().__init__(sizeGripEnabled=False)
+        self._workers, self._notice = workers, ""
+        self.text, self.activity = label(), label(role="heading")
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.text.setContentsMargins(6, 0, 0, 0)
+        self.text.setMinimumHeight(24)
+        self.bar = QProgressBar(textVisible=False, maximum=1000, maximumWidth=160)
+        self.cancel = QToolButton(text="Cancel")
+        self.cancel.clicked.connect(self._cancel)
+        self.addWidget(self.text, 1)
+        for widget in (self.activity, self.bar, self.cancel):
+            self.addPermanentWidget(widget)
+        self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._timer.timeout.connect(self._show_work)
+        for worker in workers.values():
+            worker.busy_changed.connect(self._on_busy)
+            worker.progressed.connect(self._on_progress)
+            worker.announced.connect(self._on_notice)
+        self._show_work()
+
+    def say(self, text: str) -> None:
+        self.text.setText(text.partition("\n")[0])
+        self.text.setToolTip(tip(text))
+
+    def _busy(self) -> str:
+        return next((word for word, worker in self._workers.items() if worker.busy), "")
+
+    def _on_busy(self) -> None:
+        if not self._busy():
+            self._notice = ""
+            self._timer.stop()
+            self.bar.setValue(0)
+            self._show_work()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _on_progress(self, share: float) -> None:
+        self.bar.setValue(round(1000 * share))
+
+    def _on_notice(self, text: str) -> None:
+        self._notice = text
+        self._show_work()
+
+    def _show_work(self) -> None:
+        self.activity.setText(self._notice or f"{self._busy()}…")
+        for widget in (self.activity, self.bar, self.cancel):
+            widget.setVisible(bool(self._busy()))
+
+    def _cancel(self) -> None:
+        if word := self._busy():
+            self._workers[word].cancel()
+            self.say("Cancelled.")

@@ -1,0 +1,87 @@
+"""The bar that plays, steps and scrubs the playhead, and chooses the take."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import QComboBox, QSlider, QStyle, QToolBar
+
+from ..playhead import Playhead
+from ..widgets import label
+from .icons import icon
+
+_SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+class _Scrubber(QSlider):
+    """A slider that goes straight to where it is pressed."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setSliderPosition(
+            QStyle.sliderValueFromPosition(0, self.maximum(), int(event.position().x()) - 7, self.width() - 14)
+        )
+        super().mousePressEvent(event)
+
+
+class Transport(QToolBar):
+    chosen = Signal()
+    """Another take or performer was chosen."""
+
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__("Transport", objectName="transport", movable=False, iconSize=QSize(16, 16))
+        self._playhead = playhead
+        self._add("back", "Previous frame", ",", lambda: playhead.step(-1))
+        self.play = self._add("play", "Play or pause", "Space", lambda: playhead.set_playing(not playhead.playing))
+        self._add("forward", "Next frame", ".", lambda: playhead.step(1))
+        self.loop = self._add("loop", "Loop", "", lambda: playhead.set_loop(not playhead.loop))
+        self.loop.setCheckable(True)
+        self.scrubber = _Scrubber(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scrubber.valueChanged.connect(lambda frame: playhead.seek(playhead.start + frame / playhead.rate))
+        self.addWidget(self.scrubber)
+        self.clock = label()
+        self.clock.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.clock.setFixedSize(self.fontMetrics().horizontalAdvance("0000.00 / 0000.0 s"), 24)
+        self.addWidget(self.clock)
+        self.speed, self.take, self.performer = (
+            QComboBox(toolTip=title, focusPolicy=Qt.FocusPolicy.NoFocus) for title in ("Speed", "Take", "Performer")
+        )
+        self.speed.addItems([f"{speed:g}×" for speed in _SPEEDS])
+        self.speed.activated.connect(lambda index: playhead.set_speed(_SPEEDS[index]))
+        self._holders = {box: self.addWidget(box) for box in (self.speed, self.take, self.performer)}
+        for box in (self.take, self.performer):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            box.setMaximumWidth(240)
+            box.activated.connect(self.chosen)
+            self.offer(box, (), "")
+        playhead.changed.connect(self._show_state)
+        playhead.moved.connect(self._show_time)
+        self._show_state()
+
+    def offer(self, box: QComboBox, names: Sequence[str], current: str) -> None:
+        """Fill the choice of takes or of performers. It is shown only if there is one to make."""
+        if [box.itemText(index) for index in range(box.count())] != list(names):
+            box.clear()
+            box.addItems(names)
+        box.setCurrentText(current)
+        self._holders[box].setVisible(len(names) > 1)
+
+    def _add(self, picture: str, title: str, key: str, act: Callable[[], None]) -> QAction:
+        action = self.addAction(icon(picture), title, act)
+        action.setShortcut(QKeySequence(key))
+        action.setToolTip(f"{title} ({key})" if key else title)
+        return action
+
+    def _show_state(self) -> None:
+        playhead = self._playhead
+        self.play.setIcon(icon("pause" if playhead.playing else "play"))
+        self.loop.setChecked(playhead.loop)
+        self.speed.setCurrentText(f"{playhead.speed:g}×")
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setMaximum(min(2**31 - 1, round((playhead.end - playhead.start) * playhead.rate)))
+        self._show_time(playhead.time)
+
+    def _show_time(self, time: float) -> None:
+        playhead = self._playhead
+        self.clock.setText(f"{time:.2f} / {playhead.end:.1f} s")
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setValue(min(self.scrubber.maximum(), round((time - playhead.start) * playhead.rate)))

@@ -1,0 +1,266 @@
+"""The editor's window: menus, and opening and saving without losing work."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
+
+from ...runtime.errors import KinepatchError, explain
+from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
+from ...runtime.plan import Plan
+from ...runtime.registry import shipped_patches
+from ..document import Document
+from ..model import edits
+from ..model.memory import read_unsaved, remember
+from ..widgets import ask, ask_save_path
+from .autosave import Autosave, abandoned_work
+from .icons import icon
+from .runs import Runs
+from .start import StartScreen
+from .status import Status
+from .workspace import Workspace
+
+_KEY = QKeySequence.StandardKey
+
+
+class EditorWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True, windowIcon=icon("app"))
+        self.document, self._name = Document(), "untitled"
+        self.start, self.workspace, self.runs = StartScreen(), Workspace(self.document), Runs(self)
+        self.autosave = Autosave(self.document)
+        self.status = Status({"Running": self.runs.worker, "Computing": self.workspace.worker})
+        self.setStatusBar(self.status)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start)
+        self._pages.addWidget(self.workspace)
+        self.setCentralWidget(self._pages)
+        self._editing: list[QAction] = []
+        self._build_menus()
+        self.start.shipped_chosen.connect(self.open_patch)
+        self.start.file_chosen.connect(self.open_file)
+        self.start.browse_wanted.connect(self.browse)
+        self.start.new_wanted.connect(self.new)
+        self.document.history.cleanChanged.connect(self._show_title)
+        self.workspace.views.export_wanted.connect(self._export)
+        for signal in (self.workspace.message, self.runs.message, self.autosave.failed):
+            signal.connect(self.status.say)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 940)))
+        self._show_page(self.start)
+
+    def _build_menus(self) -> None:
+        file, edit, view, run = (self.menuBar().addMenu(title) for title in ("&File", "&Edit", "&View", "&Run"))
+        self._action(file, "New patch", self.new, _KEY.New, always=True)
+        self._action(file, "Open a patch or a recording…", self.browse, _KEY.Open, always=True)
+        self._action(file, "Open a folder of recordings…", self._browse_folder, always=True)
+        file.addSeparator()
+        save = self._action(file, "Save", self.save, _KEY.Save)
+        self._action(file, "Save as…", self.save_as, "Ctrl+Shift+S")
+        file.addSeparator()
+        home = self._action(file, "Close patch", self.close_patch, _KEY.Close)
+        self._action(file, "Quit", self.close, "Ctrl+Q", always=True)
+        undo, redo = self.document.history.createUndoAction(self), self.document.history.createRedoAction(self)
+        undo.setShortcuts(_KEY.Undo)
+        redo.setShortcuts(
+            list({k.toString(): k for k in (*QKeySequence.keyBindings(_KEY.Redo), QKeySequence("Ctrl+Y"))}.values())
+        )
+        for action in (undo, redo, None, *self.workspace.canvas.edit_actions):
+            edit.addAction(action) if action else edit.addSeparator()
+        view.addActions([panel.toggleViewAction() for panel in self.workspace.panels])
+        view.addSeparator()
+        self._action(view, "Read the recording again", lambda: self.workspace.refresh(afresh=True), "F5")
+        self._action(run, "Run, and write the results", self.run, "Ctrl+R")
+        self._action(run, "Choose the results folder…", lambda: self.runs.choose_folder(self._near()))
+        self._editing += [edit.menuAction(), view.menuAction(), run.menuAction()]
+        self.tools = self.addToolBar("Tools")
+        self.tools.setMovable(False)
+        self.tools.setIconSize(QSize(16, 16))
+        self.tools.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        for action, picture in ((home, "home"), (undo, "undo"), (redo, "redo")):
+            action.setIcon(icon(picture))
+            self.tools.addAction(action)
+        self.tools.addAction("Open…", self.browse)
+        self.tools.addAction(save)
+        gap, self.run_button = QWidget(), QPushButton("Run", toolTip="Run the patch, and write its result files")
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.run_button.setProperty("role", "primary")
+        self.run_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.run_button.clicked.connect(self.run)
+        self.tools.addWidget(gap)
+        self.tools.addWidget(self.run_button)
+
+    def _action(
+        self,
+        menu: QMenu,
+        title: str,
+        act: Callable[[], object],
+        key: QKeySequence.StandardKey | str = "",
+        always: bool = False,
+    ) -> QAction:
+        action = menu.addAction(title)
+        action.triggered.connect(lambda: act())
+        action.setShortcut(QKeySequence(key))
+        self._editing += [] if always else [action]
+        return action
+
+    @property
+    def is_editing(self) -> bool:
+        return self._pages.currentWidget() is self.workspace
+
+    def _show_page(self, page: QWidget) -> None:
+        if page is self.start:
+            self.start.rebuild()
+            self.workspace.playhead.set_playing(False)
+        self._pages.setCurrentWidget(page)
+        self.tools.setVisible(self.is_editing)
+        for action in self._editing:
+            action.setEnabled(self.is_editing)
+        self.status.say("")
+        self._show_title()
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(f"{self._name}[*] – Kinepatch" if self.is_editing else "Kinepatch[*]")
+        self.setWindowModified(not self.document.history.isClean())
+
+    def _begin(self, patch: Patch, path: Path | None, name: str) -> None:
+        self.document.reset(patch, path)
+        self._name, self.runs.folder = name, None
+        self._show_page(self.workspace)
+        QTimer.singleShot(0, self.workspace, self.workspace.present)  # Once the page has its size.
+
+    def new(self) -> None:
+        if self.may_discard():
+            self._begin(Patch(FORMAT_VERSION), None, "untitled")
+
+    def close_patch(self) -> None:
+        if self.may_discard():
+            self.document.reset(Patch(FORMAT_VERSION), None)
+            self._show_page(self.start)
+
+    def open_patch(self, name: str, recording: Path | None = None) -> None:
+        """Open a patch file, or a copy of a shipped patch, and give its source this recording."""
+        try:
+            file = find_patch(name).absolute()
+            patch, shipped = load_patch(file), file in shipped_patches().values()
+            if shipped and recording:
+                patch, recording = _playing(Plan(patch), recording.absolute().as_posix()), None
+            if self.may_discard():
+                self._begin(patch, None if shipped else file, file.stem)
+                remember(file) if not shipped else None
+                self.open_file(recording) if recording else None
+        except KinepatchError as error:
+            ask(self, str(error), "OK")
+
+    def open_file(self, path: Path) -> None:
+        """Open a patch, or play a recording: in the open patch if that reads files, and otherwise in `origin`."""
+        if path.suffix.lower() == ".json" and path.is_file():
+            self.open_patch(str(path))
+            return
+        remember(path)
+        if self.is_editing and _file_source(self.document.plan):
+            self.document.apply(_playing(self.document.plan, self.document.stored_path(path)), "Open recording")
+            self.workspace.playhead.seek(self.workspace.playhead.start)
+            self.workspace.playhead.set_playing(True)
+        else:
+            self.open_patch("origin", path)
+
+    def browse(self) -> None:
+        if chosen := QFileDialog.getOpenFileName(self, "Open a patch or a recording", str(self._near()))[0]:
+            self.open_file(Path(chosen))
+
+    def _browse_folder(self) -> None:
+        if chosen := QFileDialog.getExistingDirectory(self, "Open a folder of recordings", str(self._near())):
+            self.open_file(Path(chosen))
+
+    def _near(self) -> Path:
+        """The folder that the user is working in."""
+        recording = self.workspace.snapshot.recording
+        file = self.document.path or (recording.path if recording else None)
+        return file.parent if file else Path.home()
+
+    def save(self) -> bool:
+        return self._save_to(self.document.path) if self.document.path else self.save_as()
+
+    def save_as(self) -> bool:
+        path = ask_save_path(self, "Save the patch", self._near() / f"{self._name}.json", "Patch")
+        return path is not None and self._save_to(path)
+
+    def _save_to(self, path: Path) -> bool:
+        try:
+            self.document.save(path, self.workspace.layout_entry())
+        except (KinepatchError, OSError) as error:
+            ask(self, f"The patch was not saved. {explain(error)}", "OK")
+            return False
+        self._name = path.stem
+        self.autosave.write()
+        remember(path)
+        self._show_title()
+        self.status.say(f"Saved {path}")
+        return True
+
+    def may_discard(self) -> bool:
+        """Whether the open patch is saved, or the user lets its edits go."""
+        if self.document.history.isClean():
+            return True
+        answer = ask(self, f"'{self._name}' has changes that are not saved.", "Save", "Discard", "Cancel")
+        return self.save() if answer == "Save" else answer == "Discard"
+
+    def offer_recovery(self) -> bool:
+        """Offer the work of an editor that crashed or was killed. Returns whether some was recovered."""
+        for file in abandoned_work():
+            try:
+                work = read_unsaved(file)
+                name = work.path.stem if work.path else "untitled"
+                question = f"Kinepatch closed while '{name}' had changes that were not saved."
+                answer = ask(self, question, "Recover", "Discard", "Later")
+                if answer == "Recover":
+                    self._begin(*work, name)
+                    self.document.history.resetClean()
+            except KinepatchError as error:
+                answer = ask(self, str(error), "Discard", "Later")
+            if answer == "Discard" or (answer == "Recover" and self.autosave.write()):
+                file.unlink(missing_ok=True)
+            if answer == "Recover":
+                return True
+        return False
+
+    def run(self) -> None:
+        self.runs.run(self.document.plan, self._name, self._near())
+
+    def _export(self, port: Port, path: Path) -> None:
+        self.runs.export(self.workspace.snapshot, port, path)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if paths:
+            event.acceptProposedAction()
+            # Later, so that a question does not hold up the program that the file was dragged from.
+            QTimer.singleShot(0, self, lambda: self.open_file(paths[0]))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        running = self.runs.worker.busy and ask(self, "A run is under way.", "Stop it and quit", "Cancel") == "Cancel"
+        if running or not self.may_discard():
+            event.ignore()
+            return
+        self.runs.worker.close()
+        self.workspace.shut_down()
+        self.autosave.close()
+        self.document.history.blockSignals(True)  # It is cleared as it is destroyed.
+
+
+def _file_source(plan: Plan) -> str:
+    """The source node that a recording can be given to, if the patch has one of its own."""
+    named = (name for name in plan.sources if "path" in plan.steps[name].parameters)
+    return next(named, "")
+
+
+def _playing(plan: Plan, path: str) -> Patch:
+    if not (source := _file_source(plan)):
+        raise KinepatchError("This patch has no source that reads a recording.")
+    return edits.set_parameter(plan.patch, source, "path", path)

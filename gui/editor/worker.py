@@ -1,0 +1,89 @@
+"""Computing away from the GUI thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ...runtime.errors import explain
+from ...runtime.notices import listening
+from ...runtime.playback import Progress
+
+Job = Callable[[Progress], Any]
+
+_REPORT_EVERY = 0.1
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that nothing takes it for a node's failure."""
+
+
+class Worker(QObject):
+    """Does one job at a time on its own thread. A newer job cancels the one under way."""
+
+    finished = Signal(object)
+    failed = Signal(str)
+    progressed = Signal(float)
+    announced = Signal(str)
+    busy_changed = Signal(bool)
+    _ended = Signal(object, object, str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._wanted: Job | None = None
+        self._thread: threading.Thread | None = None
+        self._ended.connect(self._on_end)
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def submit(self, job: Job) -> None:
+        self._wanted = job
+        self.busy_changed.emit(True)
+        if self._thread is None:
+            self._begin(job)
+
+    def cancel(self) -> None:
+        self._wanted = None
+        self.busy_changed.emit(False)
+
+    def close(self) -> None:
+        """Cancel, and wait until the job has cleaned up."""
+        self._wanted = None
+        if self._thread:
+            self._thread.join()
+
+    def _begin(self, job: Job) -> None:
+        self._thread = threading.Thread(target=self._work, args=(job,), name="worker")
+        self._thread.start()
+
+    def _work(self, job: Job) -> None:
+        reported = time.perf_counter()
+
+        def progress(share: float) -> None:
+            nonlocal reported
+            if self._wanted is not job:
+                raise _Cancelled
+            if time.perf_counter() - reported > _REPORT_EVERY:
+                reported = time.perf_counter()
+                self.progressed.emit(share)
+
+        result, failure = None, ""
+        try:
+            with suppress(_Cancelled), listening(self.announced.emit):
+                result = job(progress)
+        except Exception as error:
+            failure = explain(error)
+        self._ended.emit(job, result, failure)
+
+    def _on_end(self, job: Job, result: Any, failure: str) -> None:
+        self._thread = None
+        if self._wanted is job:
+            self.cancel()
+            self.failed.emit(failure) if failure else self.finished.emit(result)
+        elif self._wanted:
+            self._begin(self._wanted)

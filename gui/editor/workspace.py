@@ -1,0 +1,195 @@
+"""The canvas with its panels, kept in step with the document and with what has been computed."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from ...nodes.body.rigs import UnknownBodyError
+from ...nodes.ports import Motion
+from ...runtime.patch import Port
+from ..canvas.palette import Palette
+from ..canvas.view import Canvas
+from ..document import Document
+from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
+from ..playhead import Playhead
+from ..viewers.video import VideoPanel, video_beside
+from ..widgets import label
+from .inspector import Inspector
+from .transport import Transport
+from .views import Views
+from .worker import Worker
+
+_AREA = Qt.DockWidgetArea
+
+
+class Workspace(QMainWindow):
+    message = Signal(str)
+    shown = Signal()
+    """A new result is on screen."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(dockNestingEnabled=True)
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.document, self.playhead, self.worker = document, Playhead(), Worker(self)
+        self.snapshot = Snapshot()
+        self._preview = Preview()
+        self._asked: object = None
+        self._video: tuple[str, Path | None, float] = ("", None, 0.0)
+        self._opened_layout: QByteArray | None = None
+        self.canvas, self.inspector = Canvas(document), Inspector(document)
+        self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
+        self.video = VideoPanel(self.playhead)
+        self.setCentralWidget(self.canvas)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
+        self.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        self.setCorner(Qt.Corner.TopRightCorner, _AREA.RightDockWidgetArea)
+        self.panels = [
+            self._panel("Nodes", Palette(self.canvas), _AREA.LeftDockWidgetArea),
+            self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea),
+            self._panel("Video", self.video, _AREA.TopDockWidgetArea),
+        ]
+        self.panels[2].hide()
+        self.resizeDocks(self.panels[:2], [190, 290], Qt.Orientation.Horizontal)
+        self._connect()
+
+    def _panel(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(widget)
+        heading = label(title, "heading")
+        heading.setContentsMargins(8, 7, 8, 7)
+        dock.setTitleBarWidget(heading)
+        self.addDockWidget(area, dock)
+        return dock
+
+    def _connect(self) -> None:
+        self.document.changed.connect(self._on_edit)
+        self.canvas.node_selected.connect(self.inspector.inspect)
+        self.canvas.port_clicked.connect(self.views.look_at)
+        self.views.changed.connect(self._on_views)
+        self.transport.chosen.connect(self.refresh)
+        self.playhead.moved.connect(self._follow_playhead)
+        self.inspector.remedy_wanted.connect(self.assign_markers)
+        self.video.offset_changed.connect(self._save_offset)
+        self.worker.finished.connect(self._show)
+        for signal in (self.canvas.message, self.views.message, self.inspector.message, self.worker.failed):
+            signal.connect(self.message)
+
+    def present(self) -> None:
+        """Show a newly opened patch: in its saved layout, whole, and playing from the start."""
+        self.views.look_at(None)
+        saved = self.document.patch.editor.get("docks")
+        if not (isinstance(saved, str) and self.restoreState(QByteArray.fromBase64(saved.encode()))):
+            docks, height = list[QDockWidget](self.views.kept), int(0.48 * self.height())
+            self.resizeDocks(docks, [self.width()] * len(docks), Qt.Orientation.Horizontal) if docks else None
+            self.resizeDocks(docks, [height] * len(docks), Qt.Orientation.Vertical) if docks else None
+        self.views.probe.hide()
+        self.layout().activate()  # type: ignore[union-attr]
+        self._opened_layout = self.saveState()
+        self.canvas.fit()
+        self.canvas.setFocus()
+        self.playhead.seek(self.playhead.start)
+        self.playhead.set_playing(True)
+
+    def layout_entry(self) -> dict[str, Any]:
+        """The docks' arrangement for the patch, unless the user has neither moved them nor edited anything."""
+        if self.document.history.isClean() and self.saveState() == self._opened_layout:
+            return {}
+        return {"docks": bytes(self.saveState().toBase64().data()).decode()} if self.views.kept else {}
+
+    def refresh(self, afresh: bool = False) -> None:
+        """Have the worker bring the viewers up to date. `afresh` drops all that was computed."""
+        if afresh:
+            self._preview = Preview()
+        plan, preview, time = self.document.plan, self._preview, self.playhead.time
+        ports = {port for dock in self.views.docks for port in dock.ports} | set(self._unmapped().values())
+        take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
+        self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress))
+
+    def _on_edit(self) -> None:
+        # Moving a node or writing a note changes nothing that is computed.
+        patch = self.document.patch
+        essence = self.document.plan.steps, self.document.plan.problems, patch.views, patch.wires
+        if essence != self._asked:
+            self._asked = essence
+            self.views.follow_document()
+            self.refresh()
+        self._show_video()
+
+    def _on_views(self) -> None:
+        self.canvas.mark_watched(self.views.probe.port if self.views.probed else None)
+        self.refresh()
+
+    def _follow_playhead(self, time: float) -> None:
+        start, end = self.snapshot.excerpt
+        if not self.worker.busy and not start + EXCERPT_SECONDS / 4 <= time <= end - EXCERPT_SECONDS / 4:
+            self.refresh()
+
+    def _show(self, snapshot: Snapshot) -> None:
+        known, self.snapshot = self.snapshot.errors, snapshot
+        self.transport.offer(self.transport.take, snapshot.takes, snapshot.recording.name if snapshot.recording else "")
+        self.transport.offer(self.transport.performer, snapshot.performers, snapshot.performer)
+        self.views.show_blocks(snapshot.blocks, snapshot.errors)
+        self.playhead.set_range(*snapshot.span)
+        self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
+        self.inspector.show_errors(snapshot.errors, dict.fromkeys(self._unmapped(), "Assign markers…"))
+        if new := next((name for name in snapshot.errors if name not in known), None):
+            self.message.emit(f"{new}: {snapshot.errors[new]}")
+            if new in self._unmapped() or new in self.document.plan.sources:
+                self.canvas.select([new.partition("/")[0]])
+        if any(port not in snapshot.blocks for name, port in self._unmapped().items() if name not in known):
+            self.refresh()
+        self._show_video()
+        self._follow_playhead(self.playhead.time)
+        self.shown.emit()
+
+    def _unmapped(self) -> dict[str, Port]:
+        """The nodes that did not recognise their markers, each with the output that those come from."""
+        steps = self.document.plan.steps
+        return {
+            name: next(iter(steps[name].feeds.values()))
+            for name, cause in self.snapshot.causes.items()
+            if isinstance(cause, UnknownBodyError) and name in steps
+        }
+
+    def assign_markers(self, name: str) -> None:
+        from .mapping_dialog import MappingDialog
+
+        markers = self.snapshot.blocks.get(self._unmapped()[name])
+        if isinstance(markers, Motion):
+            mapping = self.document.plan.steps[name].parameters.get("mapping")
+            dialog = MappingDialog(markers, self, mapping)
+            if dialog.exec():
+                self.message.emit(f"Saved as {dialog.saved}. These markers are recognised from now on.")
+                self.refresh(afresh=True)
+
+    def _offsets(self) -> dict[str, Any]:
+        offsets = self.document.patch.editor.get("video_offsets")
+        return offsets if isinstance(offsets, dict) else {}
+
+    def _show_video(self) -> None:
+        recording = self.snapshot.recording
+        name, path = (recording.name, recording.path) if recording else ("", None)
+        offset = self._offsets().get(name)
+        wanted = name, path, float(offset) if isinstance(offset, int | float) else 0.0
+        if wanted != self._video:
+            video = video_beside(path) if path else None
+            if wanted[:2] != self._video[:2]:
+                self.panels[2].setVisible(video is not None)
+            self._video = wanted
+            self.video.open(video, wanted[2])
+
+    def _save_offset(self, offset: float) -> None:
+        name, path, _ = self._video
+        self._video = name, path, offset
+        patch = self.document.patch
+        editor = patch.editor | {"video_offsets": self._offsets() | {name: offset}}
+        self.document.apply(replace(patch, editor=editor), "Set video offset", "video offset")
+
+    def shut_down(self) -> None:
+        self.playhead.set_playing(False)
+        self.video.open(None, 0.0)
+        self.worker.close()

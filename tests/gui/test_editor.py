@@ -1,0 +1,267 @@
+"""The whole editor, driven by mouse and keys."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from gui_support import add_by_search, drag_wire
+from kinepatch.gui.editor import runs as runs_module
+from kinepatch.gui.editor import window as window_module
+from kinepatch.gui.editor.autosave import abandoned_work
+from kinepatch.gui.editor.mapping_dialog import MappingDialog
+from kinepatch.gui.editor.window import EditorWindow
+from kinepatch.gui.model import edits
+from kinepatch.nodes.body.rigs import save_rig, user_rig_folder
+from kinepatch.nodes.body.skeleton import JOINTS
+from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.ports import JointValues, Motion
+from kinepatch.runtime.blocks import Layout
+from kinepatch.runtime.declare import node
+from kinepatch.runtime.patch import Port, load_patch, save_patch
+from kinepatch.runtime.registry import shipped_patches
+from support import chain, command, motion, write_motion_table
+
+LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """Answers to give to the coming questions. The questions are appended to `.asked`."""
+
+    class Answers(list):
+        asked = ()
+
+    queue = Answers()
+
+    def ask(_parent, text, *choices, detail=""):
+        queue.asked = (*queue.asked, text)
+        return queue.pop(0) if queue else choices[-1]
+
+    for module in (window_module, runs_module):
+        monkeypatch.setattr(module, "ask", ask)
+    return queue
+
+
+@pytest.fixture
+def window(qtbot, answers):
+    window = EditorWindow()
+    window.resize(1500, 900)
+    window.show()
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    yield window
+    window.document.history.setClean()
+    window.close()
+    window.deleteLater()
+
+
+@pytest.fixture
+def take(tmp_path):
+    return write_motion_table(tmp_path / "project/takes/solo.csv", motion(dance()[:400]))
+
+
+def settle(qtbot, window):
+    qtbot.wait(1)
+    qtbot.waitUntil(lambda: not window.workspace.worker.busy and not window.runs.worker.busy, timeout=120_000)
+
+
+def type_into(qtbot, box, text):
+    box.setFocus()
+    qtbot.keyClick(box, Qt.Key.Key_A, CONTROL)
+    qtbot.keyClicks(box, text)
+    qtbot.keyClick(box, Qt.Key.Key_Return)
+
+
+def test_the_origin_patch_built_by_hand_runs_the_same_headless(qtbot, window, take, tmp_path, monkeypatch):
+    qtbot.keyClick(window, Qt.Key.Key_N, CONTROL)
+    settle(qtbot, window)
+    canvas = window.workspace.canvas
+    types = "source joint_reducer speed graph_weighting spectral_cluster shapley frame_filter origin_csv".split()
+    for place, name in enumerate(types):
+        add_by_search(qtbot, canvas, name, QPoint(40 + 220 * (place % 4), 120 + 220 * (place // 4)))
+    for wire in (
+        "source.motion joint_reducer.motion",
+        "joint_reducer.motion speed.motion",
+        "speed.values graph_weighting.values",
+        "graph_weighting.graph spectral_cluster.graph",
+        "graph_weighting.graph shapley.graph",
+        "spectral_cluster.clusters shapley.clusters",
+        "shapley.origins frame_filter.values",
+        "frame_filter.origins origin_csv.origins",
+        "shapley.origins origin_csv.values",
+    ):
+        drag_wire(qtbot, canvas, *wire.split())
+    canvas.select(["source"])
+    type_into(qtbot, window.workspace.inspector.fields["source", "path"].box, take.as_posix())
+    saved = tmp_path / "project/mine.json"
+    monkeypatch.setattr(window_module, "ask_save_path", lambda *_: saved)
+    qtbot.keyClick(window, Qt.Key.Key_S, CONTROL)
+    settle(qtbot, window)
+    assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["mine.json", "solo.csv"]
+    monkeypatch.setattr(runs_module.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "editor"))
+    qtbot.mouseClick(window.run_button, LEFT)
+    settle(qtbot, window)
+    moved = shutil.move(tmp_path / "project", tmp_path / "moved")
+    assert command("run", moved / "mine.json", "-o", tmp_path / "headless").exit_code == 0
+    command("run", "origin", moved / "takes", "-o", tmp_path / "shipped")
+    assert len({(tmp_path / name / "solo.origin.csv").read_bytes() for name in ("editor", "headless", "shipped")}) == 1
+
+
+def test_a_dropped_recording_plays_in_the_origin_patch_and_settings_show_at_once(qtbot, window, take):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(take))])
+    window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier))
+    settle(qtbot, window)
+    workspace, port = window.workspace, Port("filter", "origins")
+    assert workspace.playhead.playing
+    assert workspace.playhead.end == pytest.approx(3.99)
+    assert all(dock.viewer.isVisible() for dock in workspace.views.kept)
+    assert (workspace.snapshot.blocks[port].origin >= 0).any()
+    workspace.canvas.select(["filter"])
+    type_into(qtbot, workspace.inspector.fields["filter", "threshold"].box, "99,5")
+    settle(qtbot, window)
+    assert window.document.patch.nodes["filter"].params == {"threshold": 99.5}
+    assert workspace.snapshot.computed == {"filter"}
+    assert (workspace.snapshot.blocks[port].origin == -1).all()
+    workspace.canvas.setFocus()
+    qtbot.keyClick(workspace.canvas, Qt.Key.Key_Space)
+    assert not workspace.playhead.playing
+    qtbot.mouseClick(workspace.transport.scrubber, LEFT)
+    qtbot.keyClick(workspace.canvas, Qt.Key.Key_Period)
+    assert workspace.playhead.time == pytest.approx(2.0, abs=0.05)
+
+
+@pytest.mark.parametrize("name", shipped_patches())
+def test_every_port_of_every_shipped_patch_has_a_view(qtbot, window, name):
+    window.open_patch(name)
+    settle(qtbot, window)
+    views = window.workspace.views
+    assert window.workspace.snapshot.errors == {}
+    for node_name, step in window.document.plan.steps.items():
+        window.workspace.canvas.select([node_name.partition("/")[0]])
+        for output in step.type.outputs:
+            views.look_at(Port(node_name, output.name))
+            settle(qtbot, window)
+            for index in range(views.probe.choice.count()):
+                views.probe.viewer_chosen.emit(views.probe.choice.itemData(index))
+                settle(qtbot, window)
+                assert views.probe.widget().currentWidget() is views.probe.viewer, views.probe.notice.text()
+                views.probe.viewer.grab()
+    assert window.document.history.isClean()
+
+
+def test_a_pinned_view_is_saved_and_saving_again_changes_nothing(qtbot, window, tmp_path):
+    window.open_patch("origin-paper")
+    window.workspace.views.look_at(Port("speed", "values"))
+    qtbot.mouseClick(window.workspace.views.probe.pin, LEFT)
+    settle(qtbot, window)
+    window._save_to(tmp_path / "a.json")
+    text = (tmp_path / "a.json").read_text()
+    window.open_patch(str(tmp_path / "a.json"))
+    settle(qtbot, window)
+    assert window.workspace.views.kept[-1].port == Port("speed", "values")
+    window.save()
+    assert (tmp_path / "a.json").read_text() == text
+
+
+def test_edits_are_not_discarded_without_asking(qtbot, window, answers, tmp_path):
+    shutil.copy(shipped_patches()["origin"], tmp_path / "a.json")
+    window.open_patch(str(tmp_path / "a.json"))
+    window.document.apply(edits.set_parameter(window.document.patch, "speed", "window", 0.4), "edit")
+    assert not window.close()
+    window.new()
+    assert "speed" in window.document.patch.nodes
+    answers.append("Save")
+    window.new()
+    assert not window.document.patch.nodes
+    assert load_patch(tmp_path / "a.json").nodes["speed"].params == {"window": 0.4}
+
+
+def test_a_missing_file_and_an_unknown_node_survive(qtbot, window, tmp_path):
+    plan = chain("a.motion -> b.in", a=("source", {"path": "gone.c3d"}), b=("<b>future</b>", {"x": [1]}))
+    save_patch(plan.patch, tmp_path / "a.json")
+    window.open_patch(str(tmp_path / "a.json"))
+    settle(qtbot, window)
+    assert "no such file" in window.workspace.inspector.error.text()
+    window.workspace.canvas.select(["b"])
+    assert "no node type '<b>future</b>'" in window.workspace.inspector.error.text()
+    window.save()
+    assert load_patch(tmp_path / "a.json") == plan.patch
+
+
+def test_computing_is_off_the_gui_thread_and_can_be_cancelled(qtbot, window, declare, tmp_path):
+    threads, release = [], threading.Event()
+
+    @node
+    def slow(motion: Motion) -> JointValues:
+        threads.append(threading.current_thread())
+        release.wait(60)
+        return JointValues(motion.header, motion.times, motion.positions)
+
+    declare(slow=slow)
+    save_patch(chain("a.motion -> b.motion", a="source", b="slow").patch, tmp_path / "a.json")
+    window.open_patch(str(tmp_path / "a.json"))
+    qtbot.waitUntil(lambda: window.status.cancel.isVisible() and bool(threads), timeout=60_000)
+    qtbot.mouseClick(window.status.cancel, LEFT)
+    release.set()
+    window.workspace.worker.close()
+    assert len(threads) == 1  # The take has two blocks.
+    assert threads[0] is not threading.main_thread()
+
+
+def test_unknown_markers_can_be_assigned(qtbot, window, tmp_path, monkeypatch):
+    names = tuple(f"p{index}" for index in range(20))
+    take = write_motion_table(tmp_path / "a.csv", motion(dance()[:200], layout=Layout(names)))
+    window.open_file(take)
+    settle(qtbot, window)
+
+    def accept(dialog):
+        dialog.saved = user_rig_folder() / "mine.json"
+        save_rig(dialog.saved, {joint: [name] for joint, name in zip(JOINTS, names, strict=True)})
+        return True
+
+    monkeypatch.setattr(MappingDialog, "exec", accept)
+    qtbot.mouseClick(window.workspace.inspector.remedy, LEFT)
+    settle(qtbot, window)
+    assert window.workspace.snapshot.errors == {}
+    assert command("run", "origin-paper", take, "-o", tmp_path).exit_code == 0
+
+
+EDITING = """
+from PySide6.QtCore import QTimer
+from kinepatch.gui.application import application
+from kinepatch.gui.editor.window import EditorWindow
+from kinepatch.gui.model import edits
+from kinepatch.runtime.patch import Note
+
+app, window = application(), EditorWindow()
+window.new()
+def edit():
+    count = len(window.document.patch.notes)
+    window.document.apply(edits.write_note(window.document.patch, count, Note("note", (0, count))), "edit")
+    print(count + 1, flush=True)
+timer = QTimer(interval=100, timeout=edit)
+timer.start()
+app.exec()
+"""
+
+
+def test_a_kill_loses_only_the_last_moments(qtbot, window, answers):
+    with subprocess.Popen([sys.executable, "-c", EDITING], stdout=subprocess.PIPE, text=True) as editor:
+        while int(editor.stdout.readline()) < 35:
+            pass
+        assert abandoned_work() == []  # Its editor still runs.
+        editor.kill()
+        edits_made = 35 + len(editor.stdout.read().split())
+    time.sleep(0.1)
+    answers.append("Recover")
+    assert window.offer_recovery()
+    assert len(window.document.patch.notes) >= edits_made - 20  # Two seconds' worth.
+    assert window.isWindowModified()
+    assert abandoned_work() == []
