@@ -61,7 +61,8 @@ class VideoPanel(QWidget):
         self.player: VideoPlayer | None = None
         self._playhead, self._problem = playhead, ""
         self.picture = _Screen()
-        self.offset_box = QDoubleSpinBox(decimals=3, singleStep=0.02, suffix=" s", keyboardTracking=False)
+        self.offset_box = QDoubleSpinBox(decimals=3, singleStep=0.02, suffix=" s")
+        self.offset_box.setKeyboardTracking(False)
         self.offset_box.setRange(-_LONGEST_OFFSET, _LONGEST_OFFSET)
         self.offset_box.setToolTip(tip("The video's time at the take's time 0. Raise it if the video lags behind."))
         self.mute_box = QCheckBox("Mute")

@@ -1,6 +1,7 @@
 """Keeps Qt's media player on the playhead. The only module that imports QtMultimedia."""
 
 from pathlib import Path
+from statistics import median
 
 from PySide6.QtCore import QObject, QTimer, QUrl, Signal
 from PySide6.QtGui import QImage, QTransform
@@ -33,6 +34,7 @@ class VideoPlayer(QObject):
         self._playhead, self._offset, self._nudge = playhead, 0.0, 0.0
         self._frame, self._image = QVideoFrame(), QImage()
         self._name, self._ready, self._inside, self._seek_due = "", False, False, False
+        self._lags: list[float] = []
         self.media = QMediaPlayer(self)
         self.audio, self._sink = QAudioOutput(self), QVideoSink(self)
         self.media.setAudioOutput(self.audio)
@@ -130,6 +132,7 @@ class VideoPlayer(QObject):
         self._seek_due = self._seeking.isActive()
         if not self._seek_due:
             self._seeking.start()
+            self._lags.clear()
             self.media.play() if self._playhead.playing else self.media.pause()  # A stopped player shows nothing.
             # Exactly between two frames, Qt would show the earlier one.
             self.media.setPosition(round(self.time * 1000) + 1)
@@ -145,11 +148,15 @@ class VideoPlayer(QObject):
             self.changed.emit()
             if self._seeking.isActive():
                 self._seek_done()
+            elif self._checks.isActive():
+                self._lags.append(self.time - frame.startTime() / 1e6)
 
     def _correct_drift(self) -> None:
         if self._seeking.isActive() or not self._inside:
             return
-        lag = self.time - self.media.position() / 1000
+        # Frames are timed as they arrive, since the player's position is up to a frame old.
+        lag = median(self._lags or [self.time - self.media.position() / 1000])
+        self._lags.clear()
         if abs(lag) > _LOST * max(1.0, self._playhead.speed):
             self._seek()
         else:
