@@ -21,8 +21,8 @@ from ...runtime.station import NodeError
 
 PORT_BYTES = 200_000_000
 """A larger output is not kept, but computed again around the playhead when it is looked at."""
-SOURCE_BYTES = 650_000_000
-TOTAL_BYTES = 1_100_000_000
+SOURCE_BYTES = 300_000_000
+TOTAL_BYTES = 800_000_000
 EXCERPT_SECONDS = 10.0
 
 
