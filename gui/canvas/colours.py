@@ -1,6 +1,5 @@
 """The colour of each port type."""
 
-from functools import cache
 from zlib import crc32
 
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, Qt
@@ -9,16 +8,12 @@ from ...runtime.blocks import Block
 from ...runtime.declare import PortType
 from .. import theme
 
-_HUES = {"Motion": 208, "JointValues": 40, "BodyGraph": 160, "Clusters": 285}
+_HUES = {"Motion": 208, "JointValues": 45, "BodyGraph": 160, "Clusters": 285}
 
 
 def port_colour(port: PortType | None) -> QColor:
-    return _colour(port.kind if port else Block)
-
-
-@cache
-def _colour(kind: type[Block]) -> QColor:
     """The hue comes from the name of a type's family, and a subtype is a darker neighbour of its parent."""
+    kind = port.kind if port else Block
     family = [base for base in reversed(kind.__mro__) if issubclass(base, Block) and base is not Block]
     if not family:
         return QColor(theme.FAINT)

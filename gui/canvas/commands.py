@@ -118,10 +118,12 @@ class Commands(QObject):
         with self.reporting():
             entry, at = offer.entry(self._home), self._canvas.free_spot() if at is None else at
             if not wired_to:
-                self.add(entry, at, offer.name)
+                self.add(entry, self._canvas.nudged_into_view(at), offer.name)
                 return
             corner = at - QPointF(NODE_WIDTH if wired_to.side == INPUT else 0, HEADER + ROW / 2 + 3)
-            patch, name = edits.add(self.patch, replace(entry, at=_whole(corner)), offer.name)
+            patch, name = edits.add(
+                self.patch, replace(entry, at=_whole(self._canvas.nudged_into_view(corner))), offer.name
+            )
             if socket := offer.socket_for(wired_to, name):
                 if reason := refusal(patch, self._document.folder, wired_to, socket):
                     raise KinepatchError(reason)

@@ -75,7 +75,7 @@ def problems(plan: Plan) -> list[tuple[str, str]]:
     for name, step in plan.steps.items():
         for value in () if step.type.is_writer else step.parameters.values():
             if isinstance(value, Path) and not os.path.exists(value):  # noqa: PTH110 (Path.exists can raise)
-                found.append((name, f"the file '{value.name}' is missing from {value.parent}."))
+                found.append((name, f"the file '{value.name}' is missing.\nLooked in {value.absolute().parent}"))
     return found
 
 

@@ -88,7 +88,7 @@ class Box(Gesture):
         box = QRectF(self.origin, point).normalized()
         self._band.setRect(box)
         for card in self.scene.cards():
-            card.setSelected(card in self._kept or box.intersects(card.frame))
+            card.choose(card in self._kept or box.intersects(card.frame))
 
     def tidy(self) -> None:
         if self.dragging:
@@ -122,16 +122,22 @@ class Move(Gesture):
             selected = self._after_click
             canvas.select_cards(selected)
         self._starts = {each: each.pos() for each in selected}
-        self._names = {each.name for each in selected if isinstance(each, NodeItem)}
+        names = {each.name for each in selected if isinstance(each, NodeItem)}
+        self._touched = self.scene.wires_of(names)
+        # A wire between two moving nodes keeps its shape, so it is only shifted.
+        self._carried = {w: self.scene.wires[w] for w in self._touched if {w.source.node, w.target.node} <= names}
+        self._stretched = [wire for wire in self._touched if wire not in self._carried]
 
     def drag(self, point: QPointF) -> None:
         offset = QPointF((point - self.origin).toPoint())
         for card, start in self._starts.items():
             card.setPos(start + offset)
-        self.scene.route(self._names)
+        for item in self._carried.values():
+            item.setPos(offset)
+        self.scene.route(self._stretched)
 
     def drop(self, point: QPointF) -> None:
-        self.scene.route((), returning_too=True)
+        self.scene.route({*self._touched, *self.scene.returning_wires()})
         self.canvas.commands.apply(self.canvas.commands.patch, "Move")
 
     def click(self) -> None:

@@ -51,12 +51,21 @@ def _write(painter: QPainter, box: QRectF, text: str, style: QFont, colour: str,
 class Card(QGraphicsRectItem):
     """Something that can be selected and moved. Its picture is cached, so that a drag runs no Python painting."""
 
+    layer = 1
+    """Wires lie at 0."""
+
     def __init__(self) -> None:
         super().__init__()
         self.body = QRectF()
+        self.setZValue(self.layer)
         self.setPen(_NO_PEN)
         self.setFlag(self.GraphicsItemFlag.ItemIsSelectable)
         self.setCacheMode(self.CacheMode.DeviceCoordinateCache)
+
+    def choose(self, selected: bool) -> None:
+        """Select it, which also brings it to the front of its kind."""
+        self.setSelected(selected)
+        self.setZValue(self.layer + selected / 2)
 
     @property
     def frame(self) -> QRectF:
@@ -78,6 +87,8 @@ class NodeItem(Card):
         self.name, self.face = name, face
         self.body = QRectF(0, 0, WIDTH, node_height(face))
         self.time, self.error, self.unfinished = "", "", False
+        self.crowded = False
+        """Whether the error's text would cover another node. It then shows only while this one is selected."""
         self.watched: Port | None = None
         self.inviting: frozenset[Socket] | None = None
         """While a wire is dragged: the ports that would take it."""
@@ -96,6 +107,11 @@ class NodeItem(Card):
     def sockets(self) -> tuple[Socket, ...]:
         return self.face.inputs + self.face.outputs
 
+    @property
+    def callout(self) -> QRectF:
+        """Where the error's text goes, in the scene."""
+        return self._callout.translated(self.pos())
+
     def anchor(self, side: str, name: str) -> QPointF:
         """A port's centre, in the scene."""
         sockets = self.face.inputs if side == INPUT else self.face.outputs
@@ -112,7 +128,6 @@ class NodeItem(Card):
         height = _wrapped_height(self._brief_error(), 11, WIDTH - 12) + 8 if self.error else 0
         self._callout = QRectF(0, self.body.bottom() + 4, WIDTH, height)
         self.setRect(QRectF(0, 0, WIDTH, self._callout.bottom()).adjusted(-MARGIN, -7, MARGIN, 3))
-        self.setZValue(2 if self.error else 1)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         face = self.face
@@ -131,12 +146,13 @@ class NodeItem(Card):
             self._paint_header(painter)
         _write(painter, QRectF(PAD, 0, WIDTH - 2 * PAD, HEADER), self.name, font(13, True), ink, _LEFT)
         footer = QRectF(PAD, self.body.bottom() - FOOTER, WIDTH - 2 * PAD, FOOTER - 2)
-        state = "missing" if face.placeholder else "bypassed" if face.bypass else self.time
-        _write(painter, footer, state, font(10), theme.ERROR if face.placeholder else theme.FAINT, _RIGHT)
+        fault = "missing" if face.placeholder else "needs a wire" if self.unfinished else "error" if self.error else ""
+        state = fault or ("bypassed" if face.bypass else self.time)
+        _write(painter, footer, state, font(10), alarm if fault else theme.FAINT, _RIGHT)
         caption = "" if face.caption == self.name else face.caption
         _write(painter, footer.adjusted(0, 0, -_width(state, 10) - 4, 0), caption, font(10), theme.FAINT, _LEFT)
         self._paint_ports(painter, ink)
-        if self.error:
+        if self.error and (self.isSelected() or not (self.crowded or self.unfinished)):
             painter.setPen(_NO_PEN)
             painter.setBrush(QColor("#fff3dc" if self.unfinished else theme.ERROR_WASH))
             painter.drawRoundedRect(self._callout, 4, 4)
@@ -146,7 +162,7 @@ class NodeItem(Card):
 
     def _paint_header(self, painter: QPainter) -> None:
         """Tinted like what the node gives."""
-        tint = QColor(port_colour(self.face.outputs[0].type if self.face.outputs else None))
+        tint = port_colour(self.face.outputs[0].type if self.face.outputs else None)
         tint.setAlpha(40)
         rounded, band = QPainterPath(), QPainterPath()
         rounded.addRoundedRect(self.body, RADIUS, RADIUS)
@@ -157,7 +173,7 @@ class NodeItem(Card):
         room = WIDTH - 2 * PAD
         for own, facing in ((self.face.inputs, self.face.outputs), (self.face.outputs, self.face.inputs)):
             for row, socket in enumerate(own):
-                centre, colour = self._centre(socket.side, row), QColor(port_colour(socket.type))
+                centre, colour = self._centre(socket.side, row), port_colour(socket.type)
                 taken = min(room / 2, _width(facing[row].port.name, 12)) + 4 if row < len(facing) else 0
                 box = QRectF(PAD + (0 if socket.side == INPUT else taken), centre.y() - ROW / 2, room - taken, ROW)
                 invited = self.inviting is not None and socket in self.inviting
@@ -176,13 +192,14 @@ class NodeItem(Card):
 
 
 class NoteItem(Card):
+    layer = -1
+
     def __init__(self, text: str) -> None:
         super().__init__()
         self.text = text
         height = _wrapped_height(text, 12, NOTE_WIDTH - 2 * PAD) + 2 * PAD
         self.body = QRectF(0, 0, NOTE_WIDTH, min(height, 2000))
         self.setRect(self.body.adjusted(-5, -5, 5, 5))
-        self.setZValue(-1)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         self._outline(painter, "#fff8d2", QPen(QColor(theme.ACCENT if self.isSelected() else "#dfcf84"), 1))

@@ -115,7 +115,7 @@ class TextEditor(QPlainTextEdit):
         self._keep = keep
         self.setPlainText(text)
         self.selectAll()
-        self.resize(max(box.width(), 150), max(box.height(), lines * self.fontMetrics().lineSpacing() + 13))
+        self.resize(max(box.width(), 140), max(box.height(), lines * self.fontMetrics().lineSpacing() + 13))
         self.move(_inside(QRect(box.topLeft(), self.size()), self._canvas.rect()))
         self.show()
         self.setFocus()

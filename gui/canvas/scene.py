@@ -30,7 +30,6 @@ class Scene(QGraphicsScene):
         self.chosen_wire: Wire | None = None
         self.watched: Port | None = None
         self._faces: dict[str, Face] = {}
-        self._ends: dict[Wire, tuple[str, str]] = {}
         self._problems: list[tuple[str, str]] = []
         self._micros: dict[str, float] = {}
         self._errors: dict[str, str] = {}
@@ -47,12 +46,13 @@ class Scene(QGraphicsScene):
         for name, at in shown_places(patch, self.heights()).items():
             item = self.nodes[name]
             item.display(face=self._faces[name])
-            item.setSelected(name in selected)
+            item.choose(name in selected)
             if item.pos() != QPointF(*at):
                 item.setPos(*at)
                 self._stale.add(name)
         self._mirror_notes(patch.notes)
-        self.route(self._stale, returning_too=bool(self._stale))
+        if self._stale:
+            self.route({*self.wires_of(self._stale), *self.returning_wires()})
         self._stale = set()
         self.mark(self.watched, self.chosen_wire if self.chosen_wire in self.wires else None)
         self.show_status(self._micros, self._errors)
@@ -65,13 +65,12 @@ class Scene(QGraphicsScene):
         self.removeItem(self.nodes.pop(name))
 
     def _add_wire(self, wire: Wire) -> None:
-        self.wires[wire], self._ends[wire] = WireItem(), (wire.source.node, wire.target.node)
+        self.wires[wire] = WireItem()
         self.addItem(self.wires[wire])
         self._stale.add(wire.target.node)
 
     def _remove_wire(self, wire: Wire) -> None:
         self.removeItem(self.wires.pop(wire))
-        del self._ends[wire]
 
     def _mirror_notes(self, notes: tuple[Note, ...]) -> None:
         if [item.text for item in self.notes] != [note.text for note in notes]:
@@ -83,21 +82,27 @@ class Scene(QGraphicsScene):
         for item, note in zip(self.notes, notes, strict=True):
             item.setPos(*note.at)
 
-    def route(self, moved: Collection[str], returning_too: bool = False) -> None:
-        """Redraw the wires of these nodes."""
+    def wires_of(self, nodes: Collection[str]) -> list[Wire]:
+        return [wire for wire in self.wires if wire.source.node in nodes or wire.target.node in nodes]
+
+    def returning_wires(self) -> list[Wire]:
+        """Those that run to the left. They go round other nodes, so any move may change them."""
+        return [wire for wire, item in self.wires.items() if item.runs_back]
+
+    def route(self, wires: Iterable[Wire]) -> None:
         obstacles: list[QRectF] = []
-        for wire, (source, target) in self._ends.items():
-            item = self.wires[wire]
-            if source in moved or target in moved or (returning_too and item.runs_back):
-                start = self.nodes[source].anchor(OUTPUT, wire.source.name)
-                end = self.nodes[target].anchor(INPUT, wire.target.name)
-                item.runs_back = end.x() < start.x() - 30
-                if item.runs_back:
-                    obstacles = obstacles or [node.frame for node in self.nodes.values()]
-                    row = self._faces[target].shape.inputs.index(wire.target.name)
-                    item.setPath(return_path(start, end, obstacles, 3 - 6 * (row % 3)))
-                else:
-                    item.setPath(curve(start, end))
+        for wire in wires:
+            item, source, target = self.wires[wire], wire.source, wire.target
+            start = self.nodes[source.node].anchor(OUTPUT, source.name)
+            end = self.nodes[target.node].anchor(INPUT, target.name)
+            item.setPos(0, 0)
+            item.runs_back = end.x() < start.x() - 30
+            if item.runs_back:
+                obstacles = obstacles or [node.frame for node in self.nodes.values()]
+                row = self._faces[target.node].shape.inputs.index(target.name)
+                item.setPath(return_path(start, end, obstacles, 3 - 6 * (row % 3)))
+            else:
+                item.setPath(curve(start, end))
 
     def mark(self, watched: Port | None, chosen: Wire | None) -> None:
         """Show which port is in the viewer, and which wire is selected."""
@@ -117,10 +122,12 @@ class Scene(QGraphicsScene):
         messages: dict[str, dict[str, None]] = {}
         for flat_id, message in [*self._problems, *errors.items()]:
             messages.setdefault(flat_id.partition("/")[0], {})[sentence(flat_id, message)] = None
+        frames = [item.frame for item in self.nodes.values()] if messages else []
         for name, item in self.nodes.items():
             said = list(messages.get(name, ()))
             unfinished = bool(said) and all("needs a wire" in message for message in said)
             item.display(time=_duration(totals.get(name)), error="\n".join(said), unfinished=unfinished)
+            item.display(crowded=bool(said) and any(map(item.callout.intersects, frames)))
             item.setToolTip(tip("\n\n".join([item.face.help, *said])))
 
     def heights(self) -> dict[str, float]:

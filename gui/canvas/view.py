@@ -34,7 +34,7 @@ from ..widgets import label, tip
 from . import gestures
 from .commands import Commands
 from .faces import OUTPUT, Socket, sentence
-from .items import HEADER, Card, NodeItem, NoteItem
+from .items import HEADER, Card, NoteItem
 from .overlays import Bubble, Search, TextEditor
 from .scene import Scene, bounds
 from .wiring import offers
@@ -117,7 +117,7 @@ class Canvas(QGraphicsView):
     def select_cards(self, cards: Collection[Card], wire: Wire | None = None) -> None:
         chosen = set(cards)
         for card in self.board.cards():
-            card.setSelected(card in chosen)
+            card.choose(card in chosen)
         if wire != self.board.chosen_wire:
             self.board.mark(self.board.watched, wire)
         self._announce()
@@ -143,6 +143,12 @@ class Canvas(QGraphicsView):
         spot = bounds(taken).bottomLeft() + QPointF(39, 0) if taken else room.topLeft()
         self._show(room.united(size.translated(spot)))
         return spot
+
+    def nudged_into_view(self, corner: QPointF) -> QPointF:
+        """The nearest corner at which a new node is seen whole."""
+        room = self._in_view().adjusted(10, 6, -NODE_WIDTH - 10, -NODE_HEIGHT - 16)
+        x, y = min(corner.x(), room.right()), min(corner.y(), room.bottom())
+        return QPointF(max(room.left(), x), max(room.top(), y))
 
     def say(self, text: str) -> None:
         self.bubble.show_at(text, self.pointer())
@@ -298,9 +304,9 @@ class Canvas(QGraphicsView):
             self._end_gesture()
             self.open_search(self.pointer())
         elif isinstance(self._gesture, gestures.Move) and (card := self.board.card_at(point)):
-            if isinstance(card, NoteItem) or (isinstance(card, NodeItem) and point.y() < card.y() + HEADER):
-                self._end_gesture()
-                self.select_cards([card])
+            self._end_gesture()
+            self.select_cards([card])
+            if isinstance(card, NoteItem) or point.y() < card.y() + HEADER:
                 self.commands.rename()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

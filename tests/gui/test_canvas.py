@@ -1,0 +1,262 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import pytest
+from gui_support import (
+    add_by_search,
+    choose,
+    click,
+    click_node,
+    click_port,
+    drag,
+    drag_wire,
+    node_pixel,
+    port_pixel,
+    press,
+    rename_node,
+    type_text,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from kinepatch.gui.canvas.palette import Palette
+from kinepatch.gui.canvas.view import Canvas
+from kinepatch.gui.document import Document
+from kinepatch.gui.model.arrange import arranged
+from kinepatch.nodes.ports import Motion
+from kinepatch.runtime.declare import node
+from kinepatch.runtime.node import WHOLE_RECORDING, Source
+from kinepatch.runtime.patch import Port, find_patch, load_patch, parse_patch, patch_text
+
+ORIGIN = arranged(load_patch(find_patch("origin")))
+EMPTY = (30, 570)
+SHIFT, NO_KEYS = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.NoModifier
+DAMAGED = parse_patch("""{"kinepatch": 1, "nodes": {
+  "take": {"type": "source", "params": {"path": "lost.c3d"}}, "odd": {"type": "from_a_plugin", "params": {"x": [1]}},
+  "part": {"type": "subpatch", "params": {"path": "lost.json"}}, "speed": {"type": "speed"}},
+  "wires": ["take.motion -> odd.in", "odd.out -> part.in", "take.motion -> speed.nothing", "speed.values -> gone.x",
+            "odd.out -> odd.in", "odd.out -> odd.in"]}""")
+
+
+@pytest.fixture
+def canvas(qtbot):
+    canvas = Canvas(Document(ORIGIN))
+    qtbot.addWidget(canvas)
+    canvas.resize(1100, 600)
+    canvas.show()
+    canvas.said = []
+    canvas.message.connect(canvas.said.append)
+    return canvas
+
+
+def test_the_origin_patch_is_built_from_nothing(qtbot, canvas):
+    canvas.document.reset(parse_patch('{"kinepatch": 1}'), None)
+    for index, (name, entry) in enumerate(ORIGIN.nodes.items()):
+        added = add_by_search(qtbot, canvas, entry.type, (20 + 210 * (index % 5), 50 + 250 * (index // 5)))
+        rename_node(qtbot, canvas, added, name)
+    for wire in ORIGIN.wires:
+        drag_wire(qtbot, canvas, str(wire.source), str(wire.target))
+    assert canvas.document.patch.wires == ORIGIN.wires and not canvas.document.plan.problems and not canvas.said
+
+
+def test_refused_wires_say_why(qtbot, canvas, declare):
+    @node
+    class Camera(Source):
+        live = True
+
+        def read(self, recording, size) -> Iterator[Motion]:
+            yield from ()
+
+    @node
+    def whole(motion: Annotated[Motion, WHOLE_RECORDING]) -> Motion:
+        return motion
+
+    declare(camera=Camera, whole=whole)
+    canvas.add_node("camera"), canvas.add_node("whole")
+    before = canvas.document.patch
+    for source, target, reason in (
+        ("source.motion", "weighting.values", "takes JointValues, but 'source.motion' gives Motion"),
+        ("shapley.origins", "weighting.values", "cycle"),
+        ("camera.motion", "whole.motion", "live source"),
+    ):
+        drag_wire(qtbot, canvas, source, target)
+        assert reason in canvas.said[-1] and canvas.bubble.isVisible() and canvas.document.patch is before
+
+
+def test_wires_are_replaced_pulled_off_and_deleted(qtbot, canvas):
+    drag_wire(qtbot, canvas, "source.motion", "speed.motion")
+    assert [w.source.node for w in canvas.document.patch.wires if w.target.node == "speed"] == ["source"]
+    drag(qtbot, canvas, port_pixel(canvas, "speed.motion", "input"), EMPTY)
+    assert all(wire.target.node != "speed" for wire in canvas.document.patch.wires)
+    seen = []
+    canvas.port_clicked.connect(seen.append)
+    click_port(qtbot, canvas, "csv.origins", "input")
+    wire = canvas.board.wires["speed.values -> weighting.values"]
+    click(qtbot, canvas, canvas.mapFromScene(wire.path().pointAtPercent(0.5)))
+    press(qtbot, canvas, "Del")
+    assert seen == [Port("filter", "origins"), Port("speed", "values")]
+    assert len(canvas.document.patch.wires) == len(ORIGIN.wires) - 2 and canvas.document.history.count() == 3
+
+
+def test_a_wire_dropped_on_nothing_offers_what_fits(qtbot, canvas):
+    drag(qtbot, canvas, port_pixel(canvas, "weighting.graph"), EMPTY)
+    offered = {offer.name for offer in canvas.search.shown}
+    assert {"spectral_cluster", "shapley"} <= offered and "speed" not in offered
+    assert choose(qtbot, canvas, "shap") == "shapley2"
+    drag(qtbot, canvas, port_pixel(canvas, "shapley2.clusters", "input"), (600, 570))
+    assert "shapley" not in {offer.name for offer in canvas.search.shown}
+    choose(qtbot, canvas, "spectral")
+    wires = ("weighting.graph -> shapley2.graph", "spectral_cluster.clusters -> shapley2.clusters")
+    assert canvas.document.patch.wires[-2:] == wires and canvas.document.history.count() == 2
+
+
+def test_a_box_of_nodes_moves_as_one_edit_and_escape_cancels(qtbot, canvas):
+    drag(qtbot, canvas, (2, 2), node_pixel(canvas, "reducer"))
+    assert canvas.board.selected_nodes() == ["source", "reducer"]
+    start, other = node_pixel(canvas, "source"), canvas.board.nodes["speed"]
+    drag(qtbot, canvas, start, start + QPoint(0, -50), release=False)
+    press(qtbot, canvas, "Esc")
+    qtbot.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton)
+    wire = canvas.board.wires["source.motion -> reducer.motion"]
+    assert canvas.mapFromScene(wire.mapToScene(wire.path().pointAtPercent(0))) == port_pixel(canvas, "source.motion")
+    assert node_pixel(canvas, "source") == start and canvas.document.patch is ORIGIN
+    drag(qtbot, canvas, start, start + QPoint(0, -50))
+    assert canvas.document.patch.nodes["reducer"].at[1] == ORIGIN.nodes["reducer"].at[1] - 50
+    assert canvas.document.history.count() == 1 and canvas.board.nodes["speed"] is other
+
+
+def test_the_clipboard_holds_patch_text(qtbot, canvas):
+    click_node(qtbot, canvas, "speed")
+    click_node(qtbot, canvas, "reducer", SHIFT)
+    press(qtbot, canvas, "Ctrl+C")
+    assert list(parse_patch(QApplication.clipboard().text()).nodes) == ["reducer", "speed"]
+    press(qtbot, canvas, "Ctrl+V")
+    assert canvas.document.patch.wires[-1] == "reducer2.motion -> speed2.motion"
+    QApplication.clipboard().setText("<b>shopping list")
+    press(qtbot, canvas, "Ctrl+V")
+    assert "no patch text" in canvas.said[-1] and canvas.document.history.count() == 1
+
+
+def test_notes_are_written_moved_and_edited(qtbot, canvas):
+    click(qtbot, canvas, (40, 20))
+    press(qtbot, canvas, "N")
+    type_text(qtbot, canvas, "bad take, n. 2")
+    at = canvas.document.patch.notes[0].at
+    drag(qtbot, canvas, (50, 30), (80, 30))
+    press(qtbot, canvas, "F2")
+    type_text(qtbot, canvas, "good")
+    assert [(note.text, note.at) for note in canvas.document.patch.notes] == [("good", (at[0] + 30, at[1]))]
+
+
+def test_the_wheel_zooms_about_the_pointer_and_the_right_button_pans(qtbot, canvas):
+    at = node_pixel(canvas, "source")
+    turn = QPointF(at), QPointF(at), QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, NO_KEYS
+    QApplication.sendEvent(canvas.viewport(), QWheelEvent(*turn, Qt.ScrollPhase.NoScrollPhase, False))
+    assert canvas.zoom > 1.2 and (node_pixel(canvas, "source") - at).manhattanLength() <= 2
+    drag(qtbot, canvas, EMPTY, (130, 570), Qt.MouseButton.RightButton)
+    assert (node_pixel(canvas, "source") - at - QPoint(100, 0)).manhattanLength() <= 4 and not canvas.menu.isVisible()
+    press(qtbot, canvas, "F")
+    assert node_pixel(canvas, "source") == at
+    click(qtbot, canvas, at, button=Qt.MouseButton.RightButton)
+    assert "Duplicate" in [action.text() for action in canvas.menu.actions()]
+    canvas.menu.close()
+
+
+# Qt 6.8, the oldest that is supported, has no other constructor.
+OLD_DRAG_EVENT = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
+
+
+def drop(canvas, data):
+    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, NO_KEYS
+    QApplication.sendEvent(canvas.viewport(), QDragEnterEvent(QPoint(*EMPTY), *rest))
+    QApplication.sendEvent(canvas.viewport(), QDropEvent(QPointF(*EMPTY), *rest))
+
+
+@OLD_DRAG_EVENT
+def test_a_saved_subpatch_comes_back_from_the_palette(qtbot, canvas, monkeypatch):
+    qtbot.addWidget(palette := Palette(canvas))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda _, title, path, kinds: (path, kinds))
+    canvas.select(["speed", "weighting"])
+    press(qtbot, canvas, "Ctrl+G")
+    canvas.show_status({"group/speed": 20, "group/weighting": 30}, {"group/speed": "it broke"})
+    assert (canvas.board.nodes["group"].time, canvas.board.nodes["group"].error) == ("50 µs", "speed: it broke")
+    next(action for action in canvas.edit_actions if action and action.text() == "Save Subpatch…").trigger()
+    drop(canvas, palette.tree.mimeData(palette.rows[-1:]))
+    nodes = canvas.document.patch.nodes
+    assert nodes["group2"].patch == nodes["group"].patch
+    qtbot.keyClicks(palette.filter, "speed\r")
+    assert canvas.board.selected_nodes() == ["speed"]
+
+
+@OLD_DRAG_EVENT
+def test_dropped_files_reach_the_window(qtbot):
+    class Window(QWidget):
+        def dragEnterEvent(self, event):
+            event.accept()
+
+        def dropEvent(self, event):
+            self.urls = event.mimeData().urls()
+
+    qtbot.addWidget(window := Window(acceptDrops=True))
+    canvas, data = Canvas(Document()), QMimeData()
+    canvas.setParent(window)
+    window.show()
+    data.setUrls([QUrl.fromLocalFile("take.c3d")])
+    drop(canvas, data)
+    assert window.urls == data.urls()
+
+
+def test_what_is_missing_is_marked_and_survives(qtbot, canvas):
+    canvas.document.reset(DAMAGED, None)
+    canvas.fit()
+    items = canvas.board.nodes
+    assert [name for name, item in items.items() if item.face.placeholder] == ["odd", "part"]
+    assert "lost.c3d" in items["take"].error and "no input 'nothing'" in items["speed"].error
+    assert "gone" in canvas.banner.text() and canvas.document.patch is DAMAGED
+    drag(qtbot, canvas, node_pixel(canvas, "odd"), EMPTY)
+    saved = parse_patch(patch_text(canvas.document.patch))
+    assert saved.nodes["odd"].at and saved.nodes["odd"].params == {"x": [1]} and saved.wires == DAMAGED.wires
+
+
+KEYS = ["Del", "Ctrl+X", "Ctrl+V", "Ctrl+D", "B", "Ctrl+G", "Ctrl+Shift+G", "Ctrl+L"]
+STEPS = st.tuples(
+    st.sampled_from([*KEYS, "wire", "move", "rename", "note", "add"]), st.integers(0, 99), st.integers(0, 99)
+)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([ORIGIN, DAMAGED]), st.lists(STEPS, min_size=3, max_size=10))
+def test_any_edits_are_undone_exactly_and_survive_saving(qtbot, canvas, start, steps):
+    document = canvas.document
+    document.reset(start, None)
+    QApplication.clipboard().setText(patch_text(DAMAGED))
+    texts = {0: patch_text(start)}
+    for step, a, b in steps:
+        canvas.fit()
+        names = list(document.patch.nodes)
+        sockets = [socket for item in canvas.board.nodes.values() for socket in item.sockets]
+        if step == "add" or not sockets:
+            canvas.add_node("speed")
+        elif step == "wire":
+            drag(qtbot, canvas, *(canvas.mapFromScene(canvas.board.anchor(sockets[i % len(sockets)])) for i in (a, b)))
+            canvas.search.hide()
+        elif step == "move":
+            drag(qtbot, canvas, node_pixel(canvas, names[a % len(names)]), (10 * a + 1, 5 * b + 1))
+            canvas.search.hide()
+        elif step in KEYS:
+            canvas.select(names[a % len(names) :][: 1 + b % 3])
+            press(qtbot, canvas, step)
+        else:
+            canvas.select([names[a % len(names)]])
+            press(qtbot, canvas, "F2" if step == "rename" else "N")
+            type_text(qtbot, canvas, f"name {b % 3}")
+        text = texts[document.history.index()] = patch_text(document.patch)
+        assert patch_text(parse_patch(text)) == text
+        assert canvas.board.nodes.keys() == document.patch.nodes.keys()
+        assert {*canvas.board.wires, *canvas.board.loose_wires} == set(document.patch.wires)
+    for index in [*reversed(texts), *texts]:
+        document.history.setIndex(index)
+        assert patch_text(document.patch) == texts[index]
