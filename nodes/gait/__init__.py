@@ -1,0 +1,1 @@
+"""Granger graphs: which joints drive which, and who is walking."""
