@@ -22,6 +22,22 @@ class Layout:
         """The links as an array (links, 2)."""
         return np.array(self.links, dtype=np.int64).reshape(-1, 2)
 
+    @cached_property
+    def depths(self) -> np.ndarray:
+        """How many links each channel is from its root."""
+        depths = np.zeros(len(self.names), np.int64)
+        for _ in self.names:
+            depths[self.link_array[:, 1]] = depths[self.link_array[:, 0]] + 1
+        return depths
+
+    def subset(self, kept: Sequence[int]) -> "Layout":
+        """These channels, with the links among them."""
+        if list(kept) == list(range(len(self.names))):
+            return self
+        places = {channel: place for place, channel in enumerate(kept)}
+        links = tuple((places[a], places[b]) for a, b in self.links if a in places and b in places)
+        return Layout(tuple(self.names[channel] for channel in kept), links)
+
 
 @dataclass
 class Recording:

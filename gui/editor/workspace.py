@@ -13,6 +13,7 @@ from ...runtime.patch import Port
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
+from ..model.edits import set_parameter
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel, video_beside
@@ -164,6 +165,9 @@ class Workspace(QMainWindow):
             dialog = MappingDialog(markers, self, mapping)
             if dialog.exec():
                 self.message.emit(f"Saved as {dialog.saved}. These markers are recognised from now on.")
+                if mapping:  # Otherwise the old file would still be used.
+                    stored = self.document.stored_path(dialog.saved)
+                    self.document.apply(set_parameter(self.document.patch, name, "mapping", stored), "Assign markers")
                 self.refresh(afresh=True)
 
     def _offsets(self) -> dict[str, Any]:

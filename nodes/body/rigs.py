@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -26,7 +26,7 @@ class _RigFile(msgspec.Struct, forbid_unknown_fields=True):
     sides: tuple[str, str] = _SIDES
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rig:
     """For each joint its points, and for each point the plain names that it may have."""
 
@@ -45,19 +45,32 @@ class Body:
     completeness: float = 1.0
     """The share of the rig's points that were found."""
 
-    @property
+    @cached_property
     def lacking(self) -> list[str]:
         """The joints that have no point, and cannot be derived from their neighbours."""
         return derivation(self.members.keys())[1]
 
+    @cached_property
+    def _mixture(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points (20, most) and their weights. A joint with fewer repeats its first, with no weight."""
+        mixtures = [
+            [
+                (p, share / len(self.members[j]))
+                for j, share in zip(JOINTS, row, strict=True)
+                if share
+                for p in self.members[j]
+            ]
+            or [(0, np.nan)]
+            for row in derivation(self.members.keys())[0]
+        ]
+        most = max(map(len, mixtures))
+        table = np.array([mixture + [(mixture[0][0], 0.0)] * (most - len(mixture)) for mixture in mixtures])
+        return table[..., 0].astype(np.int64), table[..., 1]
+
     def joints(self, positions: np.ndarray) -> np.ndarray:
-        """Plain means (frames, 20, 3), missing wherever a point is. For probes and previews."""
-        weights, lacking = derivation(self.members.keys())
-        means = {JOINTS.index(joint): positions[:, list(points)].mean(axis=1) for joint, points in self.members.items()}
-        joints = np.full((len(positions), len(JOINTS), 3), np.nan)
-        for index in (index for index, joint in enumerate(JOINTS) if joint not in lacking):
-            joints[:, index] = sum(weights[index, source] * means[source] for source in means if weights[index, source])
-        return joints
+        """Plain means (frames, 20, 3), missing wherever one of their points is."""
+        points, weights = self._mixture
+        return np.einsum("tjmc,jm->tjc", positions[:, points], weights)
 
 
 def plain(name: str) -> str:
@@ -106,10 +119,15 @@ def known_rigs() -> list[Rig]:
 
 def find_bodies(names: Sequence[str], rigs: Sequence[Rig] | None = None) -> list[Body]:
     """The best-fitting body for each prefix that the names have, best first. Some may lack joints."""
+    return _find_bodies(tuple(names), tuple(known_rigs() if rigs is None else rigs))
+
+
+@lru_cache(32)  # The recordings of a corpus mostly have the same names.
+def _find_bodies(names: tuple[str, ...], rigs: tuple[Rig, ...]) -> list[Body]:
     plains = [plain(name) for name in names]
     index = {name: place for place, name in reversed(list(enumerate(plains)))}
     found = []
-    for rig in known_rigs() if rigs is None else rigs:
+    for rig in rigs:
         wanted = {name for points in rig.joints.values() for point in points for name in point}
         prefixes = Counter(name[:cut] for name in index for cut in range(len(name)) if name[cut:] in wanted)
         found += [_fit(rig, prefix, index) for prefix, count in prefixes.items() if count >= min(5, len(wanted))]

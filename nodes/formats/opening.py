@@ -147,6 +147,5 @@ def _performers(names: Sequence[str], bodies: list[Body]) -> dict[str, list[int]
 def _layout(raw: RawTake, points: list[int] | None) -> Layout:
     if raw.names == BODY20.names:
         return BODY20
-    places = {point: place for place, point in enumerate(range(len(raw.names)) if points is None else points)}
-    links = tuple((places[a], places[b]) for a, b in raw.links if a in places and b in places)
-    return Layout(tuple(raw.names[point] for point in places), links)
+    layout = Layout(raw.names, raw.links)
+    return layout if points is None else layout.subset(points)

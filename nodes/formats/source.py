@@ -4,17 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
-
 from ...runtime.blocks import Recording
 from ...runtime.declare import node
 from ...runtime.node import Source
 from ...runtime.parameters import Param
-from ..body.skeleton import JOINTS
 from ..ports import Motion
 from .folders import find_recordings
 from .opening import Choices, OpenTake
-from .raw import RawTake
+from .performers import cast, perform
 from .readers import open_take
 
 
@@ -36,20 +33,18 @@ class FileSource(Source):
     ] = "auto"
     rate: Annotated[float | None, Param("Frames a second.", "Hz", 1, 10_000, empty="the file's")] = None
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
+    synthetic: Annotated[
+        Literal["dancer", "echo", "walkers", "new-walks"],
+        Param("Who performs without a path: a dancer, one whose limbs echo each other, or eight walkers."),
+    ] = "dancer"
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
         if paths := inputs or ([self.path] if self.path else []):
             return find_recordings(paths)
-        return [Recording("synthetic-dancer")]
+        return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
-        raw = open_take(recording.path) if recording.path else self._synthetic()
+        raw = (
+            open_take(recording.path) if recording.path else perform(self.synthetic, recording.name, self.rate or 100.0)
+        )
         return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose)).blocks(frames)
-
-    def _synthetic(self) -> RawTake:
-        from ..body.synthetic import dance
-
-        rate = self.rate or 100.0
-        positions = dance(rate)
-        chunk = np.arange(len(positions)) / rate, positions
-        return RawTake("synthetic", JOINTS, rate, iter([chunk]), len(positions), 1.0, "y")

@@ -1,11 +1,10 @@
 """Choosing the origin, the runner-up and the leading bone from a value for each joint."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
-from ...runtime.blocks import Header, Layout
+from ...runtime.blocks import Header
 from ...runtime.errors import KinepatchError
 from ..compiled import kernel, kernel_input
 from .ports import Origins
@@ -19,18 +18,10 @@ def ranked(header: Header, times: np.ndarray, values: np.ndarray, least: float =
     if values.ndim != 2:
         raise KinepatchError("it needs one number for each joint, not a vector.")
     layout = header.layout
-    order = _inward_order(layout) if inward else np.arange(values.shape[1])
+    order = layout.depths.argsort(kind="stable") if inward else np.arange(values.shape[1])
     chosen, strength = np.empty((3, len(values)), np.int64), np.empty(len(values))
     _rank(kernel_input(values), order, layout.link_array, float(least), chosen, strength)
     return Origins(header, times, values, chosen[0], chosen[1], chosen[2], strength)
-
-
-@lru_cache(32)
-def _inward_order(layout: Layout) -> np.ndarray:
-    depths = np.zeros(len(layout.names), np.int64)
-    for _ in layout.names:
-        depths[layout.link_array[:, 1]] = depths[layout.link_array[:, 0]] + 1
-    return np.argsort(depths, kind="stable")
 
 
 @kernel()

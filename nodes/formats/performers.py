@@ -1,0 +1,36 @@
+"""The synthetic performers that a source plays when it has no file."""
+
+import numpy as np
+
+from ..body.skeleton import JOINTS
+from .raw import RawTake
+
+# The new walks are further takes of three of the walkers, and one of a stranger.
+_WALKS = {
+    "walkers": [(person, take) for person in range(8) for take in range(4)],
+    "new-walks": [(0, 4), (3, 4), (6, 4), (8, 4)],
+}
+
+
+def cast(kind: str) -> list[str]:
+    """The names of the recordings of this kind."""
+    if kind in _WALKS:
+        return [f"synthetic-{person + 1}/walk-{take + 1}" for person, take in _WALKS[kind]]
+    return [f"synthetic-{kind}"]
+
+
+def perform(kind: str, name: str, rate: float) -> RawTake:
+    if kind in _WALKS:
+        from ..body.walkers import walk
+
+        positions = walk(*_WALKS[kind][cast(kind).index(name)], rate=rate)
+    elif kind == "echo":
+        from ..body.echo import echo_dance
+
+        positions = echo_dance(rate)
+    else:
+        from ..body.synthetic import dance
+
+        positions = dance(rate)
+    chunk = np.arange(len(positions)) / rate, positions
+    return RawTake("synthetic", JOINTS, rate, iter([chunk]), len(positions), 1.0, "y")
