@@ -22,6 +22,8 @@ TEXT_FORMATS = {
     "bvh": r"HIERARCHY\s*(?:ROOT\b|\Z)|ROOT[ \t][^\r\n{]{1,200}\s*\{",
     "amc": r":FULLY-SPECIFIED|:DEGREES\s|#!OML:ASF|\d+[ \t]*[\r\n]+root[ \t]+[-.\d]",
     "motion_table": r'(?=[^\r\n]*?\btime(?:_s| *\(s\)| *\[s\])?"? *[,;\t|\r\n])[^\r\n]*?_x"? *[,;\t|\r\n]',
+    "kinect_lines": r'"?(?:head|hip[-_ ]?cent(?:er|ro))"? *'
+    r'(?:[;,\t|] *"?(?:[-+−.,\de]{1,30}|nan)"? *){3}[;,\t| ]*[\r\n]',
 }
 OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
@@ -38,7 +40,9 @@ SIGNATURES = {
     rb"%PDF": "a PDF document",
     rb"PK\x03\x04|\x1f\x8b": "a compressed archive",
 }
-READABLE = "Kinepatch reads Qualisys TSV, BVH, C3D, ASF/AMC and CSV with time,<point>_x,<point>_y,<point>_z."
+READABLE = (
+    "Kinepatch reads Qualisys TSV, BVH, C3D, ASF/AMC, Kinect text and CSV with time,<point>_x,<point>_y,<point>_z."
+)
 _RESULT = re.compile(r'"?(?:time\W+origin|joint\W+start\W+end)\b(?!_)', re.IGNORECASE)
 
 
