@@ -5,6 +5,26 @@ from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+
+def _qt_problem():
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:
+        return str(error)
+    return ""
+
+
+# pytest-qt would stop the whole run on a machine that lacks Qt's system libraries.
+QT_PROBLEM = _qt_problem()
+pytest_plugins = [] if QT_PROBLEM else ["pytestqt.plugin"]
+collect_ignore = ["gui"] if QT_PROBLEM else []
+
+
+def pytest_terminal_summary(terminalreporter):
+    if QT_PROBLEM:
+        terminalreporter.write_line(f"SKIPPED tests/gui: Qt cannot load ({QT_PROBLEM}). See docs/install.md.")
+
+
 settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
