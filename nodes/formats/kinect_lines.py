@@ -15,7 +15,8 @@ from .text import Line, Text, lines_of, split
 
 NOMINAL_RATE = 30.0
 
-_ROW = re.compile(r'\s*"?[a-z][\w -]*"? *([;,\t|]) *"?(?:[-+−]?[.,]?\d|nan)', re.IGNORECASE)
+_NUMBER = re.compile(r'([;,\t|]) *"?[-+−]?[\d.,]{1,30}(?:e[-+]?\d+)?"? *(?:\1|$)', re.IGNORECASE)
+"""A cell with a number. One is enough, so that a damaged first line is not taken for a title."""
 _LIMBS = (("shouldercenter", "shoulder", "elbow", "wrist", "hand"), ("hipcenter", "hip", "knee", "ankle", "foot"))
 _CHAINS = [
     ("hipcenter", "spine", "shouldercenter", "head"),
@@ -26,11 +27,11 @@ _CHAINS = [
 def read(text: Text) -> RawTake:
     lines = text.header()
     for first in lines:
-        if match := _ROW.match(first.text):
+        separator = next((mark for mark in ";\t|," if first.text.count(mark) >= 3), None)
+        if separator and _NUMBER.search(first.text):
             break
     else:
         raise KinepatchError("it has no lines of the form Joint;x;y;z.")
-    separator = match[1]
     names: dict[str, str] = {}
     for line in islice(chain([first], lines), MAX_POINTS + 1):
         name = split(line.text, separator)[0]
