@@ -1,0 +1,105 @@
+"""Tests of what a Granger model assumes: that its series are stationary and Gaussian."""
+
+import math
+
+import numpy as np
+
+from ...runtime.blocks import Header, Recording
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from .check_ports import CHECKS, Checks
+from .ports import Clips
+
+LEVEL = 0.05
+MIN_FRAMES = 21
+"""The normality test needs 20 values, and the residuals are one fewer than the frames."""
+STILL = 1e-9
+"""A series whose range is less is constant."""
+_CLIPS_AT_ONCE = 16
+# MacKinnon (2010), with a constant, at 5%: a polynomial in 1 / rows.
+_CRITICAL = (-2.86154, -2.8903, -4.234, -40.04)
+
+
+def dickey_fuller(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The augmented test's statistic and its 5% critical value, for each of (series, frames). Below it is stationary.
+
+    The regression has a constant, and the number of lagged differences with the least AIC.
+    """
+    frames = series.shape[1]
+    most = min(math.ceil(12 * (frames / 100) ** 0.25), frames // 2 - 2)
+    # One factorisation gives the error of every shorter model: what the columns left out would have explained.
+    parts = _factor(series, most)[:, 2:, -1] ** 2
+    errors = np.maximum(np.cumsum(parts[:, ::-1], axis=1)[:, ::-1], np.finfo(float).tiny)
+    lags = np.argmin((frames - 1 - most) * np.log(errors) + 2 * np.arange(most + 1), axis=1)
+    statistic = np.empty(len(series))
+    for lag in np.unique(lags):
+        factor = _factor(series[lags == lag], lag, level_last=True)
+        freedom = frames - 1 - lag - (lag + 2)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = factor[:, -2, -1] * np.sign(factor[:, -2, -2]) / np.abs(factor[:, -1, -1])
+        statistic[lags == lag] = ratio * math.sqrt(freedom)
+    return statistic, np.polynomial.polynomial.polyval(1 / (frames - 1 - lags), _CRITICAL)
+
+
+def _factor(series: np.ndarray, lag: int, *, level_last: bool = False) -> np.ndarray:
+    """R of the QR factors of the columns: a constant, the level, the lagged differences, and last the difference."""
+    steps = np.diff(series)
+    lagged = [steps[:, lag - back : -back] for back in range(1, lag + 1)]
+    level = series[:, lag:-1]
+    columns = [np.ones_like(level), *([*lagged, level] if level_last else [level, *lagged]), steps[:, lag:]]
+    return np.linalg.qr(np.stack(columns, axis=1).transpose(0, 2, 1), mode="r")
+
+
+def lag_residuals(values: np.ndarray) -> np.ndarray:
+    """What least squares on every joint's previous frame leaves of (items, frames, joints, components).
+
+    As in the Granger model, one coefficient serves all components, and there is no intercept.
+    """
+    items, frames, joints, components = values.shape
+    rows = values.transpose(0, 1, 3, 2)
+    past, present = (part.reshape(items, -1, joints) for part in (rows[:, :-1], rows[:, 1:]))
+    past = past * (np.ptp(values, axis=1) > STILL).any(axis=2)[:, None]  # a still joint would act as an intercept
+    residuals = present - past @ (np.linalg.pinv(past, rcond=1e-10) @ present)
+    return residuals.reshape(items, frames - 1, components, joints).transpose(0, 1, 3, 2)
+
+
+def passes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which series of these clips vary (items, joints, components), and which pass each check (..., checks)."""
+    from scipy.stats import normaltest
+
+    series, residuals = (np.moveaxis(array, 1, 3) for array in (values, lag_residuals(values)))
+    varies = np.ptp(series, axis=3) > STILL
+    passed = np.zeros((*varies.shape, len(CHECKS)), dtype=bool)
+    passed[varies, 0] = np.less(*dickey_fuller(series[varies]))
+    for check, sample in ((1, series), (2, residuals)):
+        if (tested := varies & (np.ptp(sample, axis=3) > STILL)).any():
+            passed[tested, check] = normaltest(sample[tested], axis=1).pvalue > LEVEL
+    return varies, passed
+
+
+@node
+def assumption_checks(clips: list[Clips]) -> Checks:
+    """Give the share of each joint's series that are stationary and Gaussian, as a Granger model assumes.
+
+    A series is one axis of one joint over one clip. The tests, at 5%, are the augmented Dickey–Fuller test, and
+    D'Agostino and Pearson's test of the series and of what the previous frame leaves unexplained. Read the shares as a
+    guide: the frames of a smooth movement are not the independent values that the normality test expects.
+    """
+    clips = [block for block in clips if len(block)]
+    if not clips:
+        raise KinepatchError("there are no clips to check.")
+    first = clips[0]
+    tested, passed = np.zeros(len(first.names), dtype=int), np.zeros((len(first.names), len(CHECKS)))
+    for block in clips:
+        if block.names != first.names:
+            names = f"{first.header.recording.name} and {block.header.recording.name}"
+            raise KinepatchError(f"{names} have different joints. Reduce them to one skeleton first.")
+        if (frames := block.values.shape[1]) < MIN_FRAMES:
+            raise KinepatchError(f"clips of {frames} frames are too short to test: they need {MIN_FRAMES}.")
+        for start in range(0, len(block), _CLIPS_AT_ONCE):
+            varies, sound = passes(block.values[start : start + _CLIPS_AT_ONCE])
+            tested += varies.sum(axis=(0, 2))
+            passed += sound.sum(axis=(0, 2))
+    shares = passed / np.where(tested, tested, np.nan)[:, None]
+    header = Header(Recording("all recordings", shared=True), first.header.layout, first.header.rate)
+    return Checks(header, np.zeros(1), shares[None], tested[None], level=LEVEL)
