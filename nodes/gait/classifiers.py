@@ -7,7 +7,7 @@ import numpy as np
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from .data_set import DataSet, Form, gather, members
+from .data_set import DataSet, gather, members
 from .discriminant import Scatter, signed_power
 from .distances import Space
 from .ports import Samples
@@ -29,7 +29,7 @@ Power = Annotated[
         most=1,
     ),
 ]
-SHRINKAGE, POWER = 0.3, 0.5
+SHRINKAGE, POWER = 0.1, 1.0
 
 
 def _where_scored(data: DataSet, guesses: list[np.ndarray]) -> Guesses:
@@ -58,7 +58,7 @@ def by_discriminant(data: DataSet, shrinkage: float, power: float) -> Guesses:
 
 
 def by_refitting(data: DataSet, model: Any, power: float, folds: int) -> Guesses:
-    """Fit a scikit-learn model once for each of a few folds, over which each person's cycles or recordings are dealt."""
+    """Fit a scikit-learn model for each of a few folds, over which each person's cycles or recordings are dealt."""
     features, guesses = signed_power(data.flat, power), []
     for unit in data.protocols:
         owner = data.person[np.unique(unit, return_index=True)[1]]
@@ -108,7 +108,7 @@ def classifier(
     """
     space = distances.space if distances else Space(gather(samples))
     data = space.data
-    if data.form != Form.of(samples[0]):
+    if distances and not np.array_equal(data.values, gather(samples).values):
         raise KinepatchError("its distances are those of other samples. Wire the same samples to both nodes.")
     if method == "neighbours":
         words = "nearest neighbour" if neighbours == 1 else f"{neighbours} nearest neighbours"

@@ -1,0 +1,197 @@
+"""Enrolling people, and naming the walker of a new recording or answering "unknown"."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from ...runtime.blocks import Layout
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Writer
+from ...runtime.parameters import Param
+from ...runtime.record import fingerprints
+from ..outputs.table_file import TableFile, as_text, named
+from .classifiers import POWER, SHRINKAGE, Power, Shrinkage
+from .data_set import DataSet, Form, complete, gather, members
+from .discriminant import MOST_DIMENSIONS, Fit, Scatter, signed_power
+from .gallery_file import VERSION, About, Gallery, read_gallery, write_gallery
+from .ports import GrangerGraphs, Samples
+from .score_ports import Identities
+
+
+def likeness(fit: Fit, cycles: np.ndarray) -> np.ndarray:
+    """For each person, the whitened cosine between their mean and the cycles' mean, seen from everyone's middle."""
+    present = fit.counts > 0
+    middle = fit.means[present].mean(axis=0)
+    people, walk = fit.means - middle, cycles.mean(axis=0, keepdims=True) - middle
+    lengths = np.sqrt(fit.squares(people) * fit.squares(walk))
+    cosines = np.divide(fit.products(walk, people)[0], lengths, out=np.zeros(len(people)), where=lengths > 0)
+    return np.where(present, cosines, -1)
+
+
+class Calibration(NamedTuple):
+    threshold: float
+    named: float
+    refused: float
+    left_out: dict[tuple[str, str], np.ndarray]
+    """By recording and person: the likeness to each person, with that recording left out."""
+
+
+def calibrate(data: DataSet, shrinkage: float, power: float) -> Calibration:
+    """Find the threshold that best both names walks whose recording is left out, and refuses those whose person is."""
+    scored = data.scored(data.recording)
+    if len(data.people) < 3 or not scored.any():
+        raise KinepatchError(
+            "to learn when to answer 'unknown', a gallery needs three people or more, and two recordings of at least "
+            f"one. Here there are {len(data.people)} in {len(data.recordings)} recordings. Give each person a folder."
+        )
+    scatter = Scatter(signed_power(data.flat, power), data.person, shrinkage)
+    left_out, known, strange = {}, [], []
+    for rows in members(data.recording):
+        fit = scatter.without(rows)
+        for walk in (rows[own] for own in members(data.person[rows])):
+            who, found = data.person[walk[0]], likeness(fit, scatter.points[walk])
+            left_out[data.recordings[data.recording[walk[0]]], data.people[who]] = found
+            if scored[walk[0]]:
+                known.append(found[who] if found.argmax() == who else -1.0)
+    for rows in members(data.person):
+        fit = scatter.without(rows)
+        strange += [likeness(fit, scatter.points[rows[own]]).max() for own in members(data.recording[rows])]
+    scores = np.unique([-1, *known, *strange, 1])
+    between = (scores[1:] + scores[:-1]) / 2
+    accepted = 1 - np.searchsorted(np.sort(known), between) / len(known)
+    refused = np.searchsorted(np.sort(strange), between) / len(strange)
+    best = len(between) - 1 - (accepted + refused)[::-1].argmax()  # Of equally good ones, the strictest.
+    return Calibration(float(between[best]), float(accepted[best]), float(refused[best]), left_out)
+
+
+def _edges(samples: Sequence[Samples]) -> str:
+    graphs = [block.values[complete(block)] for block in samples if isinstance(block, GrangerGraphs)]
+    if not any(each.any() for each in graphs):
+        return ""
+    binary = all(np.isin(each, (0, 1)).all() for each in graphs)
+    loops = any(np.einsum("cjj->cj", each).any() for each in graphs)
+    return f"{'0/1' if binary else 'weighted'} edges {'with' if loops else 'without'} self edges"
+
+
+def enrolment(samples: Sequence[Samples], shrinkage: float, power: float) -> tuple[Gallery, Calibration]:
+    data = gather(samples)
+    if data.flat.shape[1] > MOST_DIMENSIONS:
+        raise KinepatchError(
+            f"a gallery holds at most {MOST_DIMENSIONS:,} numbers a cycle, not {data.flat.shape[1]:,}. "
+            "Use graphs, or fewer frames."
+        )
+    found = calibrate(data, shrinkage, power)
+    if not any(np.ptp(data.flat[rows], axis=0).any() for rows in members(data.person)):
+        raise KinepatchError("each person's cycles are all identical, so how much a walk may vary cannot be learned.")
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Only one sample")
+        model = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(signed_power(data.flat, power), data.person)
+    whitening = np.triu(np.linalg.inv(np.linalg.cholesky(model.covariance_)).T)
+    about = About(VERSION, data.people, data.form, _edges(samples), power, shrinkage, *found[:3])
+    return Gallery(about, model.means_, whitening), found
+
+
+@node
+class Enrol(Writer):
+    """Save a gallery of the people in these recordings, for Identify.
+
+    It needs three people or more, and is best with several recordings of each. It learns as the classifier `lda`
+    does. It then tries every recording twice, once without that recording and once without its person, and sets the
+    threshold for "unknown" so that both go as well as they can.
+    """
+
+    file: Annotated[str, Param("The file's name.", pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.npz$")] = "gallery.npz"
+    shrinkage: Shrinkage = SHRINKAGE
+    power: Power = POWER
+
+    def process(self, samples: list[Samples]) -> None:
+        gallery, found = enrolment(samples, self.shrinkage, self.power)
+        write_gallery(self.results.create_named(self.file), gallery)
+        samples[-1].header.recording.note(
+            f"Enrolled {len(gallery.means)} people. In trials on these recordings, the threshold {found.threshold:.2f} "
+            f"names {found.named:.0%} of known walkers correctly and refuses {found.refused:.0%} of strangers."
+        )
+
+
+@node
+def identify(
+    samples: list[Samples],
+    enrolled: list[Samples] | None = None,
+    *,
+    gallery: Annotated[Path | None, Param("A file from Enrol.", empty="use what is wired to enrolled")] = None,
+    threshold: Annotated[
+        float | None,
+        Param("The least score at which someone is named.", least=-1, most=1, empty="as set at enrolment"),
+    ] = None,
+) -> list[Identities]:
+    """Name the walker of each recording, or answer "unknown", with a score from −1 to 1.
+
+    The samples must be made with the same settings as the gallery's. Other joints, shapes, units or kinds of edge are
+    refused, but other changes cannot be seen. Without a file, the people wired to `enrolled` are the gallery, and a
+    recording that is among them is named from the others alone.
+    """
+    left_out: dict[tuple[str, str], np.ndarray] = {}
+    if gallery:
+        known, among = read_gallery(gallery), set()
+        source = {"path": gallery.as_posix(), "sha256": fingerprints([gallery])[gallery]}
+        for block in samples:
+            block.header.recording.facts["gallery"] = source
+    elif enrolled:
+        known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
+        left_out, among = calibration.left_out, {(b.header.recording.name, b.header.recording.path) for b in enrolled}
+    else:
+        raise KinepatchError("it has nobody to compare with. Set 'gallery' to a file from enrol, or wire 'enrolled'.")
+    about = known.about
+    for block in samples:
+        about.form.require(Form.of(block), "the gallery", f"'{block.header.recording.name}'")
+    if (edges := _edges(samples)) and edges != about.edges:
+        raise KinepatchError(f"the gallery has {about.edges}, and these graphs have {edges}. Use the same settings.")
+    people, features = known.means.shape
+    fit = Fit(known.means @ known.whitening, np.ones(people), np.ones(features), np.empty((0, features)))
+    least, answers = about.threshold if threshold is None else threshold, []
+    for block in samples:
+        recording, cycles = block.header.recording, block.values[complete(block)].reshape(-1, features)
+        if not len(cycles):
+            recording.note("The walker cannot be named, as every cycle has missing values.")
+            continue
+        scores = left_out.get((recording.name, block.labels[0])) if (recording.name, recording.path) in among else None
+        if scores is None:
+            scores = likeness(fit, signed_power(cycles, about.power) @ known.whitening)
+        answers.append(_answer(block, about.people, len(cycles), scores, least))
+    return answers
+
+
+def _answer(block: Samples, people: tuple[str, ...], cycles: int, scores: np.ndarray, least: float) -> Identities:
+    header, best = block.header._replace(layout=Layout(people)), int(scores.argmax())
+    walker = best if scores[best] >= least else -1
+    who = f"{people[best]} (" if walker >= 0 else f"unknown (most like {people[best]}, "
+    text = f"Walker: {who}score {scores[best]:.2f}, threshold {least:.2f})."
+    header.recording.note(f"{header.performer}: {text}" if header.performer else text)
+    return Identities(header, block.times[:1], np.array([walker]), np.array([cycles]), scores[None], least)
+
+
+@node
+class IdentitiesCsv(Writer):
+    """Write a row for each recording that has cycles: its walker or "unknown", whom it is most like, and the score."""
+
+    file: Annotated[str, Param("The file's name.", pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.csv$")] = "identities.csv"
+
+    def process(self, identities: list[Identities]) -> None:
+        titles = ["recording", "performer", "walker", "most_like", "score", "threshold", "cycles"]
+        table = TableFile(self.results.create_named(self.file), titles)
+        for each in identities:
+            texts = [as_text(each.header.recording.name), as_text(each.header.performer) or None]
+            table.add(
+                np.array([texts], object),
+                named(each.walker % (len(each.names) + 1), (*each.names, "unknown")),
+                named(each.values.argmax(axis=1), each.names),
+                np.round([[each.values.max(), each.threshold]], 6),
+                each.cycles,
+            )
+        table.flush()
