@@ -33,7 +33,7 @@ class Regressions(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class LaggedRegressions(Samples):
-    """The fields of `Regressions`. `values` is the clips' own array, not a copy: cross-validation cuts folds from it."""
+    """The fields of `Regressions`. `values` is the clips' own array, from which cross-validation cuts folds."""
 
     grams: np.ndarray
     moments: np.ndarray

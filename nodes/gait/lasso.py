@@ -28,7 +28,7 @@ class AdaptiveLasso(Node):
 
     Each joint is fitted twice. The first fit has no penalty. The second minimises half the mean squared error, plus
     ridge/2 × Σ b², plus λ × Σ |b| / |first fit|, which sets weak effects to exactly 0. A joint's lags share one weight.
-    A joint that does not move has no edges.
+    A joint that does not move has no edges. With no ridge, a trace of one (1e-12) still keeps the first fit unique.
 
     The paper's settings are: rule cross_validated, largest 5, ridge 0, unit_rms off and edges binary.
     """

@@ -1,0 +1,32 @@
+"""How much each joint drives the others, and follows them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.declare import node
+from ..ports import JointValues
+from .ports import GrangerGraphs
+
+
+class Influence(NamedTuple):
+    drives: JointValues
+    follows: JointValues
+    lead: JointValues
+
+
+def edges_between(graphs: np.ndarray) -> np.ndarray:
+    """The sizes of the edges of graphs (items, from, to), without those from a joint to itself."""
+    return np.abs(graphs) * (1 - np.eye(graphs.shape[-1]))
+
+
+@node
+def drive_and_follow(graphs: GrangerGraphs) -> Influence:
+    """Sum the edges that leave each joint (`drives`) and that reach it (`follows`). `lead` is their difference.
+
+    A joint with a positive lead tells more about what the others do next than they tell about it. That is prediction,
+    and no proof of a force. Edges count by their size, and a joint's effect on itself does not count.
+    """
+    edges = edges_between(graphs.values)
+    drives, follows = edges.sum(axis=2), edges.sum(axis=1)
+    return Influence(*(JointValues(graphs.header, graphs.times, sums) for sums in (drives, follows, drives - follows)))

@@ -1,0 +1,116 @@
+"""Cutting any movement into overlapping clips."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import LookAhead, Reach, Window
+from ..ports import Motion
+from .ports import Clips
+
+Signal = Literal["velocity", "centred", "position"]
+
+_LEAST_STEPS = 4
+_GAP_SECONDS, _GAP_FRAMES = 0.1, 2.5  # A silence longer than both is a gap. A shorter one is jitter.
+
+
+def step_means(positions: np.ndarray, times: np.ndarray, steps: int) -> np.ndarray:
+    """The mean pose in each of so many equal steps of time. Averaging keeps a camera's noise out of slower steps."""
+    edges = np.linspace(times[0], times[-1], steps + 1)
+    lengths = np.diff(times)
+    covered = np.clip(edges[:, None] - times[:-1], 0, lengths)
+    # The area under the straight line between two frames, up to each edge, as shares of those two frames.
+    later = covered**2 / (2 * np.where(lengths > 0, lengths, 1))
+    areas = np.zeros((steps + 1, len(times)))
+    areas[:, :-1] = covered - later
+    areas[:, 1:] += later
+    return np.tensordot(np.diff(areas, axis=0) / (edges[1] - edges[0]), positions, 1)
+
+
+def window_clip(positions: np.ndarray, times: np.ndarray, steps: int, signal: Signal, still: float) -> np.ndarray:
+    """One window's frames as a clip. A joint within `still` (RMS) of its mean position is held there."""
+    poses = step_means(positions, times, steps)
+    mean = poses.mean(axis=0)
+    moves = poses - mean
+    moves[:, (moves**2).sum(axis=2).mean(axis=0) <= max(still, 1e-9) ** 2] = 0
+    if signal == "velocity":
+        return np.diff(moves, axis=0) * (steps / (times[-1] - times[0]))
+    return moves if signal == "centred" else moves + mean
+
+
+@node
+class SlidingWindows(Node):
+    """Cut movement that is not walking into overlapping clips, for a Granger graph of each.
+
+    A clip's frames are `step` apart whatever the camera's rate, so a lag of 3 after a step of 0.1 s finds a joint that
+    follows another within about 0.3 s. Only whole windows are given, and one with a gap is skipped.
+    """
+
+    length: Annotated[float, Param("Each window's length. Longer is steadier, and slower to react.", "s", 0.1, 60)] = (
+        4.0
+    )
+    hop: Annotated[float, Param("The time from one window to the next.", "s", 0.01, 600)] = 0.25
+    step: Annotated[float, Param("The time between a clip's frames: one lag.", "s", 0.005, 10)] = 0.1
+    signal: Annotated[
+        Signal, Param("What a clip holds. 'centred' is position less its mean. Plain position mostly shows posture.")
+    ] = "velocity"
+    still: Annotated[
+        float, Param("A joint that strays less than this in a window counts as still, and gets no edges.", "m", 0, 1)
+    ] = 0.01
+    look_ahead: LookAhead = None
+
+    def reach(self, rate: float) -> Reach:
+        frames = max(2, round(self.length * rate))
+        # One frame back at least, to see when a multiple of the hop has passed.
+        ahead = frames // 2 if self.look_ahead is None else min(frames - 1, round(self.look_ahead * rate))
+        return Reach(frames - ahead, ahead)
+
+    def start(self, header: Header) -> None:
+        self._steps = round(self.length / self.step)
+        if self._steps < _LEAST_STEPS:
+            raise KinepatchError(f"a window of {self.length:g} s must hold {_LEAST_STEPS} steps of {self.step:g} s.")
+        if self.step * header.rate < 0.95:
+            raise KinepatchError(f"'step' must be at least one frame of this recording, {1 / header.rate:.3g} s.")
+        unit = f"{header.unit}/s" if self.signal == "velocity" else header.unit
+        self._header = header._replace(rate=min(1 / self.hop, header.rate), unit=unit)
+        self._reach, self._silence = self.reach(header.rate), max(_GAP_SECONDS, _GAP_FRAMES / header.rate)
+        self._windows = self._skipped = 0
+        self._lost = np.zeros(len(header.layout.names), bool)
+
+    def process(self, motion: Window[Motion]) -> Clips | None:
+        times, (back, ahead) = motion.block.times, self._reach
+        first, stop = max(motion.start, back), min(motion.stop, len(times) - ahead)
+        if stop <= first:
+            return None
+        # On multiples of the hop, so that the windows are the same wherever playing starts.
+        hops = np.floor(times[first - 1 : stop] / self.hop + 1e-6)
+        rows, clips = [], []
+        for row in first + np.flatnonzero(np.diff(hops) > 0):
+            span = slice(row - back, row + ahead + 1)
+            positions, waits = motion.block.positions[span], np.diff(times[span])
+            self._windows += 1
+            if np.isfinite(positions).all() and waits.max() <= self._silence:
+                rows.append(row)
+                clips.append(window_clip(positions, times[span], self._steps, self.signal, self.still))
+            else:
+                self._skipped += 1
+                self._lost |= ~np.isfinite(positions).all(axis=(0, 2))
+        if not rows:
+            return None
+        spans = times[np.add.outer(rows, [-back, ahead])]
+        labels = np.full(len(rows), self._header.recording.label, object)
+        return Clips(self._header, times[rows], spans, labels, np.stack(clips))
+
+    def flush(self) -> None:
+        header = self._header
+        who = f"{header.performer}: " if header.performer else ""
+        if not self._windows:
+            header.recording.note(f"{who}Too short for a window of {self.length:g} s. Try a smaller 'length'.")
+        elif self._skipped:
+            lost = ", ".join(np.array(header.layout.names)[self._lost]) or "whole frames"
+            header.recording.note(f"{who}Skipped {self._skipped} of {self._windows} windows for gaps. Lost: {lost}.")

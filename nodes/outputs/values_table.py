@@ -1,0 +1,60 @@
+"""Joints' values, and the edges between joints, as tables."""
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.node import Writer
+from ..gait.ports import GrangerGraphs
+from ..ports import JointValues
+from .table_file import Suffix, TableFile, named, seconds, significant
+
+_DIGITS = 7
+
+
+@node
+class ValuesCsv(Writer):
+    """Write a row for each frame or window: the time, and a value for each joint.
+
+    A vector takes a column for each component, such as `head_x`. Give each of these nodes in a patch its own suffix.
+    """
+
+    suffix: Suffix = ".values.csv"
+
+    def start(self, header: Header) -> None:
+        self._table: TableFile | None = None
+
+    def process(self, values: JointValues) -> None:
+        if self._table is None:
+            titles = list(values.names)
+            if values.values.ndim > 2:
+                count = values.values.shape[2]
+                parts = "xyz"[:count] if count <= 3 else range(1, count + 1)
+                titles = [f"{name}_{part}" for name in titles for part in parts]
+            self._table = TableFile(self.results.create(values.header, self.suffix), ["time", *titles])
+        self._table.add(seconds(values.times), significant(values.values, _DIGITS))
+
+    def flush(self) -> None:
+        if self._table:
+            self._table.flush()
+
+
+@node
+class EdgesCsv(Writer):
+    """Write a row for each edge of each Granger graph: the time, the driving joint, the following joint, the weight."""
+
+    suffix: Suffix = ".edges.csv"
+
+    def start(self, header: Header) -> None:
+        self._table = TableFile(self.results.create(header, self.suffix), ["time", "from", "to", "weight"])
+
+    def process(self, graphs: GrangerGraphs) -> None:
+        items, sources, targets = np.nonzero(graphs.values)
+        weights = significant(graphs.values[items, sources, targets], _DIGITS)
+        if len(items):
+            self._table.add(
+                seconds(graphs.times[items]), named(sources, graphs.names), named(targets, graphs.names), weights
+            )
+
+    def flush(self) -> None:
+        self._table.flush()
