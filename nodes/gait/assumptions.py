@@ -47,7 +47,7 @@ def _factor(series: np.ndarray, lag: int, *, level_last: bool = False) -> np.nda
     lagged = [steps[:, lag - back : -back] for back in range(1, lag + 1)]
     level = series[:, lag:-1]
     columns = [np.ones_like(level), *([*lagged, level] if level_last else [level, *lagged]), steps[:, lag:]]
-    return np.linalg.qr(np.stack(columns, axis=1).transpose(0, 2, 1), mode="r")
+    return np.asarray(np.linalg.qr(np.stack(columns, axis=1).transpose(0, 2, 1), mode="r"))
 
 
 def lag_residuals(values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from .ports import Clips, FeatureSeries, Samples
 
 def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """From 0 to π, between vectors (..., 3). It is 0 where one has no length."""
-    return np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), (first * second).sum(axis=-1) + 0.0)
+    along = (first * second).sum(axis=-1) + 0.0  # adding 0 clears a −0, which would give π
+    return np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), along)
 
 
 def rotation_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
