@@ -1,4 +1,4 @@
-"""Synthetic walkers, who differ from one another as people do, and a little from take to take.
+"""Synthetic walkers, who differ from one another as people do, and less from take to take.
 
 The feet are placed on the floor and the legs reach for them, so nothing slides. `puppet` poses the rest.
 """
@@ -43,7 +43,7 @@ _TRAITS = {
     "elbow_lag": (0.05, 0.02),
     "wrist_swing": (6.0, 2.0),
 }
-_TAKE_SPREAD, _CYCLE_SPREAD = 0.4, 0.3  # as shares of the spread between people
+_TAKE_SPREAD, _CYCLE_SPREAD = 0.6, 0.3  # as shares of the spread between people
 _STATURE_SPREAD, _BONE_SPREAD = 0.045, 0.03
 _KNOTS = np.arange(-2.0, CYCLES + 3)  # the cycles that are drawn, with some to spare at either end
 _PARTS = [name.removeprefix("left_").removeprefix("right_") for name in JOINTS]

@@ -30,7 +30,7 @@ def test_takes_repeat_exactly_and_differ_from_one_another():
     np.testing.assert_array_equal(walk(2, 1), walk(2, 1))
     periods = np.array([[np.diff(cycle_times(person, take)).ravel() for take in range(4)] for person in range(20)])
     between_people, between_takes = periods.mean(axis=(1, 2)).std(), periods.mean(axis=2).std(axis=1).mean()
-    assert between_people > 2 * between_takes > 0
+    assert between_people > 1.5 * between_takes > 0
     assert periods.std(axis=2).min() > 0
 
 
