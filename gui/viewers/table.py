@@ -41,7 +41,7 @@ class _Rows(QAbstractTableModel):
     columns: Columns | None = None
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
-        return len(self.columns.block) if self.columns else 0
+        return self.columns.rows if self.columns else 0
 
     def columnCount(self, parent: _Index = _ROOT) -> int:
         return len(self.columns.titles) if self.columns else 0
@@ -99,7 +99,7 @@ class TableViewer(Viewer):
 
     def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
         old, new = self._rows.columns, Columns(block)
-        if old and old.titles == new.titles and len(old.block) == len(block):
+        if old and old.titles == new.titles and old.rows == new.rows:
             self._rows.columns = new
             self.table.viewport().update()
             return
@@ -121,7 +121,7 @@ class TableViewer(Viewer):
         if not (columns := self._rows.columns):
             return
         table, pitch = self.table, self.table.verticalHeader().defaultSectionSize()
-        rows = range(max(0, table.rowAt(0)), len(columns.block))[: max(0, self.height() // pitch - 1)]
+        rows = range(max(0, table.rowAt(0)), columns.rows)[: max(0, self.height() // pitch - 1)]
         for line in range(0, len(rows) + 1, 2):
             painter.fillRect(0, line * pitch, self.width(), pitch, QColor(theme.PANEL if line else theme.CANVAS))
         for column in range(max(0, table.columnAt(0)), len(columns.titles)):
@@ -145,7 +145,9 @@ class TableViewer(Viewer):
         self.table.setAutoScroll(True)
 
     def _playhead_row(self) -> int:
-        return row_at(self._rows.columns.block, self.playhead.time) if self._rows.columns else -1
+        """−1 where the rows have no place in the take, so that the table neither follows nor seeks."""
+        columns = self._rows.columns
+        return row_at(columns.block, self.playhead.time) if columns and columns.timed and columns.rows > 1 else -1
 
     def _seek(self, index: QModelIndex) -> None:
         if self._rows.columns and index.isValid() and self._row not in (-1, index.row()):

@@ -7,16 +7,15 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Block, Layout
+from ..gait.ports import GrangerGraphs, Samples
+from .score_view import result_columns
+from .series import component_names, sample
 from .table_file import TableFile, as_text, named, seconds
 
 _CELLS_A_CHUNK = 200_000
-_JOINT_INDICES = ("origin", "runner_up")
+_JOINT_INDICES = ("origin", "runner_up", "walker")
 _MAIN_FIELDS = ("positions", "values", "labels")
 """Their columns go by the joints' names alone."""
-
-
-def component_names(count: int) -> list[str]:
-    return list("xyz"[:count]) if count in (2, 3) else [str(number + 1) for number in range(count)]
 
 
 def bone_names(layout: Layout) -> list[str]:
@@ -31,12 +30,18 @@ class _Field(NamedTuple):
 
 
 class Columns:
-    """A row for each item: its time, the fields with one cell, and then the wider ones."""
+    """A row for each item: its time, the fields with one cell, and then the wider ones.
+
+    A result over a data set has rows of its own, and no times.
+    """
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        arrays = sorted(block.arrays().items(), key=lambda field: field[1].ndim > 1)
-        self._fields = [_field(name, array, block.header.layout) for name, array in arrays]
+        result = result_columns(block)
+        self._fields = [_Field(array, [title], None) for title, array in result.items()] if result else _fields(block)
+        self.rows = len(self._fields[0].array)
+        self.timed = not result
+        """Whether each row is an item of the block, at its time."""
         self._starts = [0, *accumulate(len(field.titles) for field in self._fields)]
         self.titles = [title for field in self._fields for title in field.titles]
 
@@ -47,6 +52,8 @@ class Columns:
     def widest(self, column: int) -> str:
         """A text as long as the column's cells get."""
         field, _ = self._locate(column)
+        if field.array.dtype.kind in "UO":
+            return max(map(str, sample(field.array).flat), key=len) if field.array.size else ""
         return max(field.meanings or ["-0000.000"], key=len)
 
     def text(self, row: int, column: int) -> str:
@@ -59,14 +66,20 @@ class Columns:
             return "" if value is None else str(value)
         if np.isnan(value):
             return ""
-        return f"{value:.3f}" if column == 0 else f"{value:.4f}" if 1e-3 <= abs(value) < 1e6 else f"{value:.3g}"
+        return (
+            f"{value:.3f}"
+            if column == 0 and self.timed
+            else f"{value:.4f}"
+            if 1e-3 <= abs(value) < 1e6
+            else f"{value:.3g}"
+        )
 
     def write(self, file: BinaryIO) -> None:
         """Write every row as CSV, with numbers in full."""
         table, step = TableFile(file, self.titles), max(1, _CELLS_A_CHUNK // len(self.titles))
-        for row in range(0, len(self.block), step):
-            times, *rest = (_cells(field, slice(row, row + step)) for field in self._fields if field.titles)
-            table.add(seconds(times), *rest)
+        for row in range(0, self.rows, step):
+            first, *rest = (_cells(field, slice(row, row + step)) for field in self._fields if field.titles)
+            table.add(seconds(first) if self.timed else first, *rest)
             table.flush()
 
     def _locate(self, column: int) -> tuple[_Field, int]:
@@ -83,6 +96,26 @@ def _cells(field: _Field, rows: slice) -> np.ndarray:
             array.shape
         )
     return array
+
+
+def _fields(block: Block) -> list[_Field]:
+    if isinstance(block, Samples):
+        plain = {"time": block.times, "start": block.spans[:, 0], "end": block.spans[:, 1], "label": block.labels}
+        fields = [_Field(array, [title], None) for title, array in plain.items()]
+        more = [_field(name, array, block.header.layout) for name, array in list(block.arrays().items())[4:]]
+        return [*fields, _Field(block.values, _sample_titles(block), None), *more]
+    arrays = sorted(block.arrays().items(), key=lambda field: field[1].ndim > 1)
+    return [_field(name, array, block.header.layout) for name, array in arrays]
+
+
+def _sample_titles(block: Samples) -> list[str]:
+    if isinstance(block, GrangerGraphs):
+        return [f"{source} to {target}" for source, target in product(block.names, repeat=2)]
+    shape = block.values.shape[1:]
+    if shape[1:2] != (len(block.names),):
+        return _field("values", block.values, block.header.layout).titles
+    channels = ["_".join(parts) for parts in product(block.names, *map(component_names, shape[2:]))]
+    return [f"{channel} {frame + 1}" for frame in range(shape[0]) for channel in channels]
 
 
 def _field(name: str, array: np.ndarray, layout: Layout) -> _Field:

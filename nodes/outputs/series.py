@@ -10,7 +10,6 @@ from ...runtime.blocks import Block
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
 from . import scene
-from .columns import component_names
 from .overview import Summary
 
 CURVE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#4d4d4d", "#a6761d", "#7b52c7")
@@ -34,6 +33,10 @@ def covers(block: Block, time: float) -> bool:
 def sample(array: np.ndarray, most: int = 512) -> np.ndarray:
     """Rows from all over an array, without a copy."""
     return array[:: -(-len(array) // most)]
+
+
+def component_names(count: int) -> list[str]:
+    return list("xyz"[:count]) if count in (2, 3) else [str(number + 1) for number in range(count)]
 
 
 def magnitudes(values: np.ndarray) -> np.ndarray:
