@@ -7,8 +7,8 @@ for variable in ("NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
     os.environ[variable] = "1"
 
 import numpy as np  # noqa: E402
-from harness import DATA, baseline, best_times, read_motion, report  # noqa: E402
 
+from harness import DATA, baseline, best_times, read_motion, report  # noqa: E402
 from kinepatch.nodes.gait.lasso import granger_graphs  # noqa: E402
 
 FRAMES = 156

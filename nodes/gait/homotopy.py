@@ -7,6 +7,8 @@ A column that enters or leaves adds one term. Each column's `level âˆ’ penalty Ã
 active, and otherwise its correlation with the residual. Every row is padded to a multiple of `SPAN` columns.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..compiled import kernel, kernel_input
@@ -15,6 +17,7 @@ from ..origin.lanes import LANES, empty_rows, if_less, load, spread, store
 SPAN = 4 * LANES
 _SPARE_TERMS = 16  # Terms beyond one a column. When they run out the factors are rebuilt, which also sheds rounding.
 _STEPS_A_COLUMN = 50  # Far more than a path takes: only rounding could make one go round in circles.
+_ZERO: Any = np.intp(0)  # numba would compile a function a second time for a literal 0.
 
 # The rows of the state. Room is the bound, but 0 while a column is active. Fresh is 1 until it first enters.
 _LEVEL, _SLOPE, _SIGN, _BOUND, _ROOM, _FRESH, _PLACE, _SOLUTION, _SPARE, _ROWS = range(10)
@@ -43,7 +46,8 @@ def adaptive_paths(
     state[_PLACE] = np.arange(width)
     terms = padded(width + _SPARE_TERMS, width)
     factors, starts = np.zeros((2, len(terms))), padded(width, targets)
-    problem = *map(kernel_input, (grams, moments, energies)), kernel_input(sizes, np.int64), kernel_input(penalties)
+    products = kernel_input(grams), kernel_input(moments), kernel_input(energies)
+    problem = *products, kernel_input(sizes, np.int64), kernel_input(penalties)
     _fit(*problem, float(noise), coefficients, state, terms, factors, starts, np.zeros(len(penalties)))
     return coefficients
 
@@ -80,8 +84,8 @@ def _start(
             starts[j, target] = moments[target, j]
         for term in range(j):
             factor[term] = terms[term, j] * inverse[term]
-        _subtract(terms, j, terms, factor, np.intp(0), j)
-        _subtract(starts, j, starts, factor, np.intp(0), j)
+        _subtract(terms, j, terms, factor, _ZERO, j)
+        _subtract(starts, j, starts, factor, _ZERO, j)
         inverse[j] = 1 / terms[j, j]
     for j in range(size - 1, -1, -1):
         _subtract(starts, j, starts, terms[j], j + 1, size)
@@ -101,7 +105,7 @@ def _pivot(
     for chunk in range(chunks):
         fresh = state[_FRESH, at] * load(state, _FRESH * chunks + chunk)
         store(terms, count * chunks + chunk, fresh * load(gram, j * chunks + chunk))
-    _subtract(terms, count, terms, factor, np.intp(0), count)
+    _subtract(terms, count, terms, factor, _ZERO, count)
     inverse[new] = 1 / terms[new, at]
     level = state[_LEVEL, at] * inverse[new]
     slope = (state[_SLOPE, at] + sign * state[_BOUND, at]) * inverse[new]
@@ -184,7 +188,7 @@ def _test_error(gram: np.ndarray, moment: np.ndarray, size: int, state: np.ndarr
     chunks = state.shape[1] // LANES
     for chunk in range(chunks):
         store(state, _SPARE * chunks + chunk, 2.0 * load(moment, chunk))
-    _subtract(state, np.intp(_SPARE), gram, state[_SOLUTION], np.intp(0), size)
+    _subtract(state, _ZERO + _SPARE, gram, state[_SOLUTION], _ZERO, size)
     gain = spread(0.0)
     for chunk in range(chunks):
         gain += load(state, _SPARE * chunks + chunk) * load(state, _SOLUTION * chunks + chunk)
@@ -227,7 +231,7 @@ def _fit(
                     state[_BOUND, j] = 1 / strength
             best = 0
             for fold in range(1, sets, 2):
-                count = np.intp(0)
+                count = _ZERO
                 for step in range(len(penalties)):
                     count = _descend(gram[fold], moment[fold, target], penalties[step], count, state, terms, factors)
                     error = _test_error(gram[fold + 1], moment[fold + 1, target], size, state)
@@ -235,6 +239,6 @@ def _fit(
                     if step == 0 or errors[step] < errors[best]:
                         best = step
             penalty = penalties[best] + noise * max(variance, 0.0)
-            _descend(gram[0], moment[0, target], penalty, np.intp(0), state, terms, factors)
+            _descend(gram[0], moment[0, target], penalty, _ZERO, state, terms, factors)
             for j in range(width):
                 coefficients[clip, target, j] = state[_SOLUTION, j]

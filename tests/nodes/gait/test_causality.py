@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DATA, carried, chain, command, motion, needs_data, read_motion
 
 from kinepatch.nodes.body.echo import LEADS, echo_dance
 from kinepatch.nodes.body.skeleton import BODY20
@@ -12,6 +11,7 @@ from kinepatch.nodes.gait.influence import drive_and_follow
 from kinepatch.nodes.gait.ports import GrangerGraphs
 from kinepatch.nodes.gait.windows import SlidingWindows, step_means
 from kinepatch.runtime.errors import KinepatchError
+from support import DATA, carried, chain, command, motion, needs_data, read_motion
 
 ARMS = LEADS[0].leaders + LEADS[0].followers
 
@@ -54,7 +54,7 @@ def test_the_patch_does_not_depend_on_the_block_size():
 
 
 def test_the_tables_agree(tmp_path):
-    assert command("run", "causality", "--out", tmp_path).exit_code == 0
+    assert command("run", "causality", "--output", tmp_path).exit_code == 0
     drives, follows, lead, edges = (
         pd.read_csv(next(tmp_path.rglob(f"*.{name}.csv")), index_col="time")
         for name in ("drives", "follows", "lead", "edges")

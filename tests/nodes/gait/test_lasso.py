@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso, LassoCV
-from support import DATA, needs_data, read_motion
 
 from kinepatch.nodes.gait import homotopy
 from kinepatch.nodes.gait.lags import regressions
 from kinepatch.nodes.gait.lasso import CANDIDATES, AdaptiveLasso, granger_graphs
 from kinepatch.runtime.errors import KinepatchError
+from support import DATA, needs_data, read_motion
 
 PLAIN = {"ridge": 0, "unit_rms": False}
 RULES = ["noise", "fixed", "cross_validated"]
