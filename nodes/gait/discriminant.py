@@ -23,7 +23,8 @@ def signed_power(values: np.ndarray, power: float) -> np.ndarray:
         return values
     raised: np.ndarray = np.abs(values)
     raised **= power
-    return np.copysign(raised, values, out=raised)  # type: ignore[no-any-return]
+    np.copysign(raised, values, out=raised)
+    return raised
 
 
 class Fit(NamedTuple):
@@ -60,7 +61,7 @@ class Scatter:
         self._group, self._shrinkage, self._features = group, shrinkage, samples.shape[1]
         centred = samples - samples.mean(axis=0)
         if len(samples) < self._features:  # The samples span fewer dimensions, and nothing outside them counts.
-            centred = np.linalg.qr(centred.T, mode="r").T
+            centred = np.asarray(np.linalg.qr(centred.T, mode="r")).T
         self._least_ridge = _LEAST_RIDGE * float(np.einsum("ij,ij->", centred, centred)) / samples.size or 1.0
         means = group_means(centred, group)
         for mean, rows in zip(means, members(group), strict=True):
@@ -84,7 +85,7 @@ class Scatter:
                 lost.append(own.sum(axis=0, keepdims=True) / np.sqrt(left))
         removed = np.concatenate(lost)
         if len(removed) > removed.shape[1]:
-            removed = np.linalg.qr(removed, mode="r")
+            removed = np.asarray(np.linalg.qr(removed, mode="r"))
         variance = (self._spread.sum() - np.square(removed).sum()) / counts.sum() / self._features
         weight = (1 - self._shrinkage) / counts.sum()
         diagonal = 1 / (weight * self._spread + max(self._shrinkage * variance, self._least_ridge))

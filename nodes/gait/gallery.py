@@ -12,7 +12,6 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
-from ...runtime.record import fingerprints
 from ..outputs.table_file import TableFile, as_text, named
 from .classifiers import POWER, SHRINKAGE, Power, Shrinkage
 from .data_set import DataSet, Form, complete, gather, members
@@ -139,9 +138,9 @@ def identify(
     left_out: dict[tuple[str, str], np.ndarray] = {}
     if gallery:
         known, among = read_gallery(gallery), set()
-        source = {"path": gallery.as_posix(), "sha256": fingerprints([gallery])[gallery]}
         for block in samples:
-            block.header.recording.facts["gallery"] = source
+            if gallery not in block.header.recording.files:
+                block.header.recording.files.append(gallery)
     elif enrolled:
         known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
         left_out, among = calibration.left_out, {(b.header.recording.name, b.header.recording.path) for b in enrolled}

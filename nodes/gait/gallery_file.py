@@ -3,7 +3,7 @@
 import zlib
 from pathlib import Path
 from typing import Annotated, BinaryIO, NamedTuple
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 import numpy as np
@@ -52,9 +52,9 @@ def write_gallery(file: BinaryIO, gallery: Gallery) -> None:
 def read_gallery(path: Path) -> Gallery:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MOST_BYTES:
+            if sum(member.file_size for member in ZipFile(file).infolist()) > MOST_BYTES:
                 raise KinepatchError(f"the gallery {path} unpacks to more than {MOST_BYTES >> 20} MB.")
-            text = bytes(memoryview(archive["about"]))
+            text = np.asarray(archive["about"]).tobytes()
             if (version := msgspec.json.decode(text, type=_Versioned).kinepatch_gallery) != VERSION:
                 raise KinepatchError(
                     f"the gallery {path} has format {version}, and this Kinepatch reads format {VERSION}. "

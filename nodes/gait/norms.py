@@ -1,7 +1,7 @@
 """The paper's distances between matrices. Each takes (m, rows, columns) and (n, rows, columns), and gives (m, n)."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -49,7 +49,8 @@ def _reduced(a: np.ndarray, b: np.ndarray, how: int) -> np.ndarray:
     return out
 
 
-class Summed(NamedTuple):
+@dataclass(frozen=True)
+class Summed:
     """A distance that follows from sums over the elements, so that an element's part can be taken out again."""
 
     terms: tuple[int, ...]

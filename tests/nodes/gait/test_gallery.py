@@ -33,6 +33,7 @@ def test_new_walks_are_named_and_strangers_are_not(tmp_path):
     expected = [*(f"p{who}" for who in range(7)), *["unknown"] * 3]
     assert names(answers) == expected
     assert samples[0].header.recording.notes[0].startswith("Walker: p0 (")
+    assert samples[0].header.recording.files == [gallery]
     rows = list(csv.DictReader(written(IdentitiesCsv(), tmp_path, answers).read_text().splitlines()))
     assert [row["walker"] for row in rows] == expected
     assert all((float(row["score"]) < float(row["threshold"])) == (row["walker"] == "unknown") for row in rows)
