@@ -112,5 +112,6 @@ class SlidingWindows(Node):
         if not self._windows:
             header.recording.note(f"{who}Too short for a window of {self.length:g} s. Try a smaller 'length'.")
         elif self._skipped:
-            lost = ", ".join(np.array(header.layout.names)[self._lost]) or "whole frames"
+            names = np.array(header.layout.names)[self._lost]
+            lost = ", ".join(names) if 0 < len(names) < len(self._lost) else "the whole body"
             header.recording.note(f"{who}Skipped {self._skipped} of {self._windows} windows for gaps. Lost: {lost}.")

@@ -36,7 +36,8 @@ def test_the_patch_shows_the_reversal(rate, noise, delay):
     for part in LEADS:
         within = lead[(lead.times >= part.start + 2) & (lead.times <= part.end - 2)]
         assert np.mean(total(within, part.leaders) > total(within, part.followers)) >= 0.85
-        assert total(within, part.leaders).mean() > 0 > total(within, part.followers).mean()
+        for leader, follower in zip(part.leaders, part.followers, strict=True):
+            assert total(within, [leader]).mean() > 0 > total(within, [follower]).mean()
     assert not total(lead, set(lead.names) - set(ARMS)).any()
 
 
@@ -77,7 +78,7 @@ def test_a_real_arm_leads_its_delayed_mirror_image():
     plan = chain(
         *("s.motion -> w.motion", "w.clips -> l.clips", "l.regressions -> a.regressions", "a.graphs -> d.graphs"),
         **{"s": "source", "w": "sliding_windows", "l": ("lag_builder", {"lag": 3})},
-        **{"a": "adaptive_lasso", "d": "drive_and_follow"},
+        **{"a": ("adaptive_lasso", {"ridge": 1, "strictness": 0.1}), "d": "drive_and_follow"},
     )
     lead = carried(plan, "d.lead", motion(positions, body.header.rate, body.header.layout))
     assert total(lead, LEADS[0].leaders).mean() > 0 > total(lead, LEADS[0].followers).mean()
