@@ -100,13 +100,20 @@ class Batch:
         whole = Outcome(Recording("all recordings", shared=True))
         try:
             with Results(self.folder, self._protected) as results:
-                executor = Executor(self.plan, self.plan.after_data_set(), results)
+                late = self.plan.after_data_set()
+                executor, made = Executor(self.plan, late, results), {}
+                for port in (Port(name, output.name) for name in late for output in self.plan.steps[name].type.outputs):
+                    executor.watch(port, lambda b: made.update({id(b.header.recording): b.header.recording}))
                 for outcome in outcomes:
                     for port, block in outcome.handed_on:
                         executor.push(port, block)
                     outcome.handed_on.clear()
                     whole.hashes |= outcome.hashes
                 executor.finish()
+                for text in (text for recording in made.values() if recording.shared for text in recording.notes):
+                    whole.recording.note(text)
+                later = {path for outcome in outcomes for path in outcome.recording.files} - whole.hashes.keys()
+                whole.hashes |= fingerprints(sorted(later))
                 write_record(results, self.plan, [outcome.recording for outcome in outcomes], whole.hashes)
                 whole.written = results.commit()
         except (KinepatchError, OSError) as error:

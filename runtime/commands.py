@@ -61,8 +61,8 @@ def run(
     errors = [outcome.error for outcome in outcomes if outcome.error]
     for error in errors:
         click.echo(f"Error: {error}", err=True)
-    if len(errors) < len(outcomes):
-        click.echo(conclusion(plan.name, outcomes, output, time.perf_counter() - started))
+    if verdict := conclusion(plan.name, outcomes, output, time.perf_counter() - started):
+        click.echo(verdict)
     sys.exit(1 if errors else 0)
 
 

@@ -61,7 +61,7 @@ class Runs(QObject):
 
     def _report(self, verdict: str, outcomes: list[Outcome], folder: Path) -> None:
         errors = [outcome.error for outcome in outcomes if outcome.error]
-        text = "\n\n".join([*([verdict] if len(errors) < len(outcomes) else []), *errors[:5]])
+        text = "\n\n".join(filter(None, [verdict, *errors[:5]]))
         self.message.emit(text.partition("\n")[0])
         if ask(self._window, text, "Open folder", "Close", detail="\n".join([*details(outcomes), *errors])) != "Close":
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(folder)))

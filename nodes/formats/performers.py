@@ -5,11 +5,8 @@ import numpy as np
 from ..body.skeleton import JOINTS
 from .raw import RawTake
 
-# The new walks are further takes of three of the walkers, and one of a stranger.
-_WALKS = {
-    "walkers": [(person, take) for person in range(8) for take in range(4)],
-    "new-walks": [(0, 4), (3, 4), (6, 4), (8, 4)],
-}
+_WALKERS = [(person, take) for person in range(8) for take in range(4)]
+_WALKS = {"walkers": _WALKERS, "stranger": [(8, 0), *_WALKERS]}
 
 
 def cast(kind: str) -> list[str]:

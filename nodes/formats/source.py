@@ -34,8 +34,8 @@ class FileSource(Source):
     rate: Annotated[float | None, Param("Frames a second.", "Hz", 1, 10_000, empty="the file's")] = None
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
     synthetic: Annotated[
-        Literal["dancer", "echo", "walkers", "new-walks"],
-        Param("Who performs without a path: a dancer, one whose limbs echo each other, or eight walkers."),
+        Literal["dancer", "echo", "walkers", "stranger"],
+        Param("Who performs without a path: a dancer, one whose limbs echo each other, eight walkers, or those and a stranger."),
     ] = "dancer"
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
