@@ -69,7 +69,7 @@ def causality_plan(source=None, **windows):
     )
 
 
-def all_outputs(plan):
+def all_outputs(plan, most=None):
     """For each output, a whole block of each recording."""
     executor, seen = Executor(plan), {}
     for name, step in plan.steps.items():
@@ -79,7 +79,7 @@ def all_outputs(plan):
                 Port(name, output.name), lambda b, s=streams: s.setdefault(b.header.recording.name, []).append(b)
             )
     source = plan.steps["source"].make()
-    for recording in list_recordings(plan):
+    for recording in list_recordings(plan)[:most]:
         for block in source.read(recording, 10_000):
             executor.push(Port("source", "motion"), block)
     executor.finish()

@@ -17,7 +17,8 @@ class Choice(QComboBox):
     """A list in a viewer's top right corner. It is hidden while there is nothing to choose."""
 
     def __init__(self, viewer: QWidget, options: Iterable[str] = ()) -> None:
-        super().__init__(viewer, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(viewer)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._viewer = viewer
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.offer(options)

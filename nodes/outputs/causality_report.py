@@ -16,6 +16,7 @@ from .charts import Heatmap
 from .graph_page import clearest, graph_figure, how_to_read, strongest_table
 from .graph_view import limb_order, span_text
 from .overview import Overview
+from .picture import Picture
 
 _KEPT, _SHOWN, _COLUMNS = 64, 6, 400
 
@@ -88,7 +89,7 @@ class CausalityReport(Writer):
             self._over_time(),
             page.section(
                 "At a few moments",
-                page.paragraph("The moments are evenly spaced. Each pose is from the middle of its stretch."),
+                page.paragraph("The moments are evenly spaced. Each pose is from within its stretch."),
                 page.grid((graph_figure(span_text(m.span), m.strength, names, m.pose, self._body) for m in shown), 440),
             ),
         ]
@@ -96,16 +97,19 @@ class CausalityReport(Writer):
         self.results.create(header, ".causality.html").write(page.document(title, *parts))
 
     def _over_time(self) -> str:
-        figures = []
-        for verb, course in self._courses.items():
-            summary, order = course.summary(), limb_order(course.layout.names)
-            period, names = (summary.edges[0], summary.edges[-1]), [course.layout.names[joint] for joint in order]
-            heat = Heatmap("", summary.even_heat(_COLUMNS).T[order], names, period)
-            figures.append(
-                page.figure(f"How much each joint {verb}", heat.picture(800, 46 + min(12 * len(names), 600)))
-            )
+        figures = [page.figure(f"How much each joint {verb}", _course(each)) for verb, each in self._courses.items()]
         about = (
             "A joint drives by the arrows that leave it, and follows by those that reach it. Darker is more. "
-            "Where a dark band moves from one limb to another, the lead has changed."
+            "Where a dark band moves from one limb to another, the lead has changed. Grey is a gap in the recording."
         )
         return page.section("Over time", page.paragraph(about), *figures) if figures else ""
+
+
+def _course(overview: Overview) -> Picture:
+    """A row of colours for each joint, grey where windows were skipped."""
+    summary, order = overview.summary(), limb_order(overview.layout.names)
+    edges, heat = summary.edges, summary.even_heat(_COLUMNS)
+    times = np.linspace(edges[0], edges[-1], 2 * _COLUMNS + 1)[1::2]
+    heat[times - edges[edges.searchsorted(times, "right") - 1] > 1.5 * np.median(np.diff(edges))] = np.nan
+    names = [overview.layout.names[joint] for joint in order]
+    return Heatmap("", heat.T[order], names, (edges[0], edges[-1])).picture(640, 46 + min(12 * len(names), 600))

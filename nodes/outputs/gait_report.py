@@ -73,7 +73,7 @@ class GaitReport(Writer):
         for person, blocks in list(people.items())[: self.people]:
             names, body = blocks[0].names, takes.get(blocks[0].header.recording.name)
             values = np.concatenate([block.values for block in blocks if block.names == names])
-            pose, layout = (_pose(body, blocks[0]), body.header.layout) if body else (None, Layout(()))
+            pose, layout = _pose(body, blocks[0]) if body else (None, Layout(()))
             caption = f"{person or 'Unnamed'}, {len(values)} cycle{'s' * (len(values) != 1)}"
             figures.append(graph_figure(caption, edges_between(values).mean(axis=0), names, pose, layout))
         yield page.grid(figures, 440)
@@ -87,11 +87,17 @@ def _by_person(graphs: Sequence[GrangerGraphs]) -> dict[str, list[GrangerGraphs]
     return dict(sorted(people.items()))
 
 
-def _pose(body: Motion | Clips, graphs: GrangerGraphs) -> np.ndarray:
+def _pose(body: Motion | Clips, graphs: GrangerGraphs) -> tuple[np.ndarray, Layout]:
     """A pose from the start of a cycle, where the stride is widest."""
-    if isinstance(body, Clips):
-        return np.asarray(body.values[:, 0].mean(axis=0))
-    return clearest(body.positions[body.times[:-1].searchsorted(sample(graphs.spans[:, 0], 8))])
+    layout = body.header.layout
+    if isinstance(body, Motion):
+        return clearest(body.positions[body.times[:-1].searchsorted(sample(graphs.spans[:, 0], 8))]), layout
+    pose, loose = body.values[:, 0].mean(axis=0), np.setdiff1d(layout.link_array[:, 0], layout.link_array[:, 1])
+    if len(loose) < 2:
+        return pose, layout
+    # The legs and the trunk hung from the pelvis, which `body_axes` put at the origin and left out.
+    links = tuple((len(pose), joint) for joint in loose.tolist())
+    return np.vstack([pose, np.zeros(3)]), Layout((*layout.names, ""), layout.links + links)
 
 
 def _notes(blocks: Sequence[Block], graphs: Sequence[GrangerGraphs]) -> str:

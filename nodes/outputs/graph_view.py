@@ -1,15 +1,16 @@
 """What a view of a Granger graph shows: arrows between joints on a circle, or on a body."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from math import degrees
 from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime.blocks import Layout
 from . import scene
-from .picture import FAINT, RULE, Arrow, Disc, Line, Picture, Shape, Text, fitted, text_room
+from .picture import FAINT, INK, RULE, Arrow, Disc, Line, Picture, Shape, Text, fitted, text_room
 
 MOST_ARROWS = 40
 MOST_BODY_ARROWS = 20
@@ -99,7 +100,7 @@ class Web(NamedTuple):
             control += (self.hub - middle) * np.minimum(0.3 + 0.4 * reach, 0.8)[:, None]
         share = (strength[sources, targets] / (strength[strength > 0].max(initial=0) or 1))[:, None]
         widths, along = self.scale * (0.2 + 0.8 * share), _unit(end - control)
-        tip, length = end - 1.2 * self.scale * along, 1.3 * self.scale + 1.7 * widths
+        tip, length = end - 1.2 * self.scale * along, 1.7 * self.scale + 1.8 * widths
         base, wing = tip - length * along, 0.42 * length * along[:, ::-1] * (1, -1)
         curves, heads = np.stack([start, control, base], 1), np.stack([tip, base + wing, base - wing], 1)
         colours, opacities = limb_colours(self.names), 0.45 + 0.45 * share
@@ -129,7 +130,11 @@ class Circle:
         self._angles[order] = 2 * np.pi * places / (places[-1] + 0.9)
         half = min(width, height) / 2
         self._text = float(np.clip(round(min(half / 15, 3.6 * half / len(names))), 7, 12))
-        self._room = min(max(text_room(name, self._text) for name in names), 0.42 * half)
+        roomy = 3.6 * half / len(names) > 2.3 * self._text
+        self._lines = [re.split("[-_ ]", name, maxsplit=1) if roomy else [name] for name in names]
+        longest = max(text_room(line or " ", 1) for lines in self._lines for line in lines)
+        self._text = min(self._text, max(8, 0.45 * half // longest))
+        self._room = min(longest * self._text, 0.45 * half)
         scale = float(np.clip(half / 55, 2, 5))
         self._hub, self._radius = np.array([width, height]) / 2, max(half - self._room - 2 * scale - 3, 1)
         self._outwards = np.column_stack([np.cos(self._angles), -np.sin(self._angles)])
@@ -146,12 +151,19 @@ class Circle:
         web = self.web
         shapes = [*web.arrows(strength, MOST_ARROWS, joint), *web.discs()]
         linked = np.ones(len(strength), bool) if joint < 0 else strength[joint] + strength[:, joint] > 0
-        places = (web.points + (2 * web.scale + 1) * self._outwards).tolist()
-        for number, ((x, y), angle) in enumerate(zip(places, np.degrees(self._angles).tolist(), strict=True)):
-            text = Text(x, y, fitted(web.names[number], self._text, self._room), self._text, angle=-angle)
-            text = text._replace(anchor="end", angle=180 - angle) if 90 < angle < 270 else text
-            shapes.append(text if number == joint else text._replace(colour=FAINT if linked[number] else RULE))
+        for number in range(len(strength)):
+            shapes += self._name(number, INK if number == joint else FAINT if linked[number] else RULE)
         return Picture(*self._size, shapes)
+
+    def _name(self, joint: int, colour: str) -> Iterator[Text]:
+        """A name that points away from the circle, and is never upside down."""
+        (x, y), (across, down) = self.web.points[joint].tolist(), self._outwards[joint].tolist()
+        gap, lines, size, flipped = 2 * self.web.scale + 1, self._lines[joint], self._text, across < 0
+        angle = 180 * flipped - degrees(self._angles[joint])
+        for number, line in enumerate(lines):
+            drop = (number - (len(lines) - 1) / 2) * size * (-1 if flipped else 1)
+            place = x + gap * across - drop * down, y + gap * down + drop * across
+            yield Text(*place, fitted(line, size, self._room), size, colour, "end" if flipped else "start", angle)
 
 
 def body_web(names: Sequence[str], body: Sequence[str], points: np.ndarray, scale: float) -> Web:
@@ -169,7 +181,7 @@ def body_picture(
         return Picture(width, height, [Text(width / 2, height / 2, "No pose", colour=FAINT, anchor="middle")])
     flat = scene.project(np.where(seen[:, None], pose, np.nan), _front(pose[seen], np.array(layout.names)[seen]), 8.0)
     low, high = flat[seen].min(axis=0), flat[seen].max(axis=0)
-    zoom = (np.array([0.8 * width, 0.88 * height]) / np.maximum(high - low, 1e-9)).min()
+    zoom = (np.array([0.8 * width, 0.84 * height]) / np.maximum(high - low, 1e-9)).min()
     points = (flat - (low + high) / 2) * (zoom, -zoom) + (width / 2, height / 2)
     web = body_web(names, layout.names, points, max(2.2, height / 130))
     bones = points[layout.link_array[seen[layout.link_array].all(axis=1)]].tolist()

@@ -18,18 +18,19 @@ body {{ margin: 0 auto; padding: 1.5rem 1rem 3rem; max-width: 66rem; background:
   font: 15px/1.5 system-ui, "Segoe UI", Helvetica, Arial, sans-serif; overflow-wrap: anywhere; }}
 h1 {{ margin: 0 0 .3em; font-size: 1.7rem; line-height: 1.2; }}
 h2 {{ margin: 2em 0 .4em; padding-bottom: .2em; font-size: 1.2rem; border-bottom: 1px solid {RULE}; }}
-h2, summary {{ break-after: avoid; }}
+h2, h3, summary {{ break-after: avoid; }}
 p, ul {{ max-width: 46rem; }}
 summary {{ margin-top: 1em; font-weight: 600; cursor: pointer; }}
 .scroll {{ margin: 1em 0; overflow-x: auto; }}
 table {{ border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums; overflow-wrap: normal; }}
-caption {{ padding-bottom: .3em; text-align: left; font-weight: 600; }}
+h3 {{ margin: 1em 0 -.7em; font-size: .9rem; }}
 th, td {{ padding: .25em .7em; text-align: left; vertical-align: top; border-bottom: 1px solid #e9ecf0; }}
 th {{ color: {FAINT}; font-weight: 600; vertical-align: bottom; border-color: {RULE}; }}
 .number {{ text-align: right; }}
 .grid {{ display: grid; gap: 1.2rem 1.5rem; margin: 1rem 0;
   grid-template-columns: repeat(auto-fill, minmax(min(100%, var(--least)), 1fr)); }}
-figure {{ margin: 0; }}
+figure {{ margin: 1rem 0; }}
+.grid > * {{ margin: 0; }}
 figure, tr {{ break-inside: avoid; }}
 figcaption {{ font-size: .9rem; font-weight: 600; }}
 figure > div {{ display: flex; flex-wrap: wrap; justify-content: center; }}
@@ -97,7 +98,8 @@ def table(titles: Sequence[str], rows: Sequence[Sequence[Cell]], caption: str = 
         return _tag("tr", *(_tag(name, _text(cell), attributes=side) for cell, side in zip(cells, sides, strict=True)))
 
     head, body = _tag("thead", line("th", titles)), _tag("tbody", *(line("td", row) for row in rows))
-    return _tag("div", _tag("table", caption and _tag("caption", caption), head, body), attributes=' class="scroll"')
+    scrolled = _tag("div", _tag("table", head, body), attributes=' class="scroll"')
+    return _tag("div", caption and _tag("h3", caption), scrolled)
 
 
 def _text(cell: Cell) -> str:

@@ -1,6 +1,6 @@
 """The sections of a page that show how well people are told apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def _score_table(rows: Sequence[Score], first: str, *last: str) -> page.Html:
     return page.table([title[0].upper() + title[1:] for title in chosen], cells, "Measured on these recordings")
 
 
-def _paper_table(first: str, figures: dict[str, tuple[float, ...]], number: str) -> page.Html:
+def _paper_table(first: str, figures: Mapping[str, tuple[float, ...]], number: str) -> page.Html:
     rows: list[list[page.Cell]] = [[name, *numbers] for name, numbers in figures.items()]
     return page.table([first, *_PAPER_TITLES], rows, f"The paper's Table {number}, measured on other data")
 
@@ -62,9 +62,12 @@ def scores(rows: Sequence[Score]) -> page.Html:
         "give the answer away. People with just one recording count in that figure only.",
         "Davies–Bouldin (lower is better) and Dunn (higher is better) say how far apart people lie, compared with "
         "how much each varies.",
-        "Plain trajectories compare the joints' paths, with no model. A graph that scores as well has the advantage "
-        "that it can be read.",
     ]
+    if any("trajector" in row.name.lower() for row in rows):
+        meanings.append(
+            "Plain trajectories compare the joints' paths, with no model. A graph that scores as well has the "
+            "advantage that it can be read."
+        )
     source = (
         "The method is from Balazia, Hlaváčková-Schindler, Sojka and Plant, “Interpretable Gait Recognition by Granger "
         "Causality”. Their figures are from other walks, and they do not say how they tested or which form of the two "

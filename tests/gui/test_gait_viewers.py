@@ -31,7 +31,7 @@ PORTS = {
 
 @pytest.fixture(scope="module")
 def blocks():
-    found = {port: streams[0] for port, streams in all_outputs(gait_plan()).items()}
+    found = {port: streams[0] for port, streams in all_outputs(gait_plan(), 7).items()}
     clips = found["short.clips"]
     found["features"] = FeatureSeries(clips.header, clips.times, clips.spans, clips.labels, clips.values[..., 0])
     likeness = np.zeros((1, len(clips.names)))
