@@ -37,7 +37,8 @@ figure > div {{ display: flex; flex-wrap: wrap; justify-content: center; }}
 svg {{ display: block; width: 100%; }}
 .key {{ margin-right: 1em; white-space: nowrap; display: inline-block; }}
 @page {{ margin: 15mm; }}
-@media print {{ body {{ padding: 0; zoom: .68; }} .scroll {{ overflow: visible; }} }}
+@media print {{ body {{ padding: 0; zoom: .68; }} .scroll {{ overflow: visible; }}
+  ::details-content {{ content-visibility: visible; }} }}
 """
 
 
