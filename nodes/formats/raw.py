@@ -31,3 +31,7 @@ class RawTake:
     """Other files that were read, such as the ASF of an AMC."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the user. A reader may add more until `chunks` is exhausted."""
+    rate_assumed: bool = False
+    """The file states no rate, so `rate` is the format's nominal one, else 30 Hz."""
+    flat: bool = False
+    """The points are in a 2D image: Y is up, and Z is 0."""

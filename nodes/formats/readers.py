@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 
 from ...runtime.errors import KinepatchError
-from .limits import CUT_HEADER, check_points, distinct_names
+from .limits import CUT_HEADER, check_points, distinct_names, quoted
 from .raw import Chunk, RawTake
 from .text import Text, decode
 
@@ -25,6 +26,8 @@ TEXT_FORMATS = {
     "kinect_lines": r'"?(?:head|hip[-_ ]?cent(?:er|ro))"? *'
     r'(?:[;,\t|] *"?(?:[-+−.,\de]{1,30}|nan)"? *){3}[;,\t| ]*[\r\n]',
 }
+SEVERAL_TAKES = ("mocap_toolbox", "numpy_file")
+"""These modules have `takes(path)`, which is never empty, and `read(path, take)`."""
 OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
 SHARED_SUFFIXES = {".csv", ".txt"}
@@ -46,7 +49,7 @@ READABLE = (
 _RESULT = re.compile(r'"?(?:time\W+origin|joint\W+start\W+end)\b(?!_)', re.IGNORECASE)
 
 
-def open_take(path: Path) -> RawTake:
+def open_take(path: Path, take: str = "") -> RawTake:
     """Open a recording. Every fault, now or while its chunks are read, is a KinepatchError that names the file."""
     with _blaming(path):
         head = _head(path)
@@ -54,11 +57,37 @@ def open_take(path: Path) -> RawTake:
         if module is None:
             raise KinepatchError(_why_not(path, head))
         reader = import_module(f".{module}", __package__)
-        take: RawTake = reader.read(Text(path) if module in TEXT_FORMATS else path)
-        check_points(len(take.names))
-        take.names = distinct_names(take.names, take.notes)
-    take.chunks = _blamed(path, take.chunks)
-    return take
+        raw: RawTake
+        if module in SEVERAL_TAKES:
+            raw = _one_of(reader, path, take)
+        elif take:
+            raise KinepatchError(f"it holds a single take, so there is no take {quoted(take)} to choose.")
+        else:
+            raw = reader.read(Text(path) if module in TEXT_FORMATS else path)
+        check_points(len(raw.names))
+        raw.names = distinct_names(raw.names, raw.notes)
+    raw.chunks = _blamed(path, raw.chunks)
+    return raw
+
+
+def takes_in(path: Path) -> list[str]:
+    """The names of the takes of a file that holds several. A broken file has none: opening it tells why."""
+    try:
+        module = _reader_for(_head(path)) if path.suffix.lower() in (".mat", ".npz") else None
+        names: list[str] = import_module(f".{module}", __package__).takes(path) if module in SEVERAL_TAKES else []
+    except (OSError, KinepatchError):
+        return []
+    return names if len(names) > 1 else []
+
+
+def _one_of(reader: ModuleType, path: Path, take: str) -> RawTake:
+    names = reader.takes(path)
+    if take and take not in names:
+        raise KinepatchError(f"it has no take {quoted(take)}. It holds {', '.join(map(quoted, names))}.")
+    raw: RawTake = reader.read(path, take or names[0])
+    if not take and names[1:]:
+        raw.notes.append(f"The take {quoted(names[0])} is read. It also holds {', '.join(map(quoted, names[1:]))}.")
+    return raw
 
 
 def is_recording(path: Path) -> bool:
