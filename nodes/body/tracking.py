@@ -90,13 +90,37 @@ def _is_seen(positions: np.ndarray, frame: int, point: int) -> bool:
     return math.isfinite(positions[frame, point, 0] + positions[frame, point, 1] + positions[frame, point, 2])
 
 
-@kernel()
-def mend(track: np.ndarray, start: int, stop: int, back: int, ahead: int, longest: int, joints: np.ndarray) -> None:
+def track_of(positions: np.ndarray) -> np.ndarray:
+    """The track of points that each stand alone."""
+    track = np.zeros((*positions.shape[:2], TRACK_WIDTH))
+    track[..., :3] = positions
+    track[..., _STATE] = np.where(np.isfinite(track[..., 0] + track[..., 1] + track[..., 2]), _WHOLE, _LOST)
+    return track
+
+
+def mend(
+    track: np.ndarray,
+    start: int,
+    stop: int,
+    back: int,
+    ahead: int,
+    longest: int,
+    joints: np.ndarray,
+    curved: bool = False,
+) -> None:
     """Fill `joints` with rows `start` to `stop` of a track, made continuous.
 
     A correction is spread over the frames that lacked the marker. A gap of up to `longest` frames is bridged by a
-    straight line or, where its end is beyond `ahead`, at the last velocity.
+    straight line or, where its end is beyond `ahead`, at the last velocity. A `curved` bridge is the cubic through two
+    frames on either side.
     """
+    _mend(track, start, stop, back, ahead, longest, joints, curved)  # numba is slow to fill in a default.
+
+
+@kernel()
+def _mend(
+    track: np.ndarray, start: int, stop: int, back: int, ahead: int, longest: int, joints: np.ndarray, curved: bool
+) -> None:
     before, after = np.empty(3), np.empty(3)
     for frame in range(start, stop):
         first, last = max(0, frame - back), min(len(track) - 1, frame + ahead)
@@ -123,6 +147,21 @@ def mend(track: np.ndarray, start: int, stop: int, back: int, ahead: int, longes
             share = (frame - left) / (right - left) if right != left else 0.0
             for axis in range(3):
                 out[axis] = before[axis] + share * (after[axis] - before[axis])
+            if curved and first < left < frame < right < last:
+                _bend(track, joint, left, right, frame, out)
+
+
+@kernel()
+def _bend(track: np.ndarray, joint: int, left: int, right: int, frame: int, out: np.ndarray) -> None:
+    if track[left - 1, joint, _STATE] != _WHOLE or track[right + 1, joint, _STATE] != _WHOLE:
+        return
+    span = right - left
+    bulge = (frame - left) * (right - frame) / ((span + 1) * (span + 2))
+    for axis in range(3):
+        line = (track[right, joint, axis] - track[left, joint, axis]) / span
+        entering = track[left, joint, axis] - track[left - 1, joint, axis] - line
+        leaving = track[right + 1, joint, axis] - track[right, joint, axis] - line
+        out[axis] += bulge * (entering * (right + 1 - frame) - leaving * (frame - left + 1))
 
 
 @kernel()

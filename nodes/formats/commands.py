@@ -11,11 +11,15 @@ from ...runtime.commands import progress_bar, settings_option
 @click.command()
 @click.argument("file", type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-def info(file: Path, as_json: bool) -> None:
-    """Say what a recording holds, and what is assumed about it."""
+@settings_option
+def info(file: Path, as_json: bool, settings: dict[str, str]) -> None:
+    """Say what a recording holds, what is assumed about it, and which points have gaps or jumps.
+
+    For --set, the node is `source`.
+    """
     from .description import describe, description_text
 
-    found = describe(file)
+    found = describe(file, settings)
     click.echo(json.dumps(found, indent=2) if as_json else description_text(file, found))
 
 
@@ -25,7 +29,7 @@ def info(file: Path, as_json: bool) -> None:
 @click.option("--skeleton", type=click.Choice(["body20"]), help="Reduce the points to these joints.")
 @settings_option
 def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str]) -> None:
-    """Write a recording as a plain motion table, in seconds and metres with Y up.
+    """Write a recording with Y up, as OUT's suffix says: .csv (the plain motion table), .c3d or .trc.
 
     For --set, the nodes are `source` and, with --skeleton, `reducer`.
     """
@@ -37,8 +41,8 @@ def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str
     from ...runtime.playback import play
     from ...runtime.results import Results, file_identity
 
-    if out.suffix.lower() != ".csv":
-        raise KinepatchError(f"{out}: the file to write must end in .csv.")
+    if out.suffix.lower() not in (".csv", ".c3d", ".trc"):
+        raise KinepatchError(f"{out}: the file to write must end in .csv, .c3d or .trc.")
     nodes = {"source": PatchNode("source", {"keep_rest_pose": True})}
     nodes |= {"reducer": PatchNode("joint_reducer")} if skeleton else {}
     nodes |= {"output": PatchNode("motion_file", {"suffix": out.suffix})}

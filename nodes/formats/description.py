@@ -1,32 +1,97 @@
 """What `kinepatch info` says about a recording."""
 
+import json
 import textwrap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...runtime.blocks import Recording
-from ...runtime.playback import BLOCK_FRAMES
-from .opening import OpenTake
+from ...runtime.blocks import Header, Recording
+from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode
+from ...runtime.plan import Plan
+from ...runtime.playback import BLOCK_FRAMES, arrivals
+from ...runtime.windows import History, Reach
+from ..ports import Motion
+from ..signal.jumps import JumpFinder
 from .probe import UNITS
-from .readers import open_take
+
+_MOST_LINES = 20
 
 
-def describe(path: Path) -> dict[str, Any]:
-    """Read a whole recording, and say what it holds."""
-    recording, raw = Recording(path.stem, path), open_take(path)
+class _Faults:
+    """Counts one performer's gaps and jumps, point by point."""
+
+    def __init__(self, header: Header) -> None:
+        owner = header.performer
+        self.names = [name if name.startswith(owner) else f"{owner}:{name}" for name in header.layout.names]
+        self._rate = header.rate
+        self._finder = JumpFinder(len(self.names), header.rate)
+        self._history: History[Motion] = History(Reach(1))
+        self._gaps, self._missing, self._longest, self._open = np.zeros((4, len(self.names)), np.int64)
+
+    def add(self, motion: Motion) -> None:
+        if window := self._history.push(motion):
+            self._finder.clean(window.block.positions, window.block.times, window.start, window.stop)
+        lost = np.isnan(motion.positions[..., 0])
+        rows = np.arange(len(lost))[:, None]
+        lost_for = rows - np.maximum.accumulate(np.where(lost, -1 - self._open, rows))
+        self._gaps += (lost_for == 1).sum(axis=0)
+        self._missing += lost.sum(axis=0)
+        self._longest, self._open = np.maximum(self._longest, lost_for.max(axis=0)), lost_for[-1]
+
+    def gaps(self) -> dict[str, dict[str, float]]:
+        return {
+            name: {"count": int(count), "frames": int(frames), "longest": float(longest / self._rate)}
+            for name, count, frames, longest in zip(self.names, self._gaps, self._missing, self._longest, strict=True)
+            if count
+        }
+
+    def jumps(self) -> dict[str, dict[str, float]]:
+        return {
+            name: {"count": int(point["jumps"]), "first": float(point["first_jump"])}
+            for name, point in zip(self.names, self._finder.points, strict=True)
+            if point["jumps"]
+        }
+
+
+def describe(path: Path, settings: dict[str, str] | None = None) -> dict[str, Any]:
+    """Read a whole recording, and say what it holds. `settings` are those of a node called `source`."""
+    plan = Plan(Patch(FORMAT_VERSION, nodes={"source": PatchNode("source")}), None, settings or {}).require_sound()
+    recording = Recording(path.stem, path)
     start, end = np.inf, -np.inf
-    for block in OpenTake(recording, raw).blocks(BLOCK_FRAMES):
+    performers: dict[str, _Faults] = {}
+    for _, block in arrivals(plan, [recording], BLOCK_FRAMES):
+        assert isinstance(block, Motion)
         start, end = min(start, float(block.times[0])), max(end, float(block.times[-1]))
+        if block.header.performer not in performers:
+            performers[block.header.performer] = _Faults(block.header)
+        performers[block.header.performer].add(block)
     found = {
         "frames": recording.frames,
         "start": start,
         "end": end,
-        "points": list(raw.names),
+        "points": [name for faults in performers.values() for name in faults.names],
+        "gaps": {name: gaps for faults in performers.values() for name, gaps in faults.gaps().items()},
+        "jumps": {name: jumps for faults in performers.values() for name, jumps in faults.jumps().items()},
         "notes": recording.notes,
     }
     return recording.facts | found
+
+
+def _fault_rows(found: dict[str, Any], key: str, wording: str) -> list[tuple[str, str]]:
+    """A row for the points that share each fault, the worst first."""
+    sharing: dict[str, list[str]] = {}
+    for name, fault in sorted(found[key].items(), key=lambda item: -item[1].get("frames", item[1]["count"])):
+        sharing.setdefault(wording.format(**fault), []).append(name)
+    lines = [
+        f"{'every point' if names == found['points'] else textwrap.shorten(', '.join(names), 160, placeholder=' …')}: "
+        + fault
+        for fault, names in sharing.items()
+    ] or ["none"]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = ["… and more: --json lists them all"]
+    return [("" if place else key, line) for place, line in enumerate(lines)]
 
 
 def description_text(path: Path, found: dict[str, Any]) -> str:
@@ -43,12 +108,17 @@ def description_text(path: Path, found: dict[str, Any]) -> str:
         "points": f"{len(found['points'])}: {', '.join(found['points'])}",
     }
     for key in found["assumed"]:
-        rows[key] += f" (assumed; change it with --set source.{key}=...)"
+        value = rows.get(key) or json.dumps(found[key]).strip('"')
+        rows[key] = f"{value} (assumed; change it with --set source.{key}=...)"
+    faults = [
+        *_fault_rows(found, "gaps", "{count:,} (missing frames {frames:,}, longest {longest:.2f} s)"),
+        *_fault_rows(found, "jumps", "{count:,} (first at {first:.2f} s)"),
+    ]
     lines = [
         textwrap.fill(
             text, 110, initial_indent=f"  {key:<11}", subsequent_indent=" " * 13, max_lines=8, placeholder=" …"
         )
-        for key, text in [*rows.items(), *(("note", note) for note in found["notes"])]
+        for key, text in [*rows.items(), *faults, *(("note", note) for note in found["notes"])]
         if text
     ]
     return "\n".join([str(path), *lines])

@@ -1,0 +1,52 @@
+"""Filling short gaps."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import Reach, Window
+from ..body.tracking import mend, track_of
+from ..ports import Motion
+
+
+@node
+class FillGaps(Node):
+    """Bridge each short gap in a marker or joint. Longer gaps, and those at either end, stay missing.
+
+    Without enough look-ahead to see a gap's end, the point goes on at its last velocity.
+    """
+
+    max_gap: Annotated[float, Param("The longest gap that is filled.", "s", 0, 10)] = 0.2
+    curved: Annotated[bool, Param("Follow the movement's curve. Turn off for a jittery tracker.")] = True
+    look_ahead: Annotated[
+        float | None, Param("How long to wait for a gap's end. 0 is for live use.", "s", 0, 10, empty="the longest gap")
+    ] = None
+
+    def reach(self, rate: float) -> Reach:
+        longest = round(self.max_gap * rate)
+        ahead = longest + 1 if self.look_ahead is None else min(longest + 1, round(self.look_ahead * rate))
+        return Reach(longest + 2, ahead)
+
+    def start(self, header: Header) -> None:
+        self._header, self._reach = header, self.reach(header.rate)
+        self._longest = round(self.max_gap * header.rate)
+        self._filled = self._left = 0
+
+    def process(self, motion: Window[Motion]) -> Motion:
+        now = motion.now
+        lost = int(np.isnan(now.positions[..., 0]).sum())
+        if not lost:
+            return now
+        filled, track = np.empty(now.positions.shape), track_of(motion.block.positions)
+        mend(track, motion.start, motion.stop, *self._reach, self._longest, filled, self.curved)
+        left = int(np.isnan(filled[..., 0]).sum())
+        self._filled, self._left = self._filled + lost - left, self._left + left
+        return Motion(self._header, now.times, filled)
+
+    def flush(self) -> None:
+        if self._filled or self._left:
+            self._header.recording.note(f"Missing positions filled: {self._filled:,}. Still missing: {self._left:,}.")

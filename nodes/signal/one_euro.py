@@ -1,0 +1,63 @@
+"""The One Euro filter (Casiez, Roussel and Vogel, CHI 2012)."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import Reach
+from ..compiled import kernel, kernel_input
+from ..ports import Motion
+
+_SETTLING = 12
+"""Time constants after which the filter has forgotten its start."""
+
+
+@kernel()
+def one_euro(
+    values: np.ndarray, times: np.ndarray, memory: np.ndarray, lowest: float, beta: float, speed_cutoff: float
+) -> np.ndarray:
+    """Filter each column. `memory` holds each one's last result, speed and time, and starts as NaN."""
+    smooth = np.empty(values.shape)
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            last, speed, elapsed = memory[0, column], memory[1, column], times[row] - memory[2, column]
+            if math.isnan(last + values[row, column]):
+                last, speed = values[row, column], 0.0
+            elif elapsed > 0:
+                change, turn = values[row, column] - last, 2 * math.pi * elapsed
+                speed += (change / elapsed - speed) / (1 + 1 / (turn * speed_cutoff))
+                last += change / (1 + 1 / (turn * (lowest + beta * abs(speed))))
+            smooth[row, column] = memory[0, column] = last
+            memory[1, column], memory[2, column] = speed, times[row]
+    return smooth
+
+
+@node
+class OneEuro(Node):
+    """Steady a jittery tracker: smooth strongly while a point is slow, and hardly at all while it is fast.
+
+    This is the One Euro filter of Casiez, Roussel and Vogel. It never looks ahead, and starts afresh after a gap.
+    """
+
+    min_cutoff: Annotated[float, Param("The cut-off at rest. Lower it if still points jitter.", "Hz", 0.01, 1000)] = 1.0
+    beta: Annotated[
+        float, Param("How speed raises the cut-off. Raise it if fast points lag.", "Hz per m/s", 0, 1e4)
+    ] = 10.0
+    speed_cutoff: Annotated[float, Param("The cut-off for the speed itself.", "Hz", 0.01, 1000)] = 1.0
+
+    def reach(self, rate: float) -> Reach:
+        return Reach(math.ceil(_SETTLING * rate / (2 * math.pi * min(self.min_cutoff, self.speed_cutoff))))
+
+    def start(self, header: Header) -> None:
+        self._memory = np.full((3, 3 * len(header.layout.names)), np.nan)
+
+    def process(self, motion: Motion) -> Motion:
+        values = kernel_input(motion.positions).reshape(len(motion), -1)
+        settings = float(self.min_cutoff), float(self.beta), float(self.speed_cutoff)
+        smooth = one_euro(values, kernel_input(motion.times), self._memory, *settings)
+        return Motion(motion.header, motion.times, smooth.reshape(motion.positions.shape))
