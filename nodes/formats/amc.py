@@ -47,7 +47,8 @@ def read(text: Text) -> RawTake:
 
     sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
-    return RawTake("amc", rig.names, rate, chunks(), estimate, skeleton.metres_per_unit, "y", rig.links, [path], notes)
+    unit = skeleton.metres_per_unit
+    return RawTake("amc", rig.names, rate, chunks(), estimate, unit, "y", rig.links, [path], notes, not stated)
 
 
 class _Frames:

@@ -8,12 +8,10 @@ import numpy as np
 
 from ...runtime.errors import KinepatchError
 from ..body.rigs import plain
-from .limits import MAX_POINTS, check_points, frame_count_notes, mark_lost, quoted
+from .limits import MAX_POINTS, NOMINAL_RATE, check_points, frame_count_notes, mark_lost, quoted
 from .raw import Chunk, RawTake
 from .table import Layout, read_rows
 from .text import Line, Text, lines_of, split
-
-NOMINAL_RATE = 30.0
 
 _NUMBER = re.compile(r'([;,\t|]) *"?[-+−]?[\d.,]{1,30}(?:e[-+]?\d+)?"? *(?:\1|$)', re.IGNORECASE)
 """A cell with a number. One is enough, so that a damaged first line is not taken for a title."""
@@ -46,7 +44,7 @@ def read(text: Text) -> RawTake:
     joints = tuple(names.values())
     frames = round((text.size - first.start) / max(1, line.start - first.start))
     chunks = _frames(text, first, separator, joints, notes)
-    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks, frames, 1.0, "y", links, notes=notes)
+    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks, frames, 1.0, "y", links, notes=notes, rate_assumed=True)
 
 
 def _frames(text: Text, first: Line, separator: str, names: tuple[str, ...], notes: list[str]) -> Iterator[Chunk]:

@@ -11,6 +11,9 @@ MAX_DEPTH = 200
 MIN_RATE, MAX_RATE = 1, 10_000
 MAX_VALUE = 1e15
 """No coordinate, angle or time is larger, so that nothing downstream overflows."""
+MAX_ARRAY_BYTES = 1 << 30
+"""For the formats that are read whole."""
+NOMINAL_RATE = 30.0
 
 CUT_HEADER = "the file is cut off in its header."
 VIDEO_RATES = (23.976, 29.97, 59.94, 119.88)
@@ -21,6 +24,29 @@ def check_points(count: int) -> None:
         raise KinepatchError("the file has no markers or joints.")
     if count > MAX_POINTS:
         raise KinepatchError(f"the file has more than {MAX_POINTS:,} markers or joints, which is the limit.")
+
+
+def check_size(size: int) -> None:
+    if size > MAX_ARRAY_BYTES:
+        raise KinepatchError(f"it claims more than {MAX_ARRAY_BYTES >> 30} GB of data, which is the limit.")
+
+
+def sound_numbers(value: object, what: str) -> np.ndarray:
+    """A value from a binary file as float64, if it is an array of real numbers within the limit."""
+    array = np.asarray(value if isinstance(value, np.ndarray | np.generic | int | float) else None)
+    if array.dtype.kind not in "fiu":
+        raise KinepatchError(f"its {what} is missing or does not hold numbers.")
+    with np.errstate(all="ignore"):
+        array = array.astype(float, copy=False)
+        if array.size and max(np.fmax.reduce(array, axis=None), -np.fmin.reduce(array, axis=None)) > MAX_VALUE:
+            raise KinepatchError(f"its {what} has a number above {MAX_VALUE:g}, which is the limit.")
+    return array
+
+
+def metres_in(unit: str) -> float | None:
+    """The length of a unit that a header names, if it is a known one."""
+    word = unit.lower().removesuffix("s").replace("metre", "meter")
+    return {"mm": 0.001, "millimeter": 0.001, "cm": 0.01, "centimeter": 0.01, "m": 1.0, "meter": 1.0}.get(word)
 
 
 def snap_rate(rate: float, error: float = 0.0) -> float:

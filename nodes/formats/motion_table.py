@@ -6,13 +6,12 @@ from itertools import chain
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .limits import CUT_HEADER, check_points, snap_rate
+from .limits import CUT_HEADER, NOMINAL_RATE, check_points, snap_rate
 from .raw import RawTake
 from .table import Layout, point_columns, read_points
 from .text import Text, split, trimmed
 
 PROBE_ROWS = 1000
-NOMINAL_RATE = 30.0
 
 _TIME = re.compile(r"(?:# *)?time(?:_s| *\(s\)| *\[s\])?", re.IGNORECASE)
 _AXIS = re.compile(r"(.+)_([xyz])", re.IGNORECASE)
@@ -43,7 +42,10 @@ def read(text: Text) -> RawTake:
     rate = rate_of(times[:PROBE_ROWS]) if len(times) > 1 else NOMINAL_RATE
     sample = text.head[line.end :]
     frames = round(sample.count(b"\n") * (text.size - line.end) / len(sample)) if sample else 0
-    return RawTake("motion-table", tuple(names), rate, chain([first], chunks), frames or None, notes=notes)
+    chunks = chain([first], chunks)
+    return RawTake(
+        "motion-table", tuple(names), rate, chunks, frames or None, notes=notes, rate_assumed=len(times) == 1
+    )
 
 
 def rate_of(times: np.ndarray) -> float:

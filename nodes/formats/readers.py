@@ -4,33 +4,21 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 from types import ModuleType
 
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, distinct_names, quoted
 from .raw import Chunk, RawTake
+from .sniffing import reader_for
 from .text import Text, decode
 
 SNIFF_BYTES = 1 << 17
-SNIFF_LINES = 50
-"""How far down a header may start, below titles and remarks."""
-
-# A text format is a module with `read(text: Text) -> RawTake`, and a pattern here for the start of one of its lines.
-TEXT_FORMATS = {
-    "qualisys": r'"?(?:NO_OF_FRAMES|NO_OF_MARKERS|MARKER_NAMES|FILE_VERSION)"? *[\t;,|]',
-    "bvh": r"HIERARCHY\s*(?:ROOT\b|\Z)|ROOT[ \t][^\r\n{]{1,200}\s*\{",
-    "amc": r":FULLY-SPECIFIED|:DEGREES\s|#!OML:ASF|\d+[ \t]*[\r\n]+root[ \t]+[-.\d]",
-    "motion_table": r'(?=[^\r\n]*?\btime(?:_s| *\(s\)| *\[s\])?"? *[,;\t|\r\n])[^\r\n]*?_x"? *[,;\t|\r\n]',
-    "kinect_lines": r'"?(?:head|hip[-_ ]?cent(?:er|ro))"? *'
-    r'(?:[;,\t|] *"?(?:[-+−.,\de]{1,30}|nan)"? *){3}[;,\t| ]*[\r\n]',
-}
-SEVERAL_TAKES = ("mocap_toolbox", "numpy_file")
+SEVERAL_TAKES = ("mocap_toolbox", "numpy_file", "openpose")
 """These modules have `takes(path)`, which is never empty, and `read(path, take)`."""
-OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".tsv": "a Qualisys TSV"}
+OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".trc": "a TRC", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
-SHARED_SUFFIXES = {".csv", ".txt"}
+SHARED_SUFFIXES = {".csv", ".txt", ".mat", ".npy", ".npz"}
 
 ADVICE = {
     ".asf": "it is an ASF skeleton, with no motion. Give the .amc file that goes with it.",
@@ -44,7 +32,8 @@ SIGNATURES = {
     rb"PK\x03\x04|\x1f\x8b": "a compressed archive",
 }
 READABLE = (
-    "Kinepatch reads Qualisys TSV, BVH, C3D, ASF/AMC, Kinect text and CSV with time,<point>_x,<point>_y,<point>_z."
+    "Kinepatch reads C3D, BVH, TRC, ASF/AMC, exports of Qualisys, Motive, Nexus, Kinect, OpenPose and the MoCap "
+    "Toolbox, NumPy arrays, and CSV with time,<point>_x,<point>_y,<point>_z."
 )
 _RESULT = re.compile(r'"?(?:time\W+origin|joint\W+start\W+end)\b(?!_)', re.IGNORECASE)
 
@@ -53,8 +42,8 @@ def open_take(path: Path, take: str = "") -> RawTake:
     """Open a recording. Every fault, now or while its chunks are read, is a KinepatchError that names the file."""
     with _blaming(path):
         head = _head(path)
-        module = _reader_for(head)
-        if module is None:
+        module = reader_for(head)
+        if module is None or (module == "kinect_rows" and path.suffix.lower() in OWN_SUFFIXES.keys() - {".tsv"}):
             raise KinepatchError(_why_not(path, head))
         reader = import_module(f".{module}", __package__)
         raw: RawTake
@@ -63,7 +52,7 @@ def open_take(path: Path, take: str = "") -> RawTake:
         elif take:
             raise KinepatchError(f"it holds a single take, so there is no take {quoted(take)} to choose.")
         else:
-            raw = reader.read(Text(path) if module in TEXT_FORMATS else path)
+            raw = reader.read(path if module == "c3d_file" else Text(path))
         check_points(len(raw.names))
         raw.names = distinct_names(raw.names, raw.notes)
     raw.chunks = _blamed(path, raw.chunks)
@@ -73,7 +62,7 @@ def open_take(path: Path, take: str = "") -> RawTake:
 def takes_in(path: Path) -> list[str]:
     """The names of the takes of a file that holds several. A broken file has none: opening it tells why."""
     try:
-        module = _reader_for(_head(path)) if path.suffix.lower() in (".mat", ".npz") else None
+        module = reader_for(_head(path)) if path.suffix.lower() in (".mat", ".npz") or path.is_dir() else None
         names: list[str] = import_module(f".{module}", __package__).takes(path) if module in SEVERAL_TAKES else []
     except (OSError, KinepatchError):
         return []
@@ -91,39 +80,36 @@ def _one_of(reader: ModuleType, path: Path, take: str) -> RawTake:
 
 
 def is_recording(path: Path) -> bool:
-    """Whether a file in a folder is meant as a recording, even a broken one."""
+    """Whether a file in a folder, or a folder of OpenPose frames, is meant as a recording, even a broken one."""
     suffix = path.suffix.lower()
-    if path.name.startswith("._") or not path.is_file():  # macOS leaves a ._ twin of each file on shared drives
+    if path.name.startswith("._"):  # macOS leaves a ._ twin of each file on shared drives
         return False
-    if suffix not in SHARED_SUFFIXES:
-        return suffix in OWN_SUFFIXES
+    if not path.is_dir() and suffix not in SHARED_SUFFIXES:
+        return suffix in OWN_SUFFIXES and path.is_file()
     try:
-        return _reader_for(_head(path)) is not None
+        module = reader_for(_head(path))
+        # Bare numbers and arrays may be anything, so only their content shows that they are meant as movement.
+        if module == "kinect_rows":
+            open_take(path)
+        elif module in ("mocap_toolbox", "numpy_file"):
+            import_module(f".{module}", __package__).takes(path)
     except (OSError, KinepatchError):
         return False
+    return module is not None
 
 
 def _head(path: Path) -> bytes:
     if path.is_dir():
-        raise KinepatchError("it is a folder, not a file.")
+        from .openpose import first_frame
+
+        frame = first_frame(path)
+        if frame and frame.is_file() and reader_for(head := _head(frame)) == "openpose":
+            return head
+        raise KinepatchError("it is a folder, not a file, and holds no OpenPose frames.")
     if not path.is_file():
         raise KinepatchError("it is not a regular file." if path.exists() else "there is no such file.")
     with path.open("rb") as file:
         return file.read(SNIFF_BYTES)
-
-
-def _reader_for(head: bytes) -> str | None:
-    # A C3D file starts with the block number of its parameters and the key 0x50, and soon has a zero byte.
-    if head[1:2] == b"P" and head[0] and (b"\0" in head[:512] or head[0] < 9) and not head.startswith(b"\x89PNG"):
-        return "c3d_file"
-    if b"\0" in head[:64]:
-        return None
-    text = decode(head)
-    for start in islice(re.finditer(r"(?:\A|[\r\n])\s*", text), SNIFF_LINES):
-        for module, pattern in TEXT_FORMATS.items():
-            if re.compile(pattern, re.IGNORECASE).match(text, start.end()):
-                return module
-    return None
 
 
 def _why_not(path: Path, head: bytes) -> str:

@@ -37,9 +37,11 @@ class Layout:
     """Whether the first of `columns` holds times, which must rise."""
     declared: int | None = None
     """The rows that the header promises."""
+    clock: str = "time"
+    """What messages call the first column of a timed layout."""
 
 
-def point_columns(header: Sequence[str], pattern: re.Pattern[str]) -> tuple[list[str], list[int]]:
+def point_columns(header: Sequence[str], pattern: re.Pattern[str], axes: str = "xyz") -> tuple[list[str], list[int]]:
     """The points that a header names, and the x, y and z column of each. `pattern` captures a name and an axis."""
     names: dict[tuple[str, int], str] = {}
     found: dict[tuple[str, str], list[int]] = {}
@@ -51,7 +53,7 @@ def point_columns(header: Sequence[str], pattern: re.Pattern[str]) -> tuple[list
             copies.append(column)
     columns = []
     for (key, copy), name in names.items():
-        for axis in "xyz":
+        for axis in axes:
             if copy >= len(copies := found.get((key, axis), [])):
                 raise KinepatchError(f"its header has no {axis} column for {quoted(name)}.")
             columns.append(copies[copy])
@@ -154,6 +156,10 @@ class _Parser:
         return not self.layout.timed or bool((np.diff(rows[:, 0], prepend=self.time) > 0).all())
 
     def _spaced(self, block: bytes) -> np.ndarray | None:
+        if self.mark == ",":
+            if b"." in block:
+                return None
+            block = block.replace(b",", b".")
         try:
             rows = np.loadtxt(io.BytesIO(block), comments=None, ndmin=2, encoding="ascii")
         except ValueError:
@@ -206,8 +212,9 @@ class _Parser:
             row.append(np.nan if value is None else value)
         if layout.timed:
             if np.isnan(row[0]):
-                raise self.text.error(offset, "has no time")
+                raise self.text.error(offset, f"has no {layout.clock}")
             if row[0] <= self.time:
-                raise self.text.error(offset, f"has time {row[0]:.15g} after {self.time:.15g}, but times must rise")
+                fault = f"has {layout.clock} {row[0]:.15g} after {self.time:.15g}, but {layout.clock}s must rise"
+                raise self.text.error(offset, fault)
             self.time = row[0]
         return row

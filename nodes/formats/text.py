@@ -88,14 +88,16 @@ def looks_cut(last: str, earlier: Sequence[str]) -> bool:
 class Text:
     """The file is opened anew for each read, so a take that is dropped halfway leaves nothing to close."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.size = path.stat().st_size
+    def __init__(self, path: Path, start: int = 0, stop: int | None = None) -> None:
+        """With `start` and `stop` it is that section of the file, and offsets count from the section's start."""
+        self.path, self._origin = path, start
+        self.size = (path.stat().st_size if stop is None else stop) - start
         self.head = self._read(0, MAX_LINE)
+        self.newline = b"\n" if b"\n" in self.head else b"\r"
 
     def _read(self, start: int, count: int) -> bytes:
         with self.path.open("rb") as file:
-            file.seek(start)
+            file.seek(self._origin + start)
             return file.read(min(count, self.size - start))
 
     def header(self) -> Iterator[Line]:
@@ -124,8 +126,6 @@ class Text:
 
     def error(self, offset: int, fault: str) -> KinepatchError:
         """A fault in the line at this offset. Lines are counted only now, to spare the files that are sound."""
-        newline = b"\n" if b"\n" in self.head else b"\r"
-        above = sum(
-            self._read(at, min(BLOCK_BYTES, offset - at)).count(newline) for at in range(0, offset, BLOCK_BYTES)
-        )
+        starts = range(-self._origin, offset, BLOCK_BYTES)
+        above = sum(self._read(at, min(BLOCK_BYTES, offset - at)).count(self.newline) for at in starts)
         return KinepatchError(f"line {above + 1} {fault}.")

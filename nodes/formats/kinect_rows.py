@@ -1,0 +1,108 @@
+"""Kinect skeletons as bare numbers: a frame a row, with or without its number, or a joint a row."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from ...runtime.errors import KinepatchError
+from .joint_orders import KINECT_ORDERS, MSR_ACTION, Order, best_order
+from .limits import NOMINAL_RATE, frame_count_notes, mark_lost
+from .raw import Chunk, RawTake
+from .table import Layout, read_rows
+from .text import Text, split, trimmed
+
+MSR_RATE = 15.0
+_FRAME_WIDTHS = {
+    joints * each + lead: (joints, each, lead) for joints in (20, 25) for each in (3, 4) for lead in (0, 1)
+}
+"""Cells in a row: the joints, the values of each (x, y, z and perhaps a confidence), and the frame number."""
+_NUMBERS = re.compile(r'[\s"]*(?:[-+−]?\.?\d|nan)(?:[-+−\d.,;|\s"e]|nan)*+', re.IGNORECASE)
+
+
+def read(text: Text) -> RawTake:
+    lines = (line for line in islice(text.header(), 50) if _NUMBERS.fullmatch(line.text))
+    for first in lines:
+        separator = _separator(first.text)
+        if (width := len(trimmed(split(first.text, separator)))) > 2:
+            break
+    else:
+        raise KinepatchError("it has no rows of numbers.")
+    notes: list[str] = []
+    if width in _FRAME_WIDTHS:
+        joints, each, lead = _FRAME_WIDTHS[width]
+        columns = [*range(lead), *(lead + each * joint + axis for joint in range(joints) for axis in range(3))]
+        counts = [joints]
+    elif width <= 4:
+        lead, columns, counts = 0, [0, 1, 2], [20, 25]
+    else:
+        raise KinepatchError(
+            f"it has rows of {width} numbers and no header, which is no Kinect layout of a known kind."
+        )
+    blocks = (rows for _, rows in read_rows(text, Layout(first.start, separator, width, columns), notes))
+    top = next(blocks)
+    order = _order_of(top[: 30_000 // len(columns), lead:], counts)
+    rate = MSR_RATE if order is MSR_ACTION else NOMINAL_RATE
+    notes.append(f"The joints have no names. Their bone lengths fit the order of {order.title}.")
+    if lead:
+        steps = np.diff(top[:1000, 0])
+        steps = steps[steps > 0] if (steps > 0).any() else np.ones(1)
+        whole = (steps % 1 == 0).all()
+        # Some recorders count in twos. A first column with fractions holds seconds.
+        ticks = rate * float(np.gcd.reduce(steps.astype(np.int64))) if whole else 1.0
+        if not 1 <= (rate := ticks / float(np.median(steps))) <= 120:
+            raise KinepatchError("its first column holds neither frame numbers nor times in seconds.")
+        chunks = _numbered(chain([top], blocks), ticks, notes)
+    else:
+        chunks = _counted(chain([top], blocks), len(order.names), rate, notes, width <= 4)
+    frames = text.size * len(columns) // ((first.end - first.start) * 3 * len(order.names))
+    return RawTake("kinect-text", order.names, rate, chunks, frames, None, "y", order.links, [], notes, True)
+
+
+def _separator(line: str) -> str | None:
+    """With spaces between the numbers, a comma inside one is a decimal comma."""
+    spaced = re.search(r"\d +[-+−.\d]", line)
+    return next((mark for mark in ";\t|" if mark in line.strip()), None if spaced or "," not in line else ",")
+
+
+def _order_of(values: np.ndarray, counts: list[int]) -> Order:
+    points = values.reshape(-1, 3)
+    for count in counts:
+        if order := best_order(points[: len(points) // count * count].reshape(-1, count, 3), KINECT_ORDERS):
+            return order
+    raise KinepatchError(
+        "it has bare numbers that fit no Kinect skeleton: no known order of 20 or 25 joints gives steady, human "
+        "bone lengths. A line may be missing. Otherwise, give it a header of <point>_x,<point>_y,<point>_z."
+    )
+
+
+def _counted(blocks: Iterator[np.ndarray], joints: int, rate: float, notes: list[str], check: bool) -> Iterator[Chunk]:
+    count, held = 0, np.empty((0, 3))
+    for rows in blocks:
+        points = np.concatenate([held, rows.reshape(-1, 3)]) if len(held) else rows.reshape(-1, 3)
+        whole = len(points) // joints
+        held = points[whole * joints :]
+        if whole:
+            last = mark_lost(points[: whole * joints].reshape(whole, joints, 3), zeros=True)
+            yield np.arange(count, count + whole) / rate, last
+            count += whole
+    if len(held) and check and best_order(last[-1:], KINECT_ORDERS) is None:
+        raise KinepatchError(f"its rows do not make whole frames of {joints} joints: a line is missing or extra.")
+    notes += frame_count_notes(count, None, cut=bool(len(held)))
+
+
+def _numbered(blocks: Iterator[np.ndarray], ticks: float, notes: list[str]) -> Iterator[Chunk]:
+    last, repeats = -np.inf, 0
+    for rows in blocks:
+        steps = np.diff(rows[:, 0], prepend=last)
+        if not (steps >= 0).all():
+            raise KinepatchError(f"its frame numbers go back or are missing at {rows[(steps >= 0).argmin(), 0]:.15g}.")
+        last = rows[-1, 0]
+        if not steps.all():
+            repeats += int((steps == 0).sum())
+            rows = rows[steps > 0]
+        if len(rows):
+            yield rows[:, 0] / ticks, mark_lost(rows[:, 1:].reshape(len(rows), -1, 3), zeros=True)
+    if repeats:
+        notes.append(f"{repeats} rows repeat the frame number above them, and were left out.")

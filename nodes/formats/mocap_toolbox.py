@@ -1,0 +1,57 @@
+"""The "MoCap data" structures that the MoCap Toolbox keeps in MATLAB files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...runtime.errors import KinepatchError
+from .joint_orders import named
+from .limits import check_points, frame_count_notes, mark_lost, quoted, snap_rate, sound_numbers
+from .mat_file import Structure, structures
+from .raw import RawTake
+
+MAX_TAKES = 1000
+_FIELDS = {"data", "freq", "nMarkers", "nFrames"}
+
+
+def takes(path: Path) -> list[str]:
+    return list(_takes(path))
+
+
+def read(path: Path, take: str) -> RawTake:
+    structure, index = _takes(path)[take]
+    entries = structure.load()
+    fields: dict[str, Any] = entries[index] if index < len(entries) and isinstance(entries[index], dict) else {}
+    if (kind := str(fields.get("type", "MoCap data"))) != "MoCap data":
+        raise KinepatchError(f"{quoted(take)} holds {quoted(kind)}, not the positions of markers.")
+    if np.any(sound_numbers(fields.get("timederOrder", 0), "timederOrder")):
+        raise KinepatchError(f"{quoted(take)} holds velocities or accelerations, not positions.")
+    data, rate = np.atleast_2d(sound_numbers(fields.get("data"), "data")), sound_numbers(fields.get("freq"), "freq")
+    if data.ndim != 2 or data.shape[1] % 3 or rate.size != 1:
+        raise KinepatchError(f"{quoted(take)} needs one freq, and three columns of data for each marker.")
+    check_points(data.shape[1] // 3)
+    notes = frame_count_notes(len(data), None)
+    positions = mark_lost(data.reshape(len(data), -1, 3), zeros=True)
+    labels = fields.get("markerName", [])
+    labels = list(labels) if isinstance(labels, list) or np.ndim(labels) else [labels]
+    names = tuple(label.strip() if isinstance(label, str) else "" for label in labels)
+    links: tuple[tuple[int, int], ...] = ()
+    if len(names) != positions.shape[1] or all(name.lower().strip("marker_ ").isdigit() or not name for name in names):
+        names, links = named(positions, notes)
+    hertz = snap_rate(rate.item())
+    chunks = iter([(np.arange(len(data)) / hertz, positions)])
+    return RawTake("mocap-toolbox", names, hertz, chunks, len(data), 0.001, "z", links, notes=notes)
+
+
+def _takes(path: Path) -> dict[str, tuple[Structure, int]]:
+    found: dict[str, tuple[Structure, int]] = {}
+    for structure in structures(path):
+        if set(structure.fields) >= _FIELDS:
+            if len(found) + structure.count > MAX_TAKES:
+                raise KinepatchError(f"it holds more than {MAX_TAKES:,} takes, which is the limit.")
+            for index in range(structure.count):
+                found[f"{structure.name}-{index + 1}" if structure.count > 1 else structure.name] = structure, index
+    if not found:
+        raise KinepatchError("it is a MATLAB file with no MoCap Toolbox structure in it.")
+    return found

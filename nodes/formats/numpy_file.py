@@ -1,0 +1,125 @@
+"""NumPy arrays of (frames, points, 3 or 2), alone in an .npy or with `names`, `rate` or `times` in an .npz."""
+
+import math
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from ...runtime.errors import KinepatchError
+from .joint_orders import named
+from .landmark_table import flattened
+from .limits import NOMINAL_RATE, check_points, check_size, mark_lost, snap_rate, sound_numbers
+from .motion_table import PROBE_ROWS, rate_of
+from .raw import RawTake
+
+_EXTRAS = {"names": ("names", "joint_names"), "rate": ("rate", "fps", "frame_rate"), "times": ("times", "time")}
+_SHAPE = "(frames, points, 3) or (frames, points, 2)"
+
+
+def takes(path: Path) -> list[str]:
+    shapes = {name: _shape(file, size) for name, file, size in _arrays(path)}
+    found = [name for name, shape in shapes.items() if len(shape) == 3 and shape[2] in (2, 3) and shape[0]]
+    if not found:
+        held = ", ".join(map(str, list(shapes.values())[:5]))
+        raise KinepatchError(f"it holds no array of {_SHAPE}" + (f", only {held}." if held else "."))
+    return found
+
+
+def read(path: Path, take: str) -> RawTake:
+    arrays = {}
+    for name, file, size in _arrays(path):
+        role = "points" if name == take else next((k for k, known in _EXTRAS.items() if name.lower() in known), None)
+        if role:
+            _shape(file, size)
+            file.seek(0)
+            with _damage():
+                arrays[role] = npy.read_array(file, allow_pickle=False)
+    check_points(arrays["points"].shape[1])
+    positions = sound_numbers(arrays["points"], "array")
+    notes: list[str] = []
+    flat = positions.shape[2] == 2
+    if not flat and _holds_confidence(positions[:PROBE_ROWS]):
+        flat = True
+        notes.append("Each point's third value lies between 0 and 1, so it is taken as a confidence, not a depth.")
+    positions = mark_lost(flattened(positions) if flat else positions, zeros=flat)
+    links: tuple[tuple[int, int], ...] = ()
+    if (labels := arrays.get("names")) is None:
+        names, links = named(positions, notes)
+    elif labels.shape != positions.shape[1:2] or labels.dtype.kind not in "US":
+        raise KinepatchError(f"its names are not {positions.shape[1]} texts, one for each point.")
+    else:
+        names = tuple(name.decode("utf-8", "replace") if isinstance(name, bytes) else name for name in labels.tolist())
+    times, rate = _clock(arrays, len(positions))
+    raw = RawTake("numpy", names, rate, iter([(times, positions)]), len(times), None, None, links, notes=notes)
+    raw.rate_assumed, raw.flat, raw.up = not arrays.keys() & {"rate", "times"}, flat, "y" if flat else None
+    return raw
+
+
+def _holds_confidence(sample: np.ndarray) -> bool:
+    """Whether points are pixels with a confidence, as pose trackers save them."""
+    third = sample[..., 2]
+    return not ((third < 0) | (third > 1)).any() and bool((third > 0).any() and (sample[..., :2] > 50).any())
+
+
+def _clock(arrays: dict[str, np.ndarray], frames: int) -> tuple[np.ndarray, float]:
+    stated = sound_numbers(arrays.get("rate", NOMINAL_RATE), "rate")
+    if stated.size != 1:
+        raise KinepatchError("its rate is not a single number.")
+    rate = snap_rate(stated.item())
+    if "times" not in arrays:
+        return np.arange(frames) / rate, rate
+    times = sound_numbers(arrays["times"], "times")
+    if times.shape != (frames,) or not (np.diff(times, prepend=-np.inf) > 0).all():
+        raise KinepatchError(f"its times are not {frames} rising numbers, one for each frame.")
+    return times, rate_of(times[:PROBE_ROWS]) if frames > 1 else rate
+
+
+@contextmanager
+def _damage() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (KinepatchError, FileNotFoundError, PermissionError):
+        raise
+    except Exception:  # NumPy and zipfile report damage with errors of many kinds
+        raise KinepatchError("it is a damaged or cut NumPy file.") from None
+
+
+def _arrays(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
+    """Each array's name, its open file and that file's size."""
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"PK"
+        file.seek(0)
+        if not zipped:
+            yield "array", file, path.stat().st_size
+            return
+        with _damage():
+            archive = zipfile.ZipFile(file)
+        for entry in archive.infolist():
+            if entry.filename.endswith(".npy"):
+                with _damage():
+                    member = archive.open(entry)
+                with member:
+                    yield entry.filename.removesuffix(".npy"), member, entry.file_size
+
+
+def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
+    with _damage():
+        version = npy.read_magic(file)
+        start = file.tell()
+        if int.from_bytes(file.read(2 if version == (1, 0) else 4), "little") > 10_000:
+            raise ValueError
+        file.seek(start)
+        shape, _, dtype = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        raise KinepatchError("it holds pickled Python objects, which could run code. Save plain arrays.")
+    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > size - file.tell():
+        raise KinepatchError(f"it is cut off: its header claims an array of {shape}, which is more than it holds.")
+    check_size(math.prod(shape) * max(8, dtype.itemsize))
+    return shape
