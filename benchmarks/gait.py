@@ -52,7 +52,30 @@ def recognition(folder):
     for name, plan in (plans | {"gait, common bone lengths": with_common_skeleton()}).items():
         print(f"  {name}:", *(scores(plan, [each], folder) for each in sets), sep="   ")
     for half, name in enumerate(("the people that the settings were chosen on", "the other people")):
-        print(f"  gait, {name}:", *(scores(plans["gait"], sorted(s.iterdir())[half::2], folder) for s in sets), sep="   ")
+        print(
+            f"  gait, {name}:", *(scores(plans["gait"], sorted(s.iterdir())[half::2], folder) for s in sets), sep="   "
+        )
+
+
+def open_set(folder):
+    """Three quarters of the people are enrolled without their last walk. That walk and all others are identified."""
+    for data in (DATA / "cmu-walks", DATA / "kinect-walks"):
+        walks = [sorted([*person.glob("*.amc"), *person.glob("*.txt")]) for person in sorted(data.iterdir())]
+        named, refused = [], []
+        for quarter in range(4):
+            known = [takes for place, takes in enumerate(walks) if place % 4 != quarter]
+            Batch(Plan.open("gait-enrol"), folder).run([walk for takes in known for walk in takes[:-1] or takes])
+            plan = Plan.open("gait-identify", {"identify.gallery": str(folder / "gallery.npz")})
+            new, strange = [takes[-1] for takes in known if len(takes) > 1], [takes[-1] for takes in walks[quarter::4]]
+            for outcome in Batch(plan, folder).run(new + strange)[:-1]:
+                answer = outcome.recording.notes[-1].split()[1]
+                if outcome.recording.path in new:
+                    named.append(answer == outcome.recording.label)
+                else:
+                    refused.append(answer == "unknown")
+        print(
+            f"{data.name}: {sum(named)} of {len(named)} known walks named, {sum(refused)} of {len(refused)} strangers refused"
+        )
 
 
 def command(folder):
@@ -60,11 +83,16 @@ def command(folder):
         [sys.executable, "-m", "kinepatch.runtime", "run", "gait", DATA / "cmu-walks", "-o", folder],
         [sys.executable, "-c", READING, DATA / "cmu-walks"],
     )
-    whole, reading = best_times(*(lambda c=c: subprocess.run(c, check=True, capture_output=True) for c in commands), rounds=3)
-    print(f"run gait on cmu-walks: {whole:.2f} s, starting and reading {reading:.2f} s, {whole / reading:.2f}x (goal 2)")
+    whole, reading = best_times(
+        *(lambda c=c: subprocess.run(c, check=True, capture_output=True) for c in commands), rounds=3
+    )
+    print(
+        f"run gait on cmu-walks: {whole:.2f} s, starting and reading {reading:.2f} s, {whole / reading:.2f}x (goal 2)"
+    )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         command(Path(scratch))
         recognition(Path(scratch))
+        open_set(Path(scratch))

@@ -21,3 +21,8 @@ class JointValues(Block):
 
     values: np.ndarray
     """(frames, joints) or (frames, joints, components), in the header's unit. A missing value is NaN."""
+
+
+@dataclass(slots=True, eq=False)
+class Signals(JointValues):
+    """Named numbers that need not belong to joints. `values` is (frames, signals), and a slash in a name makes a path."""

@@ -29,9 +29,15 @@ class Aligner:
         self._waiting: list[dict[Key, list[Block]]] = [{} for _ in wired]
         self._released: dict[Key, float] = {}
 
+    def emptied(self) -> "Aligner":
+        return Aligner(self._wired)
+
     def add(self, index: int, block: Block) -> None:
         key = _SHARED if index and block.header.recording.shared else stream_key(block)
-        self._waiting[index].setdefault(key, []).append(block)
+        held = self._waiting[index].setdefault(key, [])
+        if held and held[0].header is not block.header and _form(held[0]) != _form(block):
+            held.clear()  # A live stream has changed, and the old items cannot be joined to the new.
+        held.append(block)
 
     def ready(self, overdue: float = -inf) -> Iterator[list[Block | None]]:
         """The lined-up inputs that can be given now. Items up to the time `overdue` wait no longer."""
@@ -62,6 +68,10 @@ class Aligner:
             for blocks, before in ((streams.get(key), time), (streams.get(_SHARED), slowest)):
                 if blocks and len(block := _merged(blocks)) > 1:
                     blocks[0] = block[max(0, int(np.searchsorted(block.times, before, "right")) - 1) :]
+
+
+def _form(block: Block) -> tuple[object, ...]:
+    return type(block), block.header.rate, block.header.layout.names
 
 
 def _merged(blocks: list[Block]) -> Block:

@@ -1,7 +1,7 @@
 """Running a plan over recordings: each on its own, then the nodes that need them all."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from .blocks import Block, Recording
 from .errors import KinepatchError, explain
 from .executor import Executor
+from .live import LiveRun
 from .patch import Port
 from .plan import Plan
 from .playback import Progress, companions, list_recordings, play
@@ -56,6 +57,16 @@ class Batch:
         if sound and self.plan.after_data_set():
             outcomes.append(self._run_data_set(sound))
         return outcomes
+
+    def run_live(self, inputs: Sequence[Path], started: Callable[[LiveRun], None]) -> Outcome:
+        """Run a live plan until it is stopped, through the `LiveRun` that `started` is given."""
+        with Results(self.folder, map(file_identity, [*self.plan.files, *self._parameter_files(), *inputs])) as results:
+            live = LiveRun(self.plan, inputs, results)
+            started(live)
+            live.run()
+            hashes = fingerprints([path for recording in live.recordings for path in recording.files])
+            write_record(results, live.plan, live.recordings, hashes)
+            return Outcome(next(iter(live.recordings), Recording("live")), results.commit(), frames=live.frames)
 
     def _parameter_files(self) -> list[Path]:
         return [

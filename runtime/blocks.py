@@ -16,6 +16,8 @@ class Layout:
     names: tuple[str, ...]
     links: tuple[tuple[int, int], ...] = ()
     kind: str = ""
+    groups: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """Named groups of channels, where the source has worked out what they are."""
 
     @cached_property
     def link_array(self) -> np.ndarray:
@@ -36,7 +38,10 @@ class Layout:
             return self
         places = {channel: place for place, channel in enumerate(kept)}
         links = tuple((places[a], places[b]) for a, b in self.links if a in places and b in places)
-        return Layout(tuple(self.names[channel] for channel in kept), links)
+        groups = tuple(
+            (name, tuple(map(places.__getitem__, of))) for name, of in self.groups if places.keys() >= set(of)
+        )
+        return Layout(tuple(self.names[channel] for channel in kept), links, self.kind if groups else "", groups)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The subcommands `run`, `check` and `nodes`."""
 
 import json
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +12,6 @@ from pathlib import Path
 import click
 
 from .notices import listening
-
 
 
 def parse_settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -54,8 +54,13 @@ def run(
     from .summary import conclusion, details
 
     plan = Plan.open(patch, settings)
-    with progress_bar(plan.name) as progress:
-        outcomes = Batch(plan, output, block, realtime, jobs).run(inputs, progress)
+    batch = Batch(plan, output, block, realtime, jobs)
+    if plan.is_live:
+        with live_messages():
+            outcomes = [batch.run_live(inputs, lambda live: on_interrupt(live.stop))]
+    else:
+        with progress_bar(plan.name) as progress:
+            outcomes = batch.run(inputs, progress)
     for line in details(outcomes):
         click.echo(line)
     errors = [outcome.error for outcome in outcomes if outcome.error]
@@ -64,6 +69,24 @@ def run(
     if verdict := conclusion(plan.name, outcomes, output, time.perf_counter() - started):
         click.echo(verdict)
     sys.exit(1 if errors else 0)
+
+
+def on_interrupt(act: Callable[[], None]) -> None:
+    """Have Ctrl-C and a polite kill call this, and not cut the work short."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: act())
+
+
+@contextmanager
+def live_messages() -> Iterator[None]:
+    """Print what a live patch logs, with the time of day."""
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    log = logging.getLogger("kinepatch")
+    log.setLevel(logging.INFO)
+    with listening(cache(lambda text: log.info("%s", text))):
+        yield
 
 
 @contextmanager
@@ -87,12 +110,14 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 @settings_option
 def check(patch: str, settings: dict[str, str]) -> None:
     """Find a patch's mistakes without running it."""
+    from .controls import check_controls
     from .errors import KinepatchError
     from .plan import Plan
 
     plan = Plan.open(patch, settings)
     if not plan.sources:
         raise KinepatchError(f"{patch}: the patch has no source node.")
+    check_controls(plan)
     for name, step in plan.steps.items():
         for key, value in step.parameters.items():
             if isinstance(value, Path) and not value.exists():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from .blocks import Block
-from .node import WHOLE_RECORDING, Node, Source, Writer
+from .node import WHOLE_RECORDING, Node, Sender, Source, Writer
 from .parameters import Parameter, without_none
 from .windows import Window
 
@@ -55,6 +55,10 @@ class NodeType:
     def is_writer(self) -> bool:
         return issubclass(self.make, Writer)
 
+    @property
+    def is_sender(self) -> bool:
+        return issubclass(self.make, Sender)
+
     def needs(self, need: Need) -> bool:
         return any(port.need == need for port in self.inputs)
 
@@ -76,7 +80,9 @@ def node(declared: Declared) -> Declared:
         raise TypeError(f"node '{declared.__name__}' must annotate its result, as that is its output")
     if issubclass(make, Source):
         inputs: tuple[PortType, ...] = ()
-        outputs = _outputs(get_args(hints["return"])[0])
+        yielded = get_args(hints["return"])[0]
+        kinds = [kind for kind in get_args(yielded) or [yielded] if isinstance(kind, type) and issubclass(kind, Block)]
+        outputs = _outputs(kinds[0]) if kinds else ()
     else:
         names = [name for name in inspect.signature(method).parameters if name != "self" and name not in parameters]
         inputs, outputs = tuple(_input(name, hints.get(name)) for name in names), _outputs(hints["return"])

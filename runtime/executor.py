@@ -25,6 +25,12 @@ class Executor(GraphExecutor):
         Where writers put their files. Without it they do not run.
     on_error
         Told of a node's failure, after which the other branches go on. Without it, the failure is raised.
+    restart
+        Whether a node that failed starts afresh, and does not stop its branch.
+    sending
+        Whether senders run. They do in any case with `results`.
+    earlier
+        An executor to take over from. Nodes that have not changed keep their memory, and the others are closed.
     """
 
     def __init__(
@@ -33,10 +39,13 @@ class Executor(GraphExecutor):
         only: Collection[str] | None = None,
         results: Results | None = None,
         on_error: Callable[[NodeError], None] | None = None,
+        restart: bool = False,
+        sending: bool = False,
+        earlier: "Executor | None" = None,
     ) -> None:
         graph = _graph_of(plan)
         super().__init__(graph)
-        self._plan, self._on_error = plan, on_error
+        self._plan, self._on_error, self._restart = plan, on_error, restart
         self._rate: float | None = None
         self._delays: dict[str, float] = {}
         self._stations = {
@@ -45,7 +54,10 @@ class Executor(GraphExecutor):
             if not (step := plan.steps[name]).type.is_source
             and (only is None or name in only)
             and (results or not step.type.is_writer)
+            and (results or sending or not step.type.is_sender)
         }
+        if earlier:
+            self._take_over(earlier)
         self._stopped: set[str] = set()
         self._receivers: dict[Port, list[Receiver]] = {}
         for name, shape in graph.shapes.items():
@@ -55,6 +67,28 @@ class Executor(GraphExecutor):
                 for target in graph.targets(Port(name, output)):
                     if station := self._stations.get(target.node):
                         receivers.append(station.inboxes[graph.shapes[target.node].inputs.index(target.name)].append)
+
+    def _take_over(self, earlier: "Executor") -> None:
+        for name, station in earlier._stations.items():
+            if name in self._stations and station.step == self._stations[name].step:
+                self._stations[name] = station
+                station.receivers = [[] for _ in station.receivers]
+            else:
+                earlier._attempt(station, station.close)
+
+    def open(self, strict: bool = True) -> None:
+        """Let the senders take their sockets now. With `strict`, a failure is raised even if others are not."""
+        for station in self._stations.values():
+            self._attempt(station, station.open, strict=strict)
+
+    def close(self) -> None:
+        for station in self._stations.values():
+            station.close()
+
+    def forget(self) -> None:
+        """Have every node start afresh."""
+        for station in self._stations.values():
+            station.forget()
 
     def watch(self, port: Port, receive: Receiver) -> None:
         """Have `receive` called with every block that leaves this output."""
@@ -85,7 +119,7 @@ class Executor(GraphExecutor):
         """The time spent in each node so far."""
         return {name: station.seconds for name, station in self._stations.items()}
 
-    def _attempt(self, station: Station, action: Callable[..., None], *arguments: float) -> None:
+    def _attempt(self, station: Station, action: Callable[..., None], *arguments: float, strict: bool = False) -> None:
         if station.name in self._stopped:
             for inbox in station.inboxes:
                 inbox.clear()
@@ -95,9 +129,12 @@ class Executor(GraphExecutor):
             action(*arguments)
         except Exception as cause:
             failure = station.failure(cause)
-            if self._on_error is None:
+            if self._on_error is None or strict:
                 raise failure from cause
-            self._stopped |= self._plan.downstream([station.name])
+            if self._restart:
+                station.forget()
+            else:
+                self._stopped |= self._plan.downstream([station.name])
             self._on_error(failure)
         station.seconds += perf_counter() - start
 

@@ -51,6 +51,20 @@ class Writer(Node):
     results: "Results"
 
 
+class Sender(Node):
+    """A node that talks to the world outside, and so does not run while a file is only previewed.
+
+    One instance serves all recordings and performers. It exists before the first block, so it gets `tick` from the
+    start, and `start` is called for each performer.
+    """
+
+    def open(self) -> None:
+        """Take sockets and the like."""
+
+    def close(self) -> None:
+        """Give them back."""
+
+
 class Source(Node):
     """A node without inputs. The type that `read` yields is its output."""
 
@@ -61,5 +75,13 @@ class Source(Node):
         raise NotImplementedError
 
     def read(self, recording: Recording, frames: int) -> Iterator[Any]:
-        """Yield blocks of at most `frames` items. A live source yields None, several times a second, while silent."""
+        """Yield blocks of at most `frames` items.
+
+        A live source's times rise from about 0. While silent it yields None, at least twenty times a second. It may
+        also yield a `Command`. When its rate or its channels change, the nodes downstream start afresh.
+        """
         raise NotImplementedError
+
+    def rehearsal(self) -> Iterator[Block]:
+        """Some made-up blocks like its real ones, which a live run uses to warm its kernels."""
+        return iter(())

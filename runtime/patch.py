@@ -91,6 +91,8 @@ class Patch(_Part, frozen=True):
     wires: tuple[Wire, ...] = ()
     inputs: dict[str, tuple[PortText, ...]] = {}
     outputs: dict[str, PortText] = {}
+    controls: dict[str, dict[str, tuple[float, float] | None]] = {}
+    presets: dict[str, dict[str, Any]] = {}
     notes: tuple[Note, ...] = ()
     views: tuple[View, ...] = ()
     editor: dict[str, Any] = {}
@@ -119,7 +121,7 @@ def _wire(_: type, text: Any) -> Wire:
 
 
 def _check_names(patch: Patch) -> None:
-    for name in (*patch.nodes, *patch.inputs, *patch.outputs):
+    for name in (*patch.nodes, *patch.inputs, *patch.outputs, *patch.controls, *patch.presets):
         if not re.fullmatch(NAME, name):
             raise KinepatchError(f"the name {name!r} may hold only letters, digits, '_' and '-'.")
     for entry in patch.nodes.values():

@@ -84,7 +84,12 @@ class Plan:
     @property
     def sources(self) -> list[str]:
         """The source nodes, in the patch's order. The first is the one that inputs are given to."""
-        return [name for name in self._placed if name in self.steps and self.steps[name].type.is_source]
+        found = [name for name in self._placed if name in self.steps and self.steps[name].type.is_source]
+        return sorted(found, key=lambda name: not self.steps[name].type.outputs)
+
+    @property
+    def is_live(self) -> bool:
+        return any(self.steps[name].type.is_live for name in self.sources)
 
     def output(self, port: Port) -> Port:
         """The output that really carries a port's data, behind any subpatch or bypassed node."""

@@ -1,7 +1,7 @@
 """Playing one recording from a plan's sources into an executor."""
 
 import time
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from math import inf
@@ -24,7 +24,7 @@ BLOCK_FRAMES = 2048
 """Large enough to hide the cost of a call, and small enough to stay in the processor's cache."""
 
 
-def _source(plan: Plan, name: str) -> Source:
+def source_of(plan: Plan, name: str) -> Source:
     source = plan.steps[name].make()
     assert isinstance(source, Source)
     return source
@@ -34,12 +34,12 @@ def list_recordings(plan: Plan, inputs: Sequence[Path] = ()) -> list[Recording]:
     """What the plan's first source has to play."""
     if not plan.sources:
         raise KinepatchError(f"{plan.name}: the patch has no source node.")
-    return _source(plan, plan.sources[0]).recordings(inputs)
+    return source_of(plan, plan.sources[0]).recordings(inputs)
 
 
 def companions(plan: Plan) -> list[Recording]:
     """The recording of each source after the first. These play beside every recording of the first."""
-    found = [_source(plan, name).recordings(())[0] for name in plan.sources[1:]]
+    found = [source_of(plan, name).recordings(())[0] for name in plan.sources[1:]]
     for recording in found:
         recording.shared = True
     return found
@@ -47,7 +47,7 @@ def companions(plan: Plan) -> list[Recording]:
 
 def arrivals(plan: Plan, recordings: Sequence[Recording], frames: int) -> Generator[Arrival, None, None]:
     """The blocks of one recording for each source, merged so that none runs far ahead of the others."""
-    streams = {name: _read(plan, name, each, frames) for name, each in zip(plan.sources, recordings, strict=True)}
+    streams = {name: read_source(plan, name, each, frames) for name, each in zip(plan.sources, recordings, strict=True)}
     reached = dict.fromkeys(streams, -inf)
     while reached:
         name = min(reached, key=reached.__getitem__)
@@ -60,11 +60,14 @@ def arrivals(plan: Plan, recordings: Sequence[Recording], frames: int) -> Genera
         yield port, block
 
 
-def _read(plan: Plan, name: str, recording: Recording, frames: int) -> Iterator[Arrival]:
-    port = Port(name, plan.steps[name].type.outputs[0].name)
+def read_source(plan: Plan, name: str, recording: Recording, frames: int) -> Generator[Arrival, None, None]:
+    port = Port(name, next((output.name for output in plan.steps[name].type.outputs), ""))
     try:
-        for block in _source(plan, name).read(recording, frames):
-            yield port, block
+        blocks = source_of(plan, name).read(recording, frames)
+        try:
+            yield from ((port, block) for block in blocks)
+        finally:
+            getattr(blocks, "close", lambda: None)()
     except KinepatchError:
         raise
     except Exception as error:
@@ -81,10 +84,10 @@ def play(
 ) -> int:
     """Run one recording for each source through the executor, to the end. Returns the first one's frame count."""
     stream = arrivals(plan, recordings, frames or (1 if realtime else BLOCK_FRAMES))
-    if not any(plan.steps[name].type.is_live for name in plan.sources):
-        stream = in_real_time(stream) if realtime else read_ahead(stream)
+    stream = in_real_time(stream) if realtime else read_ahead(stream)
     offset, latest, played = -time.perf_counter(), -inf, 0
-    with closing(stream):
+    with closing(stream), closing(executor):
+        executor.open()
         for port, block in stream:
             if block is None:
                 executor.tick(time.perf_counter() + offset)
@@ -94,7 +97,7 @@ def play(
             if block.header.recording is recordings[0] and block.times[-1] > latest:
                 latest, played = block.times[-1], played + len(block)
             progress(min(1.0, played / recordings[0].frames) if recordings[0].frames else 0.0)
-    executor.finish()
+        executor.finish()
     return played
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,12 +32,15 @@ class Results:
         self.folder = folder
         self._protected = set(protected) - {None}
         self._staged: dict[Path, StagedFile] = {}
+        self._lasting: dict[Path, BinaryIO] = {}
         self._new_folders: list[Path] = []
 
     def __enter__(self) -> "Results":
         return self
 
     def __exit__(self, *_: object) -> None:
+        for file in self._lasting.values():
+            file.close()
         for staged in self._staged.values():
             with suppress(OSError):
                 staged.discard()
@@ -46,7 +50,7 @@ class Results:
 
     @property
     def paths(self) -> list[Path]:
-        return list(self._staged)
+        return [*self._staged, *self._lasting]
 
     def create(self, header: Header, suffix: str) -> BinaryIO:
         """Open `<recording><suffix>`, or `<recording>.<performer><suffix>` for one of several performers."""
@@ -69,6 +73,16 @@ class Results:
             raise KinepatchError(f"the folder {path.parent} cannot be made: {error.strerror}.") from error
         self._staged[path] = StagedFile(path)
         return self._staged[path].file
+
+    def create_lasting(self, stem: str, suffix: str) -> BinaryIO:
+        """Open a file that is in place at once, so that a kill loses nothing. Its name is numbered until it is new."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            path = self.folder / f"{safe_name(stem)}{f'-{number}' if number > 1 else ''}{suffix}"
+            with suppress(FileExistsError):
+                self._lasting[path] = path.open("xb", buffering=0)
+                return self._lasting[path]
+        raise AssertionError
 
     def commit(self) -> list[Path]:
         for staged in self._staged.values():

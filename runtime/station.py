@@ -7,7 +7,7 @@ from typing import Any
 from .align import Aligner, Key, stream_key
 from .blocks import Block, Header
 from .errors import KinepatchError, explain
-from .node import Node, Writer
+from .node import Node, Sender, Writer
 from .plan import Step
 from .results import Results
 from .windows import History
@@ -49,7 +49,7 @@ class Station:
         self.inboxes: list[list[Block]] = [[] for _ in step.type.inputs]
         self.receivers: list[list[Receiver]] = [[] for _ in step.type.outputs]
         self.seconds = 0.0
-        self._step, self._results = step, results
+        self.step, self._results = step, results
         self._windowed = step.type.needs("window")
         self._gathers = step.type.needs("recording")
         self._takes_all = step.type.needs("data set")
@@ -57,6 +57,28 @@ class Station:
         self._aligner = Aligner(wired) if len(wired) > 1 else None
         self._lanes: dict[Key, _Lane] = {}
         self._current: Block | None = None
+        self._sender: Sender | None = None
+
+    def open(self) -> None:
+        """Let a sender take its sockets."""
+        if self.step.type.is_sender and self._sender is None:
+            sender = self.step.make()
+            assert isinstance(sender, Sender)
+            sender.open()
+            self._sender = sender
+
+    def close(self) -> None:
+        sender, self._sender = self._sender, None
+        if sender:
+            sender.close()
+
+    def forget(self) -> None:
+        """Start afresh with the next block. A writer carries on with its file."""
+        for inbox in self.inboxes:
+            inbox.clear()
+        self._aligner = self._aligner and self._aligner.emptied()
+        if not self.step.type.is_writer:
+            self._lanes.clear()
 
     def advance(self, overdue: float = -inf) -> None:
         """Process what has arrived."""
@@ -74,14 +96,14 @@ class Station:
             inbox.clear()
         for inputs in self._aligner.ready(overdue):
             if all(
-                block is not None or port.optional for block, port in zip(inputs, self._step.type.inputs, strict=True)
+                block is not None or port.optional for block, port in zip(inputs, self.step.type.inputs, strict=True)
             ):
                 self._take(inputs)
 
     def tick(self, now: float, overdue: float) -> None:
         self.advance(overdue)
-        for lane in self._lanes.values():
-            self._emit(lane.node.tick(now))
+        for node in [self._sender] if self._sender else [lane.node for lane in self._lanes.values()]:
+            self._emit(node.tick(now))
 
     def finish(self) -> None:
         if self._takes_all:
@@ -105,7 +127,9 @@ class Station:
 
     def _take(self, inputs: list[Any]) -> None:
         first = self._current = inputs[0]
-        lane = self._lanes.get(stream_key(first)) or self._open(first)
+        lane = self._lanes.get(stream_key(first))
+        if lane is None or (lane.header is not first.header and self._is_outdated(lane.header, first.header)):
+            lane = self._open(first)
         if self._gathers:
             lane.gathered.append(inputs)
         elif self._windowed:
@@ -115,16 +139,24 @@ class Station:
         else:
             self._emit(lane.node.process(*inputs))
 
+    def _is_outdated(self, old: Header, new: Header) -> bool:
+        """Whether a live stream has changed so much that the node has to start afresh."""
+        renamed = old.layout is not new.layout and old.layout.names != new.layout.names
+        if renamed and self.step.type.is_writer and not self.step.type.is_sender:
+            raise KinepatchError("the stream's channels have changed, so its file cannot go on.")
+        return renamed or (old.rate != new.rate and not self.step.type.is_writer)
+
     def _describe(self, lane: _Lane, windows: list[Any]) -> None:
         if windows[0] is None:
             return
         if len(windows) > 1:
-            ports = self._step.type.inputs
+            ports = self.step.type.inputs
             windows = [w.now if w and p.need != "window" else w for w, p in zip(windows, ports, strict=True)]
         self._emit(lane.node.process(*windows))
 
     def _open(self, first: Block) -> _Lane:
-        node = self._step.make()
+        self.open()
+        node = self._sender or self.step.make()
         if isinstance(node, Writer) and self._results:
             node.results = self._results
         lane = self._lanes[stream_key(first)] = _Lane(node, first.header)
@@ -136,7 +168,7 @@ class Station:
     def _take_all(self) -> None:
         """Call a data-set node once, with a block for each recording and performer."""
         inputs: list[Any] = []
-        for port, inbox in zip(self._step.type.inputs, self.inboxes, strict=True):
+        for port, inbox in zip(self.step.type.inputs, self.inboxes, strict=True):
             streams: dict[Key, list[Block]] = {}
             for block in inbox:
                 streams.setdefault(stream_key(block), []).append(block)
@@ -150,7 +182,7 @@ class Station:
         if result is None:
             return
         members = result if len(self.receivers) > 1 else (result,)
-        for port, receivers, member in zip(self._step.type.outputs, self.receivers, members, strict=True):
+        for port, receivers, member in zip(self.step.type.outputs, self.receivers, members, strict=True):
             for block in member if isinstance(member, list) else () if member is None else (member,):
                 if not isinstance(block, port.kind):
                     raise TypeError(f"it declares {port.kind.__name__} but returned {type(block).__name__}")

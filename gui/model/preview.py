@@ -84,7 +84,7 @@ class Preview:
     ) -> Snapshot:
         """Bring every node up to date, and fetch what these outputs carry."""
         snapshot = Snapshot()
-        if not plan.sources or any(plan.steps[name].type.is_live for name in plan.sources):
+        if not plan.sources or plan.is_live:
             return snapshot
         try:
             found = self._listed(plan)
@@ -238,7 +238,7 @@ def _signatures(plan: Plan, played: str) -> dict[str, str]:
     """For each node that is not a writer, a digest of everything that its output depends on."""
     signatures: dict[str, str] = {}
     for name, step in plan.steps.items():
-        if not step.type.is_writer:
+        if not (step.type.is_writer or step.type.is_sender):
             feeds = [(key, signatures.get(feed.node), feed.name) for key, feed in sorted(step.feeds.items())]
             facts = step.type_name, [_stamp(value) for value in step.parameters.values()], feeds or played
             signatures[name] = hashlib.sha256(ascii(facts).encode()).hexdigest()

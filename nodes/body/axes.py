@@ -49,7 +49,7 @@ class BodyAxes(Node):
         return Reach.of_window(self.window, self.look_ahead, rate)
 
     def start(self, header: Header) -> None:
-        layout, self._body = header.layout, recognise(header.layout.names)
+        layout, self._body = header.layout, recognise(header.layout)
         static = {point for joint in _STATIC if self.drop_static for point in self._body.members.get(joint, ())}
         self._kept = [point for point in range(len(layout.names)) if point not in static]
         self._header = header._replace(layout=layout.subset(self._kept))
@@ -80,7 +80,7 @@ def _bones(positions: np.ndarray, layout: Layout) -> np.ndarray:
 
 @node
 def common_skeleton(takes: list[Motion]) -> list[Motion]:
-    """Give every performer the mean bone lengths of all recordings, so that size and build no longer tell them apart."""
+    """Give every performer the mean bone lengths of all recordings, so that build no longer tells them apart."""
     first = takes[0].header
     for take in takes:
         if take.header.layout != first.layout:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .puppet import FORWARD, INDEX, minimum_jerk, shift_weight, with_noise
-from .synthetic import _stance, _times
+from .synthetic import frame_times, stance
 
 SECONDS = 24.0
 
@@ -36,8 +36,8 @@ _SLIP = 0.15  # How far an echo strays from its model, as a share of the range.
 
 def echo_dance(rate: float = 100.0, *, delay: float = 0.2, noise: float = 0.0003, seed: int = 0) -> np.ndarray:
     """Body20 positions (frames, 20, 3), led as `LEADS` says. The echo comes `delay` seconds late, and is not exact."""
-    times, random = _times(rate, SECONDS), np.random.default_rng(seed)
-    angles = _stance(len(times))
+    times, random = frame_times(rate, SECONDS), np.random.default_rng(seed)
+    angles = stance(len(times))
     for lead in LEADS:
         beats = random.uniform(*_BEATS, round((lead.end - lead.start - _PAUSE) / np.mean(_BEATS)))
         beats *= (lead.end - lead.start - _PAUSE) / beats.sum()

@@ -65,7 +65,7 @@ def _fill(members: dict[str, list[int]], more: dict[str, list[int]]) -> None:
 
 
 def _joints_by_words(names: Sequence[str], linked: bool) -> dict[str, list[int]]:
-    words = [_words(name) for name in names]
+    words = [side_and_words(name) for name in names]
     members = _matches(words, _LIMB_WORDS)
     if linked or not any(joint.endswith(("elbow", "knee")) for joint in members):
         segments = _matches(words, _SEGMENT_WORDS)
@@ -75,7 +75,7 @@ def _joints_by_words(names: Sequence[str], linked: bool) -> dict[str, list[int]]
     return members
 
 
-def _words(name: str) -> tuple[str, list[str]]:
+def side_and_words(name: str) -> tuple[str, list[str]]:
     """A name's side, if it has one, and its words: first those joined in pairs, as in "upper arm"."""
     parts = [part.lower() for part in re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*", name.rpartition(":")[2])]
     side = next((_SIDES[bare] for part in parts if (bare := part.rstrip("0123456789")) in _SIDES), "")

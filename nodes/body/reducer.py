@@ -49,7 +49,7 @@ class JointReducer(Node):
         return Reach(ahead + round(self.max_gap * rate) + 2, ahead)
 
     def start(self, header: Header) -> None:
-        body = recognise(header.layout.names, self.mapping)
+        body = recognise(header.layout, self.mapping)
         measured = [joint for joint in JOINTS if joint in body.members]
         derived = [joint for joint in JOINTS if joint not in body.members]
         self._members = np.concatenate([body.members[joint] for joint in measured]).astype(np.int64)

@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from ...runtime.blocks import Layout
 from ...runtime.documents import parse_json, read_text, structured
 from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.files import user_folder, write_whole
@@ -24,6 +25,7 @@ class _RigFile(msgspec.Struct, forbid_unknown_fields=True):
     joints: dict[str, list[str] | str]
     about: str = ""
     sides: tuple[str, str] = _SIDES
+    needs: list[str] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Rig:
 
     name: str
     joints: Mapping[str, tuple[tuple[str, ...], ...]]
+    needs: tuple[str, ...] = ()
+    """Points that tell it from a rig with much the same names."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +93,12 @@ def load_rig(path: Path) -> Rig:
                 if joint not in JOINTS:
                     raise KinepatchError(f"'{key}' is not a body20 joint.{suggestion(joint, JOINTS)}")
                 names = [points] if isinstance(points, str) else points
-                sided = [name.replace("*", mark) if "*" in key else name for name in names]
+                marks = mark.split("|") if "*" in key else ["*"]
+                sided = ["|".join(name.replace("*", spelling) for spelling in marks) for name in names]
                 joints[joint] = tuple(tuple(map(plain, name.split("|"))) for name in sided)
     except KinepatchError as error:
         raise KinepatchError(f"{path} cannot be read as a marker mapping: {error}") from None
-    return Rig(path.stem, joints)
+    return Rig(path.stem, joints, tuple(map(plain, table.needs)))
 
 
 def save_rig(path: Path, joints: Mapping[str, Sequence[str]]) -> None:
@@ -130,8 +135,9 @@ def _find_bodies(names: tuple[str, ...], rigs: tuple[Rig, ...]) -> list[Body]:
     for rig in rigs:
         wanted = {name for points in rig.joints.values() for point in points for name in point}
         prefixes = Counter(name[:cut] for name in index for cut in range(len(name)) if name[cut:] in wanted)
-        found += [_fit(rig, prefix, index) for prefix, count in prefixes.items() if count >= min(5, len(wanted))]
-    found.sort(key=lambda body: (len(body.lacking), -len(body.members) * body.completeness))
+        likely = (prefix for prefix, count in prefixes.items() if count >= min(5, len(wanted)))
+        found += [_fit(rig, prefix, index) for prefix in likely if all(prefix + name in index for name in rig.needs)]
+    found.sort(key=lambda body: (len(body.lacking), -len(body.members), -body.completeness))
     bodies: list[Body] = []
     taken: set[int] = set()
     for body in found:
@@ -156,11 +162,14 @@ class UnknownBodyError(KinepatchError):
     """The points' names fit no rig. The user can supply a mapping."""
 
 
-def recognise(names: Sequence[str], mapping: Path | None = None) -> Body:
-    """The one whole body among these names."""
+def recognise(layout: Layout, mapping: Path | None = None) -> Body:
+    """The one whole body among these points: by a mapping, by the tables, or as the source worked it out."""
+    names = layout.names
     bodies = find_bodies(names, [load_rig(mapping)] if mapping else None)
     if bodies and not bodies[0].lacking:
         return bodies[0]
+    if layout.groups and not mapping and not (body := Body(layout.kind, "", dict(layout.groups))).lacking:
+        return body
     advice = "Assign points to joints in the editor, or give the joint reducer a 'mapping' file."
     if bodies and (mapping or len(bodies[0].members) >= 6):
         lacking = ", ".join(bodies[0].lacking)

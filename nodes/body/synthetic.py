@@ -101,8 +101,8 @@ SECONDS = float(np.ceil(PIVOTS[-1].end + _OVERLAP + _TRAIL_SECONDS))
 
 def dance(rate: float = 100.0, *, noise: float = 0.0003, seed: int = 0) -> np.ndarray:
     """A looping phrase of `SECONDS`, led by the joints in `PIVOTS`, with sensor noise in metres."""
-    times = _times(rate, SECONDS)
-    angles = _stance(len(times))
+    times = frame_times(rate, SECONDS)
+    angles = stance(len(times))
     cycle = 2 * np.pi * times / SECONDS
     lean = _SWAY_DEGREES * np.sin(_SWAYS * cycle)
     held, held_lean = dict.fromkeys(JOINTS, _ZERO) | _STANCE, 0.0
@@ -129,26 +129,26 @@ def swing(joint: str, rate: float = 100.0, seconds: float = 4.0, *, noise: float
     if joint not in INDEX or not children(INDEX[joint]):
         pivots = ", ".join(name for name in JOINTS if children(INDEX[name]))
         raise ValueError(f"nothing swings about {joint!r}: choose from {pivots}")
-    times = _times(rate, seconds)
-    angles = _stance(len(times))
+    times = frame_times(rate, seconds)
+    angles = stance(len(times))
     middle, reach = _SWINGS.get(joint.removeprefix("left_").removeprefix("right_"), (0, 25))
     angles[INDEX[joint], FORWARD] += middle + reach * np.sin(2 * np.pi * times)
-    standing = pose(_stance(1))
+    standing = pose(stance(1))
     return with_noise(pose(angles) + (on_floor(standing) - standing), noise, seed)
 
 
 def still(rate: float = 100.0, seconds: float = 4.0, *, noise: float = 0.0, seed: int = 0) -> np.ndarray:
     """A body that stands and does not move."""
-    return with_noise(on_floor(pose(_stance(1))).repeat(len(_times(rate, seconds)), axis=0), noise, seed)
+    return with_noise(on_floor(pose(stance(1))).repeat(len(frame_times(rate, seconds)), axis=0), noise, seed)
 
 
-def _times(rate: float, seconds: float) -> np.ndarray:
+def frame_times(rate: float, seconds: float) -> np.ndarray:
     if not (0 < rate < np.inf and 0 <= seconds < np.inf):
         raise ValueError(f"cannot make {seconds:g} s of movement at {rate:g} frames a second")
     return np.arange(round(rate * seconds)) / rate
 
 
-def _stance(frames: int) -> np.ndarray:
+def stance(frames: int) -> np.ndarray:
     """The angles (20, 3, frames) of standing at ease."""
     return np.array([_STANCE.get(name, _ZERO) for name in JOINTS], dtype=float)[:, :, None].repeat(frames, axis=2)
 

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from ...runtime.blocks import Recording
 from ...runtime.errors import KinepatchError
-from .readers import is_recording
+from ...runtime.results import safe_name
+from .readers import is_recording, takes_in
 
 
 def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
@@ -39,9 +40,22 @@ def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
         for names in clashing:
             del names[0]
     return [
-        Recording(names[0], path, full.parent.name)
+        Recording(
+            f"{names[0]}.{safe_name(take)}" if take else names[0],
+            path,
+            full.parent.name,
+            facts={"take": take} if take else {},
+        )
         for names, (full, (path, _)) in zip(options, found.items(), strict=True)
+        for take in _takes(path)
     ]
+
+
+def _takes(path: Path) -> list[str]:
+    try:
+        return takes_in(path) or [""]
+    except (KinepatchError, OSError):
+        return [""]  # Opening it will say what is wrong, and the other recordings go on.
 
 
 def _absolute(path: Path) -> Path:

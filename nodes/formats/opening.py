@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...runtime.blocks import Header, Layout, Recording
+from ..body.hierarchy import body_from_hierarchy
 from ..body.rigs import Body, find_bodies, plain
 from ..body.skeleton import BODY20
 from ..ports import Motion
@@ -29,6 +30,7 @@ class Choices:
     up: str = "auto"
     rate: float | None = None
     keep_rest_pose: bool = False
+    mirror: str = "auto"
 
 
 @dataclass
@@ -43,16 +45,21 @@ class OpenTake:
         raw, recording = self.raw, self.recording
         self._chunks, sample, leading = _probed(raw.chunks)
         bodies = [body for body in find_bodies(raw.names) if not body.lacking]
-        self._facts: dict[str, Any] = {"assumed": []}
+        layout = BODY20 if raw.names == BODY20.names else Layout(raw.names, raw.links)
+        if not bodies and (body := body_from_hierarchy(layout, sample)):
+            bodies, layout = [body], Layout(raw.names, raw.links, body.rig, tuple(body.members.items()))
+        self._facts: dict[str, Any] = {"assumed": ["rate"] if raw.rate_assumed and not self.choices.rate else []}
         self._metres = self._settle_unit(sample, bodies)
         up = self._settle_up(sample * self._metres, bodies)
         self._order, self._signs = probe.to_y_up(up)
+        mirror = self._settle_mirror(sample, bodies)
+        self._signs[0] *= -1 if mirror else 1
         self._rest = 0 if self.choices.keep_rest_pose or leading else probe.rest_frames(sample * self._metres)
         if self._rest:
             recording.note("It starts with a rest pose, which is not counted as movement.")
         self.rate = self.choices.rate or raw.rate
         self._streams = [
-            (Header(recording, _layout(raw, points), self.rate, "m", performer), points)
+            (Header(recording, layout if points is None else layout.subset(points), self.rate, "m", performer), points)
             for performer, points in _performers(raw.names, bodies).items()
         ]
         recording.frames = raw.frames
@@ -62,6 +69,7 @@ class OpenTake:
             "rate": self.rate,
             "metres_per_unit": self._metres,
             "up": up,
+            "mirror": "yes" if mirror else "no",
             "skeleton": bodies[0].rig if bodies else None,
             "performers": [header.performer for header, _ in self._streams if header.performer],
             **self._facts,
@@ -75,6 +83,9 @@ class OpenTake:
         if stated and not (size * stated < 0.25 or size * stated > 4):
             return stated
         self._facts["assumed"].append("unit")
+        if self.raw.flat and size > 0:
+            self.recording.note("It is a flat picture: depth is unknown, and lengths are scaled to an adult's size.")
+            return 1 / size
         metres = probe.likeliest_unit(size, True) if size > 0 else probe.likeliest_unit(probe.cloud_size(sample), False)
         if stated:
             self.recording.note(f"The unit that it states cannot be right for a body, so {metres:g} m a unit is used.")
@@ -84,7 +95,18 @@ class OpenTake:
         if self.choices.up != "auto":
             return self.choices.up
         self._facts["assumed"].append("up")
+        if self.raw.flat:
+            return self.raw.up or "y"
         return probe.body_up(bodies[0].joints(sample), self.raw.up) if bodies else probe.cloud_up(sample, self.raw.up)
+
+    def _settle_mirror(self, sample: np.ndarray, bodies: list[Body]) -> bool:
+        if self.choices.mirror != "auto":
+            return self.choices.mirror == "yes"
+        if not bodies or self.raw.flat or not probe.is_mirrored(bodies[0].joints(sample)):
+            return False
+        self._facts["assumed"].append("mirror")
+        self.recording.note("Its axes are left-handed, so X is mirrored. Left and right are as the file names them.")
+        return True
 
     def blocks(self, frames: int) -> Iterator[Motion]:
         """Each performer's movement, in blocks of at most so many frames."""
@@ -142,10 +164,3 @@ def _performers(names: Sequence[str], bodies: list[Body]) -> dict[str, list[int]
             if subject and subjects.count(subject) >= _SMALLEST_BODY:
                 groups[subject] = [point for point, other in enumerate(subjects) if other == subject]
     return groups if len(groups) > 1 else {"": None}
-
-
-def _layout(raw: RawTake, points: list[int] | None) -> Layout:
-    if raw.names == BODY20.names:
-        return BODY20
-    layout = Layout(raw.names, raw.links)
-    return layout if points is None else layout.subset(points)

@@ -48,7 +48,7 @@ def likeliest_unit(size: float, is_body: bool) -> float:
     if not size > 0:
         return 1.0
     # The usual units come first, with room for a child or a giant: a small child in cm is an adult in inches.
-    for unit, least in (("m", 0.5), ("cm", 0.5), ("mm", 0.5), ("cmu", 0.75), ("inch", 0.75), ("dm", 0.75)):
+    for unit, least in (("m", 0.5), ("cm", 0.5), ("mm", 0.5), ("cmu", 0.6), ("inch", 0.75), ("dm", 0.75)):
         if least <= size * UNITS[unit] <= 1.33 and (is_body or unit.endswith("m")):
             return UNITS[unit]
     if is_body:
@@ -77,6 +77,26 @@ def cloud_up(points: np.ndarray, usual: str | None) -> str:
     """The up axis of unnamed points: the usual one, unless they are clearly taller along the other of Y and Z."""
     _, y, z = _extents(points)
     return "z" if z > 1.5 * y else "y" if y > 1.5 * z else usual or ("z" if z > y else "y")
+
+
+def is_mirrored(joints: np.ndarray) -> bool:
+    """Whether a body20 body's knees and feet clearly point to its back, as they do in left-handed axes."""
+
+    def at(joint: str) -> np.ndarray:
+        return joints[:, [JOINTS.index(f"{side}_{joint}") for side in ("left", "right")]]
+
+    with _gaps_allowed():
+        left = (at("hip")[:, 0] - at("hip")[:, 1])[:, None]
+        thigh, shin, foot = at("knee") - at("hip"), at("ankle") - at("knee"), at("foot") - at("ankle")
+        # Seen from the left, a knee bends one way and an ankle the other, whatever the posture.
+        knees, ankles = (np.nanmean(_sine(a, b, left)) for a, b in ((thigh, shin), (foot, shin)))
+    return bool(knees + ankles < -0.3 and max(knees, ankles) < 0.02)
+
+
+def _sine(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """Of the angle from one vector to another, about an axis."""
+    size = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1) * np.linalg.norm(axis, axis=-1)
+    return np.sum(np.cross(first, second) * axis, axis=-1) / size
 
 
 def to_y_up(up: str) -> tuple[list[int], np.ndarray]:

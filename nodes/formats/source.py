@@ -32,10 +32,16 @@ class FileSource(Source):
         Literal["auto", "x", "y", "z", "-x", "-y", "-z"], Param("The file's up axis. 'auto' goes by the body.")
     ] = "auto"
     rate: Annotated[float | None, Param("Frames a second.", "Hz", 1, 10_000, empty="the file's")] = None
+    mirror: Annotated[
+        Literal["auto", "no", "yes"],
+        Param("Mirror X, for a file with left-handed axes. 'auto' goes by the knees and feet."),
+    ] = "auto"
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
     synthetic: Annotated[
         Literal["dancer", "echo", "walkers", "stranger"],
-        Param("Who performs without a path: a dancer, one whose limbs echo each other, eight walkers, or those and a stranger."),
+        Param(
+            "Who performs without a path: a dancer, one whose limbs echo each other, eight walkers, or those and a stranger."
+        ),
     ] = "dancer"
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
@@ -44,7 +50,11 @@ class FileSource(Source):
         return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
-        raw = (
-            open_take(recording.path) if recording.path else perform(self.synthetic, recording.name, self.rate or 100.0)
-        )
-        return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose)).blocks(frames)
+        return self.open(recording).blocks(frames)
+
+    def open(self, recording: Recording) -> OpenTake:
+        if recording.path:
+            raw = open_take(recording.path, recording.facts.get("take", ""))
+        else:
+            raw = perform(self.synthetic, recording.name, self.rate or 100.0)
+        return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose, self.mirror))

@@ -95,7 +95,7 @@ def gait_cycles(
     The cycles are found in `motion`, as recorded, and cut from `cut` if that is wired, such as from body_axes.
     """
     header, cut = motion.header, cut or motion
-    spans, dropped = find_cycles(recognise(motion.names).joints(motion.positions), motion.times, header.rate, turn)
+    spans, dropped = find_cycles(recognise(header.layout).joints(motion.positions), motion.times, header.rate, turn)
     values = resampled(cut.positions, cut.times, np.linspace(spans[:, 0], spans[:, 1], frames, axis=1))
     whole = np.isfinite(values).all(axis=(1, 2, 3))
     dropped += Counter({"with a gap": int(np.sum(~whole))})

@@ -63,7 +63,8 @@ def calibrate(data: DataSet, shrinkage: float, power: float) -> Calibration:
     between = (scores[1:] + scores[:-1]) / 2
     accepted = 1 - np.searchsorted(np.sort(known), between) / len(known)
     refused = np.searchsorted(np.sort(strange), between) / len(strange)
-    best = len(between) - 1 - (accepted + refused)[::-1].argmax()  # Of equally good ones, the strictest.
+    # A wrong name is worse than no name. Of equally good thresholds, the strictest is taken.
+    best = len(between) - 1 - (accepted + 3 * refused)[::-1].argmax()
     return Calibration(float(between[best]), float(accepted[best]), float(refused[best]), left_out)
 
 
@@ -102,7 +103,7 @@ class Enrol(Writer):
 
     It needs three people or more, and is best with several recordings of each. It learns as the classifier `lda`
     does. It then tries every recording twice, once without that recording and once without its person, and sets the
-    threshold for "unknown" so that both go as well as they can.
+    threshold for "unknown" so that both go well, counting a stranger who gets a name as three times the worse mistake.
     """
 
     file: Annotated[str, Param("The file's name.", pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.npz$")] = "gallery.npz"
@@ -142,7 +143,11 @@ def identify(
             if gallery not in block.header.recording.files:
                 block.header.recording.files.append(gallery)
     elif enrolled:
-        known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
+        try:
+            known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
+        except KinepatchError as error:
+            advice = "Give it one from gait-enrol, with --set identify.gallery=FILE."
+            raise KinepatchError(f"it has no gallery. {advice} These walks cannot serve as one: {error}") from None
         left_out, among = calibration.left_out, {(b.header.recording.name, b.header.recording.path) for b in enrolled}
     else:
         raise KinepatchError("it has nobody to compare with. Set 'gallery' to a file from enrol, or wire 'enrolled'.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel, kernel_input
-from ..origin.lanes import LANES, empty_rows, load, spread, store
+from ..lanes import LANES, empty_rows, load, spread, store
 
 _TILE = 4
 

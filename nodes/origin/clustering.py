@@ -11,9 +11,9 @@ from threading import get_ident
 import numpy as np
 
 from ..compiled import in_parallel, kernel, kernel_input
+from ..lanes import LANES, any_less, empty_rows, if_less, load, spread, store
 from .cuts import CUT, EIGENVALUE, RANK, VECTORS, best_cuts
 from .eigen import inner_kernel, packed
-from .lanes import LANES, any_less, empty_rows, if_less, load, spread, store
 
 MOST_CLUSTERS = 128  # labels are int8
 _BATCH = 512  # frames: enough to fill the lanes at each size, few enough to stay in the processor's cache

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from ..lanes import LANES, Lanes, if_less, load, spread, sqrt, store
 from .eigen import inner_kernel, packed, second_eigenvalue, second_eigenvector, tridiagonalise
-from .lanes import LANES, Lanes, if_less, load, spread, sqrt, store
 
 # The rows of the work space `vectors`. The first three hold the answer of `best_cuts`.
 RANK, CUT, EIGENVALUE, _DEGREE, _SCALE, _COUPLING, _VECTOR, _WORK = range(8)

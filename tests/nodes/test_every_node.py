@@ -1,31 +1,38 @@
 """What holds for every registered node."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pytest
 
 from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.body.walkers import walk
 from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
-from kinepatch.runtime.registry import node_type, plugins
+from kinepatch.runtime.registry import node_type, plugins, shipped_patches
 from support import chain, motion, write_motion_table
 
 TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}
-PLANS = {
-    "origin": lambda: Plan.open("origin"),
+PLANS = {name: partial(Plan.open, name) for name in shipped_patches()} | {
     "origin, trailing": lambda: Plan.open("origin", TRAILING),
-    "origin-paper": lambda: Plan.open("origin-paper"),
     "origin-paper, trailing": lambda: Plan.open("origin-paper", TRAILING | {"filter.window": 0.05}),
     "motion file": lambda: chain("a.motion -> b.motion", a="source", b="motion_file"),
 }
 
 
-@pytest.fixture(scope="module")
-def takes(tmp_path_factory):
-    positions = dance()[:450]
-    positions[120:126, 8] = positions[200:260, 14] = positions[440:, 3] = np.nan
-    return [write_motion_table(tmp_path_factory.mktemp("takes") / "take.csv", motion(positions))]
+def inputs_for(plan, folder):
+    """Short takes of the kind that the patch is meant for, with gaps."""
+    kind = plan.steps[plan.sources[0]].parameters["synthetic"]
+    if kind in ("walkers", "stranger"):
+        for person, take in product(range(3), range(2)):
+            write_motion_table(folder / f"person{person}/{take}.csv", motion(walk(person, take, 30), 30))
+        return [folder]
+    positions = dance(50)[:400]
+    positions[60:63, 8] = positions[100:130, 14] = positions[395:, 3] = np.nan
+    return [write_motion_table(folder / "take.csv", motion(positions, 50))]
 
 
 def everything(plan, inputs, folder, size, monkeypatch):
@@ -50,8 +57,9 @@ def everything(plan, inputs, folder, size, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PLANS)
-def test_results_do_not_depend_on_the_block_size(name, takes, tmp_path, monkeypatch):
+def test_results_do_not_depend_on_the_block_size(name, tmp_path, monkeypatch):
     plan = PLANS[name]()
+    takes = inputs_for(plan, tmp_path / "takes")
     whole, whole_files = everything(plan, takes, tmp_path / "whole", 10**6, monkeypatch)
     assert {key[0].node for key in whole} == {name for name, step in plan.steps.items() if step.type.outputs}
     for size in (1, 7):
@@ -60,7 +68,10 @@ def test_results_do_not_depend_on_the_block_size(name, takes, tmp_path, monkeypa
         for key, block in whole.items():
             assert cut[key].names == block.names
             for field, array in block.arrays().items():
-                np.testing.assert_allclose(getattr(cut[key], field), array, rtol=0, atol=1e-9, err_msg=str(key))
+                same = partial(np.testing.assert_allclose, rtol=0, atol=1e-9)
+                (same if array.dtype.kind == "f" else np.testing.assert_array_equal)(
+                    getattr(cut[key], field), array, err_msg=str(key)
+                )
 
 
 def test_that_test_covers_every_node():

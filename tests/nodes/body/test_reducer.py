@@ -79,13 +79,13 @@ def test_minor_joints_are_derived_and_a_missing_limb_is_named():
     assert np.array_equal(joints[:, kept], DANCE[:, kept])
     assert np.linalg.norm(joints - DANCE, axis=2).max() < 0.2
     with pytest.raises(UnknownBodyError, match="none for left_knee"):
-        recognise([joint for joint in JOINTS if joint != "left_knee"])
+        recognise(Layout(tuple(joint for joint in JOINTS if joint != "left_knee")))
 
 
 def test_a_mapping_file_is_checked(tmp_path):
     (tmp_path / "m.json").write_text(json.dumps({"kinepatch_rig": 1, "joints": {"left_elbo": ["a"]}}))
     with pytest.raises(Exception, match="Did you mean 'left_elbow'"):
-        recognise(["a"], tmp_path / "m.json")
+        recognise(Layout(("a",)), tmp_path / "m.json")
 
 
 @needs_data
