@@ -1,0 +1,160 @@
+"""Sending any wire as OSC over UDP."""
+
+import logging
+import socket
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from ...runtime.blocks import Block
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Sender
+from ...runtime.parameters import Param
+from .origin_signals import TRACKING
+from .osc_encode import AT_ONCE, Addresses, FrameEncoder, datagrams, time_tag, whole_number
+
+log = logging.getLogger("kinepatch")
+
+MOST_RECEIVERS = 16
+LostAfter = Annotated[float, Param("The silence after which a dancer counts as gone.", "s", 0.01, 60)]
+
+
+def wired(first: Block, second: Block | None, third: Block | None, fourth: Block | None) -> dict[str, Block]:
+    """A sender's inputs that have something, by name."""
+    inputs = {"block": first, "second": second, "third": third, "fourth": fourth}
+    return {port: block for port, block in inputs.items() if block is not None}
+
+
+def gone_at(block: Block, lost_after: float) -> float:
+    """When, on the monotonic clock, a stream that sends nothing after this block has stopped."""
+    return time.monotonic() + max(lost_after, 2.5 / block.header.rate if block.header.rate else 0)
+
+
+def _host_and_port(receiver: str, usual_host: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//:{receiver}" if receiver.isdecimal() else f"//{receiver}")
+        if parts.port:
+            return parts.hostname or usual_host, parts.port
+    except ValueError:
+        pass
+    raise KinepatchError(f"the receiver '{receiver}' needs the form host:port, or a port from 1 to 65535.")
+
+
+def _resolved(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+    except (OSError, UnicodeError) as error:
+        raise KinepatchError(f"the host '{host}' cannot be found. Check its name, or give its IP address.") from error
+    # Most OSC programs listen on IPv4 only, and 'localhost' may give IPv6 first.
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+@dataclass(slots=True)
+class _Performer:
+    form: list[Any]
+    encoder: FrameEncoder
+    gone_at: float = inf
+
+
+@node
+class OscOut(Sender):
+    """Send whatever is wired to it as OSC, to TouchDesigner, Max, Pure Data and the like.
+
+    Each channel has an address of its own, such as `/origin/x` or `/weight/head`, and one 32-bit number. A missing number
+    is sent as 0. With several performers, an address starts with the performer's name. When the frames of origin_signals
+    stop, it says once that there is no origin, and then repeats `/tracking 0`.
+    """
+
+    host: Annotated[str, Param("The computer that receives. 127.0.0.1 is this one.", pattern=r"^\S+$")] = "127.0.0.1"
+    port: Annotated[int, Param("The UDP port that it listens on.", "", 1, 65535)] = 9001
+    receivers: Annotated[tuple[str, ...], Param("Further receivers, each as host:port or as a port.")] = ()
+    only: Annotated[tuple[str, ...], Param("Send only these addresses, such as /origin/*. Empty sends all.")] = ()
+    rename: Annotated[
+        tuple[str, ...], Param("New addresses, such as /origin/strength=/isadora/1 or /weight/*=/level/*.")
+    ] = ()
+    motion: Annotated[
+        Literal["pose", "coordinates"], Param("Positions as one /pose message, or as /head/x, /head/y and so on.")
+    ] = "pose"
+    packets: Annotated[
+        Literal["bundles", "timed bundles", "messages"],
+        Param("Timed bundles carry each frame's time. Plain messages suit a receiver that takes no bundles."),
+    ] = "bundles"
+    heartbeat: Annotated[
+        float, Param("How often /tracking 0 is sent while no one is there. 0 is never.", "s", 0, 60)
+    ] = 0.5
+    lost_after: LostAfter = 0.5
+
+    def open(self) -> None:
+        if len(self.receivers) > MOST_RECEIVERS:
+            raise KinepatchError(f"it takes at most {MOST_RECEIVERS} further receivers.")
+        self._addresses = Addresses(self.only, self.rename)
+        named = [(self.host, self.port), *(_host_and_port(receiver, self.host) for receiver in self.receivers)]
+        self._targets = list(dict.fromkeys(_resolved(*receiver) for receiver in named))
+        # Never connected and never read, so that no system reports an absent receiver back to them.
+        self._sockets = {family: socket.socket(family, socket.SOCK_DGRAM) for family in dict(self._targets)}
+        for each in self._sockets.values():
+            each.setblocking(False)
+        self._performers: dict[str, _Performer] = {}
+        self._failing: set[Any] = set()
+        self._next_beat = self._next_check = 0.0
+        self._epoch: float | None = None
+        self._tag = None if self.packets == "messages" else AT_ONCE
+
+    def process(
+        self, block: Block, second: Block | None = None, third: Block | None = None, fourth: Block | None = None
+    ) -> None:
+        inputs, name = wired(block, second, third, fourth), block.header.performer
+        form = [(port, type(each), each.header.layout.names) for port, each in inputs.items()]
+        performer = self._performers.get(name)
+        if performer is None or performer.form != form:
+            encoder = FrameEncoder(inputs, partial(self._addresses.of, name), self.motion == "pose", bool(self._tag))
+            performer = self._performers[name] = _Performer(form, encoder)
+        for row in range(len(block)):
+            tag = self._time_tag(float(block.times[row])) if self.packets == "timed bundles" else self._tag
+            self._send(performer.encoder.frame(inputs, row), tag)
+        performer.gone_at = gone_at(block, self.lost_after)
+        # One performer may leave while the others keep the stream from ever being silent.
+        if len(self._performers) > 1 and time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + 0.05
+            self.tick(0)
+
+    def tick(self, now: float) -> None:
+        now = time.monotonic()
+        for performer in self._performers.values():
+            if performer.gone_at <= now:
+                performer.gone_at, self._next_beat = inf, now + self.heartbeat
+                self._send(performer.encoder.lost(), self._tag)
+        if self.heartbeat and now >= self._next_beat:
+            self._next_beat = now + self.heartbeat
+            absent = [each.encoder.heartbeat for each in self._performers.values() if each.gone_at == inf]
+            beats = absent if self._performers else [self._addresses.of("", TRACKING)]
+            self._send([whole_number(address, 0) for address in beats if address], self._tag)
+
+    def close(self) -> None:
+        for performer in self._performers.values():
+            if performer.gone_at < inf:
+                self._send(performer.encoder.lost(), self._tag)
+        for each in self._sockets.values():
+            each.close()
+
+    def _time_tag(self, seconds: float) -> bytes:
+        if self._epoch is None or seconds < self._latest - self.lost_after:  # The source has started again.
+            self._epoch = time.time() - seconds
+        self._latest: float = seconds
+        return time_tag(self._epoch + seconds)
+
+    def _send(self, parts: Sequence[bytes], tag: bytes | None) -> None:
+        for datagram in datagrams(parts, tag):
+            for family, address in self._targets:
+                try:
+                    self._sockets[family].sendto(datagram, address)
+                except OSError as error:
+                    if address not in self._failing:
+                        self._failing.add(address)
+                        log.warning("OSC to %s port %s was dropped: %s. Sending goes on.", *address[:2], error.strerror)
