@@ -36,6 +36,21 @@ def agreement(first, second, skipped=0):
     print(f"{first} and {second}: the same origin in {np.mean(a == b[skipped:]):.1%} of frames")
 
 
+def across_systems():
+    """One take from Qualisys and from Kinect. Their clocks differ, so they are lined up by the wrists' speed."""
+    takes = [read_motion(DATA / f"qualities/trial11{end}.tsv") for end in ("", "-kinect")]
+    fast, cheap = (np.nan_to_num(carried("origin", "speed.values", take).values[:, 8:10]) for take in takes)
+    lag = max(
+        range(-400, 400), key=lambda k: np.corrcoef(fast[500 + k : 3000 + k].ravel(), cheap[500:3000].ravel())[0, 1]
+    )
+    a, b = (carried("origin", "filter.origins", take).origin for take in takes)
+    rows = np.arange(max(0, -lag), min(len(b), len(a) - lag))
+    both = rows[(a[rows + lag] >= 0) & (b[rows] >= 0)]
+    print(
+        f"Qualisys and Kinect: the same origin in {np.mean(a[both + lag] == b[both]):.1%} of frames where both have one"
+    )
+
+
 if __name__ == "__main__":
     for take in sorted([*DATA.glob("origin-reference/*.tsv"), *DATA.glob("qualities/trial*[0-9].tsv")]):
         steadiness(take)
@@ -46,3 +61,4 @@ if __name__ == "__main__":
         agreement(f"cmu-dance/{take}.amc", f"cmu-dance/{take}.bvh", skipped=1)
     for take in ("02_01", "05_13"):
         agreement(f"cmu-dance/{take}.amc", f"cmu-dance/{take}.c3d")
+    across_systems()

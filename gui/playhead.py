@@ -18,6 +18,8 @@ class Playhead(QObject):
         super().__init__()
         self.time = self.start = self.end = 0.0
         self.rate, self.speed, self.loop = 100.0, 1.0, True
+        self.live = False
+        """Whether it is moved by a live stream while playing, and not by the clock."""
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=_REDRAW_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
@@ -59,6 +61,8 @@ class Playhead(QObject):
     def _advance(self) -> None:
         time = self.time + self._clock.nsecsElapsed() * 1e-9 * self.speed
         self._clock.start()
+        if self.live:
+            return
         if time <= self.end:
             self.time = time
             self.moved.emit(time)

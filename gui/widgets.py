@@ -2,9 +2,12 @@
 
 from html import escape
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
+
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -44,3 +47,10 @@ def ask_save_path(parent: QWidget, title: str, proposal: Path, kind: str) -> Pat
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(proposal.suffix)
     return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def made(widget: Widget, **properties: object) -> Widget:
+    """A widget with these Qt properties set. Its constructor takes them too, but the type stubs lack some."""
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    return widget

@@ -58,7 +58,7 @@ class Batch:
             outcomes.append(self._run_data_set(sound))
         return outcomes
 
-    def run_live(self, inputs: Sequence[Path], started: Callable[[LiveRun], None]) -> Outcome:
+    def run_live(self, inputs: Sequence[Path], started: Callable[[LiveRun], object]) -> Outcome:
         """Run a live plan until it is stopped, through the `LiveRun` that `started` is given."""
         with Results(self.folder, map(file_identity, [*self.plan.files, *self._parameter_files(), *inputs])) as results:
             live = LiveRun(self.plan, inputs, results)

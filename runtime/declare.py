@@ -88,6 +88,10 @@ def node(declared: Declared) -> Declared:
         inputs, outputs = tuple(_input(name, hints.get(name)) for name in names), _outputs(hints["return"])
         if not inputs or inputs[0].optional:
             raise TypeError(f"node '{declared.__name__}' needs a first input that is not optional")
+    if taken := sorted(parameters.keys() & {*vars(Node), "process", "results"}):
+        raise TypeError(
+            f"node '{declared.__name__}' cannot have a parameter '{taken[0]}', as every node has that member"
+        )
     package = declared.__module__.split(".")
     subject = package[-2] if len(package) > 1 else package[0]
     doc = inspect.cleandoc(declared.__doc__ or "")
@@ -116,7 +120,7 @@ def _class_parameters(cls: type) -> dict[str, Parameter]:
     return {
         name: Parameter.declared(name, hint, getattr(cls, name))
         for name, hint in _own_hints(cls).items()
-        if hasattr(cls, name) and not name.startswith("_") and get_origin(hint) is not ClassVar
+        if hasattr(cls, name) and not name.startswith("_") and ClassVar not in (hint, get_origin(hint))
     }
 
 

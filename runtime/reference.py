@@ -1,11 +1,13 @@
 """Help texts and the patch schema, both made from the nodes' declarations."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from .declare import NodeType, PortType
+from .errors import KinepatchError
 from .parameters import Parameter
 from .patch import FORMAT_VERSION, WIRE, Patch
 from .registry import node_names, node_type
@@ -15,7 +17,10 @@ def by_subject() -> dict[str, dict[str, NodeType]]:
     """Every node type by name, in groups by subject."""
     groups: dict[str, dict[str, NodeType]] = {}
     for name in node_names():
-        groups.setdefault(node_type(name).subject, {})[name] = node_type(name)
+        try:
+            groups.setdefault(node_type(name).subject, {})[name] = node_type(name)
+        except KinepatchError as error:  # One broken plugin must not hide the other nodes.
+            logging.getLogger("kinepatch").warning("%s", error)
     return dict(sorted(groups.items()))
 
 

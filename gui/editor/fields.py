@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from ...runtime.parameters import Parameter
+from ..widgets import made
 
 _SLIDER_STEPS = 200
 
@@ -88,7 +89,7 @@ class _File(_Text):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
         self._start = ""
-        self.button = QToolButton(text="Browse…", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.button = made(QToolButton(), text="Browse…", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         menu = QMenu(self.button)
         menu.addAction(
             "File…", lambda: self._chosen(QFileDialog.getOpenFileName(self, "Choose a file", self._start)[0])
@@ -114,7 +115,7 @@ class _NumberBox(QDoubleSpinBox):
     def valueFromText(self, text: str) -> float:
         return float(text.removesuffix(self.suffix()).replace(",", "."))
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         try:
             sound = self.minimum() <= self.valueFromText(text) <= self.maximum()
         except ValueError:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Parameter
@@ -14,10 +14,15 @@ from ...runtime.patch import SUBPATCH, PatchNode
 from ...runtime.reference import default_text
 from ..document import Document
 from ..model import edits
-from ..widgets import label, tip
+from ..model.sources import source_types, with_source
+from ..widgets import label, made, tip
 from .fields import Field, field_for
 
-_HINT = "Select a node to see its settings.\n\nClick a port or a wire to see what flows there.\n\nDouble-click the canvas to add a node."
+_HINT = """Select a node to see its settings.
+
+Click a port or a wire to see what flows there.
+
+Double-click the canvas to add a node."""
 _SUBPATCH_FILE = Parameter.declared("path", Path | None, None)
 
 
@@ -29,7 +34,8 @@ class Inspector(QScrollArea):
     message = Signal(str)
 
     def __init__(self, document: Document) -> None:
-        super().__init__(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
+        made(self, widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(270)
         self._document, self._name = document, ""
         self._errors: Mapping[str, str] = {}
@@ -97,6 +103,13 @@ class Inspector(QScrollArea):
         kind = edits.known_type(entry.type)
         if kind:
             column.addWidget(label(kind.summary, wrap=True))
+        if kind and kind.is_source and kind.outputs and "/" not in name:
+            self.source_type = QComboBox()
+            self.source_type.addItems(source_types())
+            self.source_type.setCurrentText(entry.type)
+            self.source_type.setToolTip("Swap this source for another kind")
+            self.source_type.textActivated.connect(partial(self._swap, name))
+            column.addWidget(self.source_type)
         from_file = entry.type == SUBPATCH and entry.patch is None
         for parameter in kind.parameters.values() if kind else [_SUBPATCH_FILE] * from_file:
             self._add_field(column, name, parameter)
@@ -108,7 +121,7 @@ class Inspector(QScrollArea):
         field = self.fields[name, parameter.name] = field_for(parameter)
         field.setToolTip(tip(f"{parameter.accepts.capitalize()}. The default is {default_text(parameter)}."))
         field.edited.connect(partial(self._set, name, parameter))
-        reset = self._resets[name, parameter.name] = QToolButton(text="reset", toolTip="Back to the default")
+        reset = self._resets[name, parameter.name] = made(QToolButton(), text="reset", toolTip="Back to the default")
         reset.setFixedHeight(20)
         reset.clicked.connect(lambda: self._set(name, parameter, edits.DEFAULT))
         title, caption = QHBoxLayout(), label(parameter.name.replace("_", " "), "heading")
@@ -119,6 +132,12 @@ class Inspector(QScrollArea):
         column.addLayout(title)
         column.addWidget(field)
         column.addWidget(label(parameter.about.help, "faint", wrap=True))
+
+    def _swap(self, name: str, kind: str) -> None:
+        try:
+            self._document.apply(with_source(self._document.patch, name, kind), f"Use {kind}")
+        except KinepatchError as error:
+            self.message.emit(str(error))
 
     def _set(self, name: str, parameter: Parameter, value: Any) -> None:
         gesture = "" if value is edits.DEFAULT else f"{name}.{parameter.name}"

@@ -38,7 +38,8 @@ class Runs(QObject):
         self.folder = Path(chosen) if chosen else self.folder
         return bool(chosen)
 
-    def run(self, plan: Plan, name: str, near: Path) -> None:
+    def is_ready(self, plan: Plan, near: Path) -> bool:
+        """Whether the plan can write results, and there is a folder for them. The user is told if not."""
         try:
             plan.require_sound()
             list_recordings(plan)
@@ -46,20 +47,23 @@ class Runs(QObject):
                 raise KinepatchError("it has no node that writes results. Add one from Outputs.")
         except KinepatchError as error:
             ask(self._window, f"The patch cannot run: {error}", "OK")
-            return
-        if self.worker.busy or not (self.folder or self.choose_folder(near)):
+            return False
+        return not self.worker.busy and bool(self.folder or self.choose_folder(near))
+
+    def run(self, plan: Plan, name: str, near: Path) -> None:
+        if not self.is_ready(plan, near):
             return
         folder, started = self.folder or near, time.perf_counter()
 
         def work(progress: Progress) -> Callable[[], None]:
             outcomes = Batch(plan, folder).run(progress=progress)
-            return lambda: self._report(
+            return lambda: self.report(
                 conclusion(name, outcomes, folder, time.perf_counter() - started), outcomes, folder
             )
 
         self.worker.submit(work)
 
-    def _report(self, verdict: str, outcomes: list[Outcome], folder: Path) -> None:
+    def report(self, verdict: str, outcomes: list[Outcome], folder: Path) -> None:
         errors = [outcome.error for outcome in outcomes if outcome.error]
         text = "\n\n".join(filter(None, [verdict, *errors[:5]]))
         self.message.emit(text.partition("\n")[0])

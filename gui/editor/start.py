@@ -10,7 +10,7 @@ from ...runtime.patch import load_patch
 from ...runtime.registry import shipped_patches
 from .. import theme
 from ..model.memory import recent_files
-from ..widgets import label, tip
+from ..widgets import label, made, tip
 
 _COLUMNS = 3
 
@@ -26,7 +26,7 @@ class StartScreen(QScrollArea):
         self.cards: dict[str, QPushButton] = {}
 
     def rebuild(self) -> None:
-        page, content = QWidget(), QWidget(maximumWidth=1040)
+        page, content = QWidget(), made(QWidget(), maximumWidth=1040)
         QHBoxLayout(page).addWidget(content)
         column = QVBoxLayout(content)
         column.setSpacing(10)
@@ -59,7 +59,7 @@ class StartScreen(QScrollArea):
         self.setWidget(page)
 
     def _drop_zone(self) -> QWidget:
-        zone = QWidget(objectName="zone", minimumHeight=110)
+        zone = made(QWidget(), objectName="zone", minimumHeight=110)
         zone.setStyleSheet(
             f"#zone {{ border: 2px dashed {theme.LINE}; border-radius: 10px; background: {theme.PAPER}; }}"
         )
@@ -75,8 +75,8 @@ class StartScreen(QScrollArea):
         return zone
 
     def _card(self, title: str, text: str, act: Callable[[], None]) -> QPushButton:
-        card = self.cards[title] = QPushButton(
-            accessibleName=title, toolTip=tip(text), cursor=Qt.CursorShape.PointingHandCursor
+        card = self.cards[title] = made(
+            QPushButton(), accessibleName=title, toolTip=tip(text), cursor=Qt.CursorShape.PointingHandCursor
         )
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         card.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 20)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
-from ..widgets import label, tip
+from ..widgets import label, made, tip
 from .worker import Worker
 
 _PATIENCE_MS = 250
@@ -19,8 +19,8 @@ class Status(QStatusBar):
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.text.setContentsMargins(6, 0, 0, 0)
         self.text.setMinimumHeight(24)
-        self.bar = QProgressBar(textVisible=False, maximum=1000, maximumWidth=160)
-        self.cancel = QToolButton(text="Cancel")
+        self.bar = made(QProgressBar(), textVisible=False, maximum=1000, maximumWidth=160)
+        self.cancel = made(QToolButton(), text="Cancel")
         self.cancel.clicked.connect(self._cancel)
         self.addWidget(self.text, 1)
         for widget in (self.activity, self.bar, self.cancel):

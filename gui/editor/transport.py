@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QStyle, QToolBar
 
 from ..playhead import Playhead
-from ..widgets import label
+from ..widgets import label, made
 from .icons import icon
 
 _SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
@@ -28,14 +28,15 @@ class Transport(QToolBar):
     """Another take or performer was chosen."""
 
     def __init__(self, playhead: Playhead) -> None:
-        super().__init__("Transport", objectName="transport", movable=False, iconSize=QSize(16, 16))
+        super().__init__("Transport")
+        made(self, objectName="transport", movable=False, iconSize=QSize(16, 16))
         self._playhead = playhead
         self._add("back", "Previous frame", ",", lambda: playhead.step(-1))
         self.play = self._add("play", "Play or pause", "Space", lambda: playhead.set_playing(not playhead.playing))
         self._add("forward", "Next frame", ".", lambda: playhead.step(1))
         self.loop = self._add("loop", "Loop", "", lambda: playhead.set_loop(not playhead.loop))
         self.loop.setCheckable(True)
-        self.scrubber = _Scrubber(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scrubber = made(_Scrubber(Qt.Orientation.Horizontal), focusPolicy=Qt.FocusPolicy.NoFocus)
         self.scrubber.valueChanged.connect(lambda frame: playhead.seek(playhead.start + frame / playhead.rate))
         self.addWidget(self.scrubber)
         self.clock = label()
@@ -43,7 +44,8 @@ class Transport(QToolBar):
         self.clock.setFixedSize(self.fontMetrics().horizontalAdvance("0000.00 / 0000.0 s"), 24)
         self.addWidget(self.clock)
         self.speed, self.take, self.performer = (
-            QComboBox(toolTip=title, focusPolicy=Qt.FocusPolicy.NoFocus) for title in ("Speed", "Take", "Performer")
+            made(QComboBox(), toolTip=title, focusPolicy=Qt.FocusPolicy.NoFocus)
+            for title in ("Speed", "Take", "Performer")
         )
         self.speed.addItems([f"{speed:g}×" for speed in _SPEEDS])
         self.speed.activated.connect(lambda index: playhead.set_speed(_SPEEDS[index]))

@@ -21,7 +21,7 @@ from ...runtime.patch import Port, View
 from ...runtime.plan import Plan
 from ..playhead import Playhead
 from ..viewers.base import Viewer, viewers_for
-from ..widgets import ask_save_path, label
+from ..widgets import ask_save_path, label, made
 from .icons import icon
 
 
@@ -47,7 +47,7 @@ class ViewDock(QDockWidget):
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(self.notice)
         self.setWidget(self._stack)
-        self._title, self.choice = label(role="heading"), QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._title, self.choice = label(role="heading"), made(QComboBox(), focusPolicy=Qt.FocusPolicy.NoFocus)
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.choice.activated.connect(lambda: self.viewer_chosen.emit(self.choice.currentData()))
@@ -102,7 +102,7 @@ class ViewDock(QDockWidget):
 
     def show_blocks(self, blocks: Mapping[Port, Block], why_empty: str) -> None:
         shown = [blocks.get(port) for port in self.ports]
-        if not self.viewer or list(map(id, shown)) == list(map(id, self._shown)) and shown[0] is not None:
+        if not self.viewer or (list(map(id, shown)) == list(map(id, self._shown)) and shown[0] is not None):
             return
         self._shown = shown
         if shown[0] is None:
@@ -124,7 +124,7 @@ class ViewDock(QDockWidget):
         self.export.setEnabled(False)
 
     def _button(self, picture: str, title: str) -> QToolButton:
-        button = QToolButton(icon=icon(picture), toolTip=title, accessibleName=title)
+        button = made(QToolButton(), icon=icon(picture), toolTip=title, accessibleName=title)
         button.setFixedSize(26, 24)
         button.setStyleSheet("padding: 0")
         self._bar.addWidget(button)

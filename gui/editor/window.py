@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
+from ...runtime.batch import Outcome
 from ...runtime.errors import KinepatchError, explain
 from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
@@ -14,7 +15,7 @@ from ...runtime.registry import shipped_patches
 from ..document import Document
 from ..model import edits
 from ..model.memory import read_unsaved, remember
-from ..widgets import ask, ask_save_path
+from ..widgets import ask, ask_save_path, made
 from .autosave import Autosave, abandoned_work
 from .icons import icon
 from .runs import Runs
@@ -27,7 +28,8 @@ _KEY = QKeySequence.StandardKey
 
 class EditorWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True, windowIcon=icon("app"))
+        super().__init__()
+        made(self, acceptDrops=True, windowIcon=icon("app"))
         self.document, self._name = Document(), "untitled"
         self.start, self.workspace, self.runs = StartScreen(), Workspace(self.document), Runs(self)
         self.autosave = Autosave(self.document)
@@ -45,6 +47,7 @@ class EditorWindow(QMainWindow):
         self.start.new_wanted.connect(self.new)
         self.document.history.cleanChanged.connect(self._show_title)
         self.workspace.views.export_wanted.connect(self._export)
+        self.workspace.session.recorded.connect(self._report_recording)
         for signal in (self.workspace.message, self.runs.message, self.autosave.failed):
             signal.connect(self.status.say)
         self.resize(self.screen().availableSize().boundedTo(QSize(1500, 940)))
@@ -83,7 +86,7 @@ class EditorWindow(QMainWindow):
             self.tools.addAction(action)
         self.tools.addAction("Open…", self.browse)
         self.tools.addAction(save)
-        gap, self.run_button = QWidget(), QPushButton("Run", toolTip="Run the patch, and write its result files")
+        gap, self.run_button = QWidget(), made(QPushButton("Run"), toolTip="Run the patch, and write its result files")
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.run_button.setProperty("role", "primary")
         self.run_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -227,7 +230,19 @@ class EditorWindow(QMainWindow):
         return False
 
     def run(self) -> None:
-        self.runs.run(self.document.plan, self._name, self._near())
+        plan, session = self.document.plan, self.workspace.session
+        if not plan.is_live:
+            self.runs.run(plan, self._name, self._near())
+        elif session.folder:
+            self.workspace.refresh(afresh=True)
+        elif session.live and self.runs.is_ready(plan, self._near()):
+            session.start(plan, self.runs.folder)
+            self.workspace.refresh()
+        self.run_button.setText("Stop" if session.folder else "Run")
+
+    def _report_recording(self, outcome: Outcome, folder: Path) -> None:
+        self.run_button.setText("Run")
+        self.runs.report(f"{len(outcome.written)} files were written in {folder}.", [outcome], folder)
 
     def _export(self, port: Port, path: Path) -> None:
         self.runs.export(self.workspace.snapshot, port, path)

@@ -15,10 +15,13 @@ from ..canvas.view import Canvas
 from ..document import Document
 from ..model.edits import set_parameter
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
+from ..model.sources import outside_hosts
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel, video_beside
-from ..widgets import label
+from ..widgets import ask, label
 from .inspector import Inspector
+from .live_session import LiveSession
+from .monitor import Monitor
 from .transport import Transport
 from .views import Views
 from .worker import Worker
@@ -42,7 +45,8 @@ class Workspace(QMainWindow):
         self._opened_layout: QByteArray | None = None
         self.canvas, self.inspector = Canvas(document), Inspector(document)
         self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
-        self.video = VideoPanel(self.playhead)
+        self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
+        self._allowed_hosts: set[str] = set()
         self.setCentralWidget(self.canvas)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
         self.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
@@ -51,8 +55,10 @@ class Workspace(QMainWindow):
             self._panel("Nodes", Palette(self.canvas), _AREA.LeftDockWidgetArea),
             self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea),
             self._panel("Video", self.video, _AREA.TopDockWidgetArea),
+            self._panel("Monitor", self.monitor, _AREA.RightDockWidgetArea),
         ]
-        self.panels[2].hide()
+        for panel in self.panels[2:]:
+            panel.hide()
         self.resizeDocks(self.panels[:2], [190, 290], Qt.Orientation.Horizontal)
         self._connect()
 
@@ -76,6 +82,9 @@ class Workspace(QMainWindow):
         self.inspector.remedy_wanted.connect(self.assign_markers)
         self.video.offset_changed.connect(self._save_offset)
         self.worker.finished.connect(self._show)
+        self.session.updated.connect(self._show_live)
+        self.session.announced.connect(self.message)
+        self.monitor.accepted.connect(self._set_source_parameters)
         for signal in (self.canvas.message, self.views.message, self.inspector.message, self.worker.failed):
             signal.connect(self.message)
 
@@ -88,6 +97,7 @@ class Workspace(QMainWindow):
             self.resizeDocks(docks, [self.width()] * len(docks), Qt.Orientation.Horizontal) if docks else None
             self.resizeDocks(docks, [height] * len(docks), Qt.Orientation.Vertical) if docks else None
         self.views.probe.hide()
+        self.panels[3].setVisible(self.playhead.live)
         self.layout().activate()  # type: ignore[union-attr]
         self._opened_layout = self.saveState()
         self.canvas.fit()
@@ -108,12 +118,46 @@ class Workspace(QMainWindow):
         plan, preview, time = self.document.plan, self._preview, self.playhead.time
         ports = {port for dock in self.views.docks for port in dock.ports} | set(self._unmapped().values())
         take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
-        self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress))
+        if plan.is_live != self.playhead.live:
+            self.playhead.live = plan.is_live
+            self.panels[3].setVisible(plan.is_live)
+        if afresh or not plan.is_live or not self._may_connect():
+            self.session.stop()
+        if not plan.is_live:
+            self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress))
+        elif self._allowed_hosts >= set(outside_hosts(plan)):
+            self.worker.cancel()
+            self.session.performer = performer
+            self.session.follow(plan, ports)
+
+    def _may_connect(self) -> bool:
+        """A patch from someone else must not reach the network merely by being opened."""
+        if new := sorted(set(outside_hosts(self.document.plan)) - self._allowed_hosts):
+            question = f"This patch listens on, or sends movement to: {', '.join(new)}."
+            if ask(self, question, "Connect", "Not now") != "Connect":
+                self.message.emit("The patch is not connected. Press F5 to connect it.")
+                return False
+            self._allowed_hosts.update(new)
+        return True
+
+    def _show_live(self, snapshot: Snapshot) -> None:
+        if (live := self.session.live) and snapshot.recording:
+            ahead = max(span.delay for span in live.plan.spans(snapshot.span[2]).values())
+            self.monitor.show_facts(snapshot.recording.facts, live.delay + ahead)
+        if self.playhead.playing:  # A pause holds the last seconds still, to be looked through.
+            self._show(snapshot)
+            self.playhead.seek(self.playhead.end)
+
+    def _set_source_parameters(self, parameters: dict[str, Any]) -> None:
+        patch = self.document.patch
+        for name, value in parameters.items():
+            patch = set_parameter(patch, self.document.plan.sources[0], name, value)
+        self.document.apply(patch, "Use the proposed mapping")
 
     def _on_edit(self) -> None:
         # Moving a node or writing a note changes nothing that is computed.
         patch = self.document.patch
-        essence = self.document.plan.steps, self.document.plan.problems, patch.views, patch.wires
+        essence = self.document.plan.steps, self.document.plan.problems, patch.views, patch.wires, patch.controls
         if essence != self._asked:
             self._asked = essence
             self.views.follow_document()
@@ -130,13 +174,15 @@ class Workspace(QMainWindow):
             self.refresh()
 
     def _show(self, snapshot: Snapshot) -> None:
-        known, self.snapshot = self.snapshot.errors, snapshot
+        known, timings, self.snapshot = self.snapshot.errors, self.snapshot.micros_per_frame, snapshot
         self.transport.offer(self.transport.take, snapshot.takes, snapshot.recording.name if snapshot.recording else "")
         self.transport.offer(self.transport.performer, snapshot.performers, snapshot.performer)
         self.views.show_blocks(snapshot.blocks, snapshot.errors)
         self.playhead.set_range(*snapshot.span)
-        self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
-        self.inspector.show_errors(snapshot.errors, dict.fromkeys(self._unmapped(), "Assign markers…"))
+        if (snapshot.micros_per_frame, snapshot.errors) != (timings, known) or not self.playhead.live:
+            self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
+        if snapshot.errors != known or not self.playhead.live:
+            self.inspector.show_errors(snapshot.errors, dict.fromkeys(self._unmapped(), "Assign markers…"))
         if new := next((name for name in snapshot.errors if name not in known), None):
             self.message.emit(f"{new}: {snapshot.errors[new]}")
             if new in self._unmapped() or new in self.document.plan.sources:
@@ -197,3 +243,4 @@ class Workspace(QMainWindow):
         self.playhead.set_playing(False)
         self.video.open(None, 0.0)
         self.worker.close()
+        self.session.stop()

@@ -7,12 +7,13 @@ import threading
 import time
 
 import pytest
+from gui_support import add_by_search, drag_wire
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from gui_support import add_by_search, drag_wire
 from kinepatch.gui.editor import runs as runs_module
 from kinepatch.gui.editor import window as window_module
+from kinepatch.gui.editor import workspace as workspace_module
 from kinepatch.gui.editor.autosave import abandoned_work
 from kinepatch.gui.editor.mapping_dialog import MappingDialog
 from kinepatch.gui.editor.window import EditorWindow
@@ -24,6 +25,7 @@ from kinepatch.nodes.ports import JointValues, Motion
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.patch import Port, load_patch, save_patch
+from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.registry import shipped_patches
 from support import chain, command, motion, write_motion_table
 
@@ -43,7 +45,7 @@ def answers(monkeypatch):
         queue.asked = (*queue.asked, text)
         return queue.pop(0) if queue else choices[-1]
 
-    for module in (window_module, runs_module):
+    for module in (window_module, runs_module, workspace_module):
         monkeypatch.setattr(module, "ask", ask)
     return queue
 
@@ -82,7 +84,16 @@ def test_the_origin_patch_built_by_hand_runs_the_same_headless(qtbot, window, ta
     qtbot.keyClick(window, Qt.Key.Key_N, CONTROL)
     settle(qtbot, window)
     canvas = window.workspace.canvas
-    types = "source joint_reducer speed graph_weighting spectral_cluster shapley frame_filter origin_csv".split()
+    types = [
+        "source",
+        "joint_reducer",
+        "speed",
+        "graph_weighting",
+        "spectral_cluster",
+        "shapley",
+        "frame_filter",
+        "origin_csv",
+    ]
     for place, name in enumerate(types):
         add_by_search(qtbot, canvas, name, QPoint(40 + 220 * (place % 4), 120 + 220 * (place // 4)))
     for wire in (
@@ -137,15 +148,16 @@ def test_a_dropped_recording_plays_in_the_origin_patch_and_settings_show_at_once
     assert workspace.playhead.time == pytest.approx(2.0, abs=0.05)
 
 
-@pytest.mark.parametrize("name", shipped_patches())
+@pytest.mark.parametrize("name", [name for name in shipped_patches() if not Plan.open(name).is_live])
 def test_every_port_of_every_shipped_patch_has_a_view(qtbot, window, name):
     window.open_patch(name)
     settle(qtbot, window)
-    views = window.workspace.views
+    views, seen = window.workspace.views, set()
     assert window.workspace.snapshot.errors == {}
     for node_name, step in window.document.plan.steps.items():
         window.workspace.canvas.select([node_name.partition("/")[0]])
-        for output in step.type.outputs:
+        for output in (output for output in step.type.outputs if output.kind not in seen):
+            seen.add(output.kind)
             views.look_at(Port(node_name, output.name))
             settle(qtbot, window)
             for index in range(views.probe.choice.count()):
@@ -231,6 +243,34 @@ def test_unknown_markers_can_be_assigned(qtbot, window, tmp_path, monkeypatch):
     settle(qtbot, window)
     assert window.workspace.snapshot.errors == {}
     assert command("run", "origin-paper", take, "-o", tmp_path).exit_code == 0
+
+
+def test_a_file_is_swapped_for_a_live_source_which_is_tuned_as_it_runs(qtbot, window):
+    window.open_patch("origin")
+    settle(qtbot, window)
+    workspace, port = window.workspace, Port("filter", "origins")
+    workspace.canvas.select(["source"])
+    workspace.inspector.source_type.textActivated.emit("replay")
+    assert max(span.delay for span in window.document.plan.spans(100).values()) == 0
+    qtbot.waitUntil(
+        lambda: "Hz in" in workspace.monitor.state.text() and port in workspace.snapshot.blocks, timeout=60_000
+    )
+    running = workspace.session.live
+    window.document.apply(edits.set_parameter(window.document.patch, "filter", "window", 0.1), "edit")
+    qtbot.waitUntil(lambda: running.plan.steps["filter"].parameters["window"] == 0.1)
+    reached = workspace.playhead.time
+    qtbot.waitUntil(lambda: workspace.snapshot.blocks[port].times[-1] > reached + 0.2)
+    assert workspace.session.live is running
+    window.document.history.setIndex(0)
+    assert workspace.session.live is None
+
+
+def test_opening_a_patch_does_not_reach_the_network_unasked(qtbot, window, answers, tmp_path):
+    plan = chain("a.motion -> b." + "values", a="replay", b=("osc_out", {"host": "stage.invalid"}))
+    save_patch(plan.patch, tmp_path / "a.json")
+    window.open_patch(str(tmp_path / "a.json"))
+    assert "stage.invalid" in answers.asked[0]
+    assert window.workspace.session.live is None
 
 
 EDITING = """

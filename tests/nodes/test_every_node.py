@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from kinepatch.gui.model import edits
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
 from kinepatch.runtime.batch import Batch
@@ -16,7 +17,17 @@ from kinepatch.runtime.registry import node_type, plugins, shipped_patches
 from support import chain, motion, write_motion_table
 
 TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}
-PLANS = {name: partial(Plan.open, name) for name in shipped_patches()} | {
+
+
+def from_files(name):
+    """A shipped patch that reads files in place of any live source, and sends nothing."""
+    plan = Plan.open(name)
+    outside = [node for node, step in plan.steps.items() if step.type.is_sender or step.type.is_live]
+    patch = edits.remove(plan.patch, set(outside) - {plan.sources[0]})
+    return Plan(edits.change_type(patch, plan.sources[0], "source")).require_sound() if outside else plan
+
+
+PLANS = {name: partial(from_files, name) for name in shipped_patches()} | {
     "origin, trailing": lambda: Plan.open("origin", TRAILING),
     "origin-paper, trailing": lambda: Plan.open("origin-paper", TRAILING | {"filter.window": 0.05}),
     "motion file": lambda: chain("a.motion -> b.motion", a="source", b="motion_file"),
@@ -76,7 +87,7 @@ def test_results_do_not_depend_on_the_block_size(name, tmp_path, monkeypatch):
 
 def test_that_test_covers_every_node():
     covered = {step.type_name for plan in PLANS.values() for step in plan().steps.values()}
-    assert covered == {name for name in plugins("nodes") if not node_type(name).is_live}
+    assert covered == {name for name in plugins("nodes") if not (node_type(name).is_live or node_type(name).is_sender)}
 
 
 @pytest.mark.parametrize("name", plugins("nodes"))

@@ -1,0 +1,54 @@
+"""The panel that shows what a live source receives, and proposes how to read it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+
+from ..widgets import label, made
+
+
+class Monitor(QWidget):
+    accepted = Signal(object)
+    """The user takes the proposed parameters of the source."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.state, self.proposal = label(role="heading", wrap=True), label(wrap=True)
+        self.arriving = made(QTreeWidget(), rootIsDecorated=False, uniformRowHeights=True)
+        self.arriving.setHeaderLabels(["address", "values", "Hz"])
+        self.arriving.header().setStretchLastSection(False)
+        self.arriving.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.arriving.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.use = QPushButton("Read it this way")
+        self.use.setProperty("role", "primary")
+        self.use.clicked.connect(lambda: self.accepted.emit(self._proposed))
+        self._proposed: Mapping[str, Any] = {}
+        self._rows: object = None
+        column = QVBoxLayout(self)
+        for widget in (self.state, self.arriving, self.proposal, self.use):
+            column.addWidget(widget)
+
+    def show_facts(self, facts: Mapping[str, Any], delay: float) -> None:
+        """`facts` are the live recording's, and `delay` the seconds from a frame to its answer."""
+        rate = facts.get("input_rate")
+        counts = ", ".join(f"{facts.get(key, 0):,} {key}" for key in ("dropped", "malformed"))
+        self.state.setText(
+            f"{rate:.0f} Hz in, {1000 * delay:.1f} ms delay\n{counts}" if rate else f"Waiting for frames\n{counts}"
+        )
+        rows = facts.get("arriving")
+        self.arriving.setVisible(rows is not None)
+        if rows != self._rows:
+            self._rows, place = rows, self.arriving.verticalScrollBar().value()
+            self.arriving.clear()
+            self.arriving.addTopLevelItems(
+                [QTreeWidgetItem([a, str(count), f"{hz:.0f}"]) for a, count, hz in rows or ()]
+            )
+            self.arriving.verticalScrollBar().setValue(place)
+        self._proposed = facts.get("proposal") or {}
+        self.proposal.setText(
+            "This would fit: " + ", ".join(f"{key} = {value}" for key, value in self._proposed.items())
+        )
+        for widget in (self.proposal, self.use):
+            widget.setVisible(bool(self._proposed))
