@@ -1,0 +1,160 @@
+"""Steady times for one dancer's frames, which arrive with jitter, late, twice or never."""
+
+from collections import deque
+
+import numpy as np
+
+SILENCE = 0.5
+"""Seconds without a frame after which a dancer counts as lost."""
+BREAK = 1.0
+"""The least hole in time between frames that do not continue one movement. No speed is taken across it."""
+FIRST_GUESS = 60.0
+USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 40, 50, 60, 72, 90, 100, 120, 150, 180, 200, 240, 250, 300, 360, 500, 1000)
+
+_FASTEST_ARRIVALS = 400.0
+"""Frames without timestamps that come faster than this are a file being poured in, and say nothing of its rate."""
+_FASTEST_STAMPS = 2000.0
+_LONGEST_HOLE = 10.0
+"""Seconds by which a timestamp may outrun its arrival before the sender's clock counts as reset."""
+_MOST_STALE = 4
+_LEAP = 0.3
+"""Metres that all points cannot move between two frames, on average, unless the tracker has swapped people."""
+
+
+def snapped(rate: float, tolerance: float) -> float:
+    """The usual rate that is within this share of a measured one, or else that one, rounded."""
+    usual = min(USUAL_RATES, key=lambda usual: abs(rate / usual - 1))
+    return float(usual) if abs(rate / usual - 1) <= tolerance else max(1.0, round(rate, 1))
+
+
+class RateEstimate:
+    """A rate from the intervals between frames. It settles early, and then changes only on lasting evidence."""
+
+    def __init__(self, guess: float) -> None:
+        self.rate = guess
+        self._intervals: deque[float] = deque(maxlen=120)
+        self._count = 0
+        self._unchecked = 0.0
+        self._candidate = guess
+
+    def add(self, interval: float, stamped: bool) -> None:
+        self._intervals.append(interval)
+        self._count += 1
+        self._unchecked += interval
+        first = self._count == (1 if stamped else 8)
+        if not first and self._unchecked < 0.5:
+            return
+        self._unchecked = 0.0
+        measured = 1 / max(self._period(), 1e-9)
+        if measured > (_FASTEST_STAMPS if stamped else _FASTEST_ARRIVALS):
+            return
+        rate = snapped(measured, 0.02 if stamped else 0.045)
+        lasting, self._candidate = abs(rate / self._candidate - 1) < 0.03, rate
+        differs = abs(rate / self.rate - 1) > 0.08 or (rate in USUAL_RATES and self.rate not in USUAL_RATES)
+        if first or (lasting and differs):
+            self.rate = rate
+
+    def _period(self) -> float:
+        ranked = sorted(self._intervals)
+        middle = ranked[len(ranked) // 2]
+        near = [interval for interval in ranked if 0.6 * middle <= interval <= 1.4 * middle]
+        # With little jitter the long intervals are losses. With much, only the mean of all is right.
+        kept = near if len(near) >= 0.75 * len(ranked) and ranked[len(ranked) // 20] >= 0.6 * middle else ranked
+        return sum(kept) / len(kept)
+
+
+class FrameClock:
+    """Times from the sender's timestamps if there are any, and otherwise on a grid of the stated or estimated rate.
+
+    On the grid, a late frame may follow a lost one or merely be late. How far the body has moved tells which.
+    """
+
+    def __init__(self, rate: float | None = None, start: float = 0.0, guess: float = FIRST_GUESS) -> None:
+        self.rate = rate or guess
+        self.time = start
+        self._estimate = None if rate else RateEstimate(guess)
+        self._arrival: float | None = None
+        self._stamp: float | None = None
+        self._pose = self._stride = np.empty(0)
+        self._stale = self._holes = 0
+        self._late = self._usually_late = self._pace = 0.0
+        self._broken = False
+
+    def interrupt(self) -> None:
+        """The next frame does not continue the last one."""
+        self._broken = True
+
+    def place(self, pose: np.ndarray, arrival: float, stamp: float | None = None) -> float | None:
+        """The time of a pose (a flat array, in metres), or None if it is a duplicate or has been overtaken."""
+        if self._arrival is not None:
+            step = self._step(pose, arrival - self._arrival, stamp)
+            if step is None:
+                return None
+            self.time += step
+        self._arrival, self._stamp, self._pose = arrival, stamp, pose
+        return self.time
+
+    def _step(self, pose: np.ndarray, waited: float, stamp: float | None) -> float | None:
+        if self._broken:
+            return self._break(waited)
+        if stamp is not None and self._stamp is not None:
+            step = stamp - self._stamp
+            if 1e-6 < step < waited + _LONGEST_HOLE:
+                self._stale = 0
+                self._measure(step, stamped=True)
+                return step
+            self._stale += 1
+            if -SILENCE < step <= 1e-6 and self._stale <= _MOST_STALE and waited < SILENCE:
+                return None
+            if abs(step) > 1e-6:
+                self._stale = 0
+                return self._break(waited)
+            # The sender gives every frame the same timestamp.
+        if waited > max(SILENCE, 2.5 / self.rate):
+            return self._break(waited)
+        return self._grid_step(pose, waited)
+
+    def _break(self, waited: float) -> float:
+        self._broken, self._late, self._stride = False, 0.0, np.empty(0)
+        return max(BREAK, round(waited * self.rate) / self.rate)
+
+    def _measure(self, interval: float, stamped: bool) -> None:
+        if self._estimate and interval < SILENCE:
+            self._estimate.add(interval, stamped)
+            self.rate = self._estimate.rate
+
+    def _grid_step(self, pose: np.ndarray, waited: float) -> float | None:
+        moved = pose - self._pose
+        distance = float(moved @ moved)
+        if distance != distance:
+            moved[np.isnan(moved)] = 0.0
+            distance = float(moved @ moved)
+        stride = float(self._stride @ self._stride)
+        if self._estimate and stride and distance > max(_LEAP**2 * len(pose) / 3, 25 * stride) and waited < 0.1:
+            return self._break(waited)
+        strides = self._strides(moved, distance, stride)
+        periods = waited * self.rate
+        in_real_time = self._pace > 0.7
+        if in_real_time and strides is not None and (-self._holes <= strides < 0 or (not distance and periods < 0.1)):
+            return None
+        self._pace += 0.1 * (min(periods, 2.0) - self._pace)
+        late = 0.97 * self._late + periods - 1
+        if not in_real_time:
+            holes = 0
+        elif strides is not None and strides > 0:
+            holes = min(strides - 1, int(late + 0.75))
+        else:
+            holes = int(late - 2 * self._usually_late + 0.4)
+        self._holes = holes = max(0, holes)
+        self._late = max(0.0, late - holes)
+        self._usually_late += 0.05 * (min(self._late, 2.0) - self._usually_late)
+        self._stride = moved / (1 + holes) if holes else moved
+        self._measure(waited, stamped=False)
+        return (1 + holes) / self.rate
+
+    def _strides(self, moved: np.ndarray, distance: float, stride: float) -> int | None:
+        """How many frames' worth of its last movement the body has moved, or None if it moved some other way."""
+        if not stride:
+            return None
+        along = float(moved @ self._stride)
+        return round(along / stride) if along * along >= 0.5 * distance * stride else None

@@ -1,0 +1,148 @@
+"""From a tracker's poses to blocks: a bounded number of performers, each with its clock."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...runtime.blocks import Header, Layout, Recording
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Source
+from ..body.skeleton import BODY20
+from ..formats.source import FileSource
+from ..ports import Motion
+from .clock import FIRST_GUESS, SILENCE, FrameClock
+
+_FURTHEST = 1e4
+"""Metres beyond which a coordinate counts as missing."""
+
+
+class TrackerSource(Source):
+    """A source whose frames come from outside."""
+
+    live = True
+
+    def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
+        if inputs:
+            raise KinepatchError(
+                f"this patch listens to a live source, so it cannot play {inputs[0]}. "
+                "Send the file with the patch 'replay', or put a 'replay' node in the source's place."
+            )
+        return [Recording("live", facts={"input_rate": 0.0, "dropped": 0, "malformed": 0})]
+
+
+def rehearsal_blocks() -> Iterator[Motion]:
+    """The synthetic dancer's first seconds as body20: frame by frame, and then as a batch."""
+    source = FileSource(rate=30.0)
+    take = next(source.read(Recording("rehearsal", label="dancer"), 90))
+    take = Motion(take.header._replace(layout=BODY20), take.times, take.positions)
+    yield from (take[row : row + 1] for row in range(60))
+    yield take[60:]
+
+
+class _Slot:
+    def __init__(self, header: Header, clock: FrameClock, frames: int) -> None:
+        self.header, self.clock = header, clock
+        self.seen = 0.0
+        self.times: deque[float] = deque(maxlen=frames)
+        self.poses: deque[np.ndarray] = deque(maxlen=frames)
+
+
+class Dancers:
+    """Takes poses, and hands them over as blocks of at most `frames`. Older ones are dropped and counted.
+
+    A dancer without an id is the performer without a name. The others get the names 1 to `most`, which pass to
+    newcomers once their owners are lost. With `lock`, one dancer is followed until lost, and has no name.
+    """
+
+    def __init__(
+        self, recording: Recording, layout: Layout, frames: int, rate: float | None, most: int = 1, lock: bool = False
+    ) -> None:
+        self.dropped = 0
+        self.waiting = 0
+        """The most frames that wait for any one performer."""
+        self._header = Header(recording, layout, rate or FIRST_GUESS, "m")
+        self._frames, self._stated = frames, rate
+        self._names = [""] if lock else [str(number + 1) for number in range(most)]
+        self._lock = lock
+        self._slots: dict[str, _Slot] = {}
+        self._owners: dict[str, _Slot] = {}
+        self._ready: list[_Slot] = []
+        self._latest: _Slot | None = None
+        self._arrival = 0.0
+        self._count, self._counted_since = 0, 0.0
+
+    def add(self, dancer: str, pose: np.ndarray, arrival: float, stamp: float | None = None) -> None:
+        """Take a pose, as a flat array in metres, which is then no longer the caller's."""
+        present = True
+        if not np.abs(pose).max() < _FURTHEST or np.count_nonzero(pose) < len(pose):
+            points = pose.reshape(-1, 3)
+            lost = ~(np.abs(points) < _FURTHEST).all(axis=1)
+            zeros = ~points.any(axis=1)
+            # Trackers put lost joints at zero, but one joint there may be the root.
+            points[lost | zeros if zeros.sum() > 1 else lost] = np.nan
+            present = not np.isnan(pose).all()
+        slot = self._owners.get(dancer) or (self._admit(dancer, arrival) if present or not dancer else None)
+        if slot is None:
+            return
+        time = slot.clock.place(pose, arrival, stamp)
+        if time is None:
+            self.dropped += 1
+            return
+        if present:
+            slot.seen = arrival
+        if not slot.times:
+            self._ready.append(slot)
+        self.dropped += len(slot.times) == self._frames
+        slot.times.append(time)
+        slot.poses.append(pose)
+        self.waiting = max(self.waiting, len(slot.times))
+        self._latest, self._arrival = slot, arrival
+        self._count += 1
+
+    def _admit(self, dancer: str, arrival: float) -> _Slot | None:
+        names = self._names if dancer or self._lock else [""]
+        free = [name for name in names if name not in self._slots or arrival - self._slots[name].seen > SILENCE]
+        if not free:
+            self.dropped += not self._lock
+            return None
+        name = dancer if dancer in free else free[0]
+        if slot := self._slots.get(name):
+            self._owners = {owner: held for owner, held in self._owners.items() if held is not slot}
+            slot.clock.interrupt()
+        else:
+            latest = self._latest
+            now = latest.clock.time + arrival - self._arrival if latest else 0.0
+            clock = FrameClock(self._stated, now, latest.clock.rate if latest else FIRST_GUESS)
+            slot = self._slots[name] = _Slot(self._header._replace(performer=name), clock, self._frames)
+        self._owners[dancer] = slot
+        return slot
+
+    def rename(self, layout: Layout) -> None:
+        """Go on with other points. Time keeps rising."""
+        self._header = self._header._replace(layout=layout)
+        self.dropped += sum(len(block) for block in self.blocks())
+        for slot in self._slots.values():
+            slot.header = slot.header._replace(layout=layout)
+            slot.clock.interrupt()
+
+    def blocks(self) -> list[Motion]:
+        """What has come since the last call."""
+        blocks = []
+        for slot in self._ready:
+            if slot.header.rate != slot.clock.rate:
+                slot.header = slot.header._replace(rate=slot.clock.rate)
+            positions = np.array(slot.poses).reshape(len(slot.poses), -1, 3)
+            blocks.append(Motion(slot.header, np.array(slot.times), positions))
+            slot.times.clear()
+            slot.poses.clear()
+        self._ready, self.waiting = [], 0
+        return blocks
+
+    def report(self, now: float) -> None:
+        """Bring the recording's facts up to date."""
+        active = sum(slot.seen > self._counted_since for slot in self._slots.values())
+        rate = self._count / max(1, active) / max(now - self._counted_since, 1e-3)
+        self._count, self._counted_since = 0, now
+        self._header.recording.facts.update(input_rate=round(rate, 1), dropped=self.dropped)

@@ -1,0 +1,128 @@
+"""Listening for OSC on the calling thread."""
+
+import errno
+import logging
+import select
+import socket
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Annotated, Any
+
+from ...runtime.blocks import Recording
+from ...runtime.controls import PRESET, Command
+from ...runtime.errors import KinepatchError
+from ...runtime.parameters import Param
+from .dancers import Dancers
+from .osc_parse import MalformedError, Message, parse
+
+log = logging.getLogger("kinepatch")
+
+Host = Annotated[str, Param("The address to listen on. 0.0.0.0 also lets other computers send.")]
+UdpPort = Annotated[int, Param("The UDP port to listen on.", least=1, most=65535)]
+
+TICK = 0.04
+REPORT_EVERY = 1.0
+_SETTLE = 0.003
+"""Seconds of quiet that end a pose which comes in parts."""
+_BEHIND = 0.25
+"""Seconds without catching up, after which old frames are dropped."""
+_LARGEST_DATAGRAM = 65_536
+_CONTROL = "/control/"
+
+
+class Decoder:
+    """What a listener does with the messages that are not commands. This one ignores them."""
+
+    dancers: Dancers | None = None
+    unfinished = False
+    """Whether part of a pose has come."""
+
+    def take(self, message: Message, arrival: float) -> None:
+        """May raise `MalformedError`."""
+
+    def finish(self) -> None:
+        """The sender has paused, so what has come is a pose."""
+
+    def report(self, now: float) -> None:
+        if self.dancers:
+            self.dancers.report(now)
+
+
+def command_of(message: Message) -> Command | None:
+    address, arguments, _ = message
+    if address == "/" + PRESET or address.startswith(_CONTROL):
+        if not arguments:
+            raise MalformedError("a command needs a value")
+        return Command(address.removeprefix(_CONTROL).removeprefix("/"), arguments[0])
+    return None
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
+        listener.bind((host or "127.0.0.1", port))
+    except OSError as error:
+        listener.close()
+        if error.errno == errno.EADDRINUSE:
+            raise KinepatchError(
+                f"UDP port {port} on {host} is already in use. Close the program that has it, or set another 'port'."
+            ) from None
+        raise KinepatchError(f"cannot listen on {host}, UDP port {port}: {error.strerror}.") from None
+    listener.setblocking(False)
+    return listener
+
+
+def listen(host: str, port: int, what: str, recording: Recording, frames: int, decoder: Decoder) -> Iterator[Any]:
+    """Yield the decoder's blocks, commands, and None while there is no block."""
+    dancers, malformed = decoder.dancers, 0
+    with _bound(host, port) as listener:
+        log.info("Listening on %s:%d for %s.", host, port, what)
+        # Arrivals are timed without the stalls of the patch, which are not the sender's silences.
+        zero = caught_up = answered = reported = perf_counter()
+        while True:
+            now = perf_counter()
+            behind = now - caught_up > _BEHIND
+            patience = _SETTLE if decoder.unfinished else max(0.0, answered + TICK - now)
+            if not select.select([listener], [], [], patience)[0]:
+                decoder.finish()
+            commands: dict[str, Command] = {}
+            started = now = perf_counter()
+            while now - started < TICK and (behind or not dancers or dancers.waiting < frames):
+                try:
+                    packet = listener.recv(_LARGEST_DATAGRAM)
+                except OSError:
+                    caught_up = now
+                    break
+                malformed += _deliver(packet, now - zero, decoder, commands)
+                now = perf_counter()
+            items: list[Any] = [*commands.values(), *(dancers.blocks() if dancers else ())]
+            if len(items) > len(commands):
+                answered = now
+            elif now - answered >= TICK:
+                items.append(None)
+                answered = now
+            yield from items
+            zero += max(0.0, perf_counter() - now - TICK)
+            if now - reported >= REPORT_EVERY:
+                reported, recording.facts["malformed"] = now, malformed
+                decoder.report(perf_counter() - zero)
+
+
+def _deliver(packet: bytes, arrival: float, decoder: Decoder, commands: dict[str, Command]) -> int:
+    """Returns how many things were malformed."""
+    try:
+        messages = parse(packet)
+    except MalformedError:
+        return 1
+    malformed = 0
+    for message in messages:
+        try:
+            if command := command_of(message):
+                commands.pop(command.name, None)
+                commands[command.name] = command
+            else:
+                decoder.take(message, arrival)
+        except MalformedError:
+            malformed += 1
+    return malformed

@@ -1,0 +1,165 @@
+"""Poses and show control, received over OSC."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from ...runtime.blocks import Recording
+from ...runtime.controls import Command
+from ...runtime.declare import node
+from ...runtime.parameters import Param
+from ..ports import Motion
+from .dancers import Dancers, TrackerSource, rehearsal_blocks
+from .listening import Decoder, Host, UdpPort, listen
+from .osc_in_mapping import PRESETS, AddressMap, Target, propose
+from .osc_parse import MalformedError, Message
+
+MOST_ADDRESSES = 200
+_MOST_PARTIAL_POSES = 64
+
+
+class _PartialPose:
+    """A pose that comes in parts. A part that is not sent again keeps its value."""
+
+    def __init__(self, size: int) -> None:
+        self.values = [math.nan] * size
+        self.fresh: set[int] = set()
+        self.arrival = 0.0
+        self.stamp: float | None = None
+
+
+class PoseDecoder(Decoder):
+    """Turns messages into poses, and keeps count of what arrives."""
+
+    dancers: Dancers
+
+    def __init__(self, source: "OscIn", recording: Recording, frames: int) -> None:
+        preset = PRESETS[source.preset]
+        skeleton = preset.skeleton if source.skeleton == "preset" else source.skeleton
+        self._map = AddressMap(source.address or preset.address, skeleton)
+        self._target = lru_cache(4096)(self._map.target)
+        self.dancers = Dancers(recording, self._map.layout, frames, source.rate, source.dancers, source.lock)
+        signs = (-1 if source.mirror else 1, -1 if source.flip else 1, 1)
+        self._metres = np.tile(source.scale * np.multiply(preset.metres, signs), len(self._map.layout.names))
+        self._timestamps, self._facts = source.timestamps, recording.facts
+        self._partial: dict[str, _PartialPose] = {}
+        self._arriving: dict[str, list[int]] = {}
+        self._proposed_for: dict[str, int] = {}
+        self._reported = 0.0
+        self._facts.update(arriving=[], proposal={})
+
+    def take(self, message: Message, arrival: float) -> None:
+        address, arguments, stamp = message
+        if tally := self._arriving.get(address):
+            tally[1] += 1
+        elif len(self._arriving) < MOST_ADDRESSES:
+            self._arriving[address[:200]] = [len(arguments), 1]
+        if (target := self._target(address)) is None:
+            return
+        if not target.size <= len(arguments) <= target.size + 1:
+            raise MalformedError("wrong number of arguments")
+        try:
+            sum(arguments)
+        except TypeError:
+            raise MalformedError("arguments must be numbers") from None
+        whole = target.size == self._map.size
+        if whole and len(arguments) > target.size:
+            stamp = arguments[-1]
+        if not self._timestamps or (stamp is not None and not math.isfinite(stamp)):
+            stamp = None
+        if whole:
+            self._add(target.dancer, arguments, arrival, stamp)
+        else:
+            self._update(target, arguments, arrival, stamp)
+
+    def _add(self, dancer: str, values: Any, arrival: float, stamp: float | None) -> None:
+        with np.errstate(all="ignore"):
+            pose = np.fromiter(values, float, self._map.size) * self._metres
+        self.dancers.add(dancer, pose, arrival, stamp)
+
+    def _update(self, target: Target, arguments: tuple[float, ...], arrival: float, stamp: float | None) -> None:
+        dancer, start, size = target
+        if (pose := self._partial.get(dancer)) is None:
+            if len(self._partial) >= _MOST_PARTIAL_POSES:
+                del self._partial[min(self._partial, key=lambda name: self._partial[name].arrival)]
+            pose = self._partial[dancer] = _PartialPose(self._map.size)
+        if start in pose.fresh:
+            self._complete(dancer, pose)
+        if not pose.fresh:
+            pose.arrival, pose.stamp = arrival, stamp
+        pose.values[start : start + size] = arguments[:size]
+        pose.fresh.add(start)
+        self.unfinished = True
+        if len(pose.fresh) * size == self._map.size:
+            self._complete(dancer, pose)
+
+    def _complete(self, dancer: str, pose: _PartialPose) -> None:
+        pose.fresh.clear()
+        self._add(dancer, pose.values, pose.arrival, pose.stamp)
+
+    def finish(self) -> None:
+        self.unfinished = False
+        for dancer, pose in self._partial.items():
+            if pose.fresh:
+                self._complete(dancer, pose)
+
+    def report(self, now: float) -> None:
+        super().report(now)
+        seconds, self._reported = max(now - self._reported, 1e-3), now
+        arriving, self._arriving = sorted(self._arriving.items()), {}
+        self._facts["arriving"] = [[address, count, round(times / seconds, 1)] for address, (count, times) in arriving]
+        counts = {address: count for address, (count, _) in arriving}
+        if counts != self._proposed_for:
+            self._proposed_for, self._facts["proposal"] = counts, propose(counts, self._map)
+
+
+@node
+class OscIn(TrackerSource):
+    """Receive a tracker's poses over OSC.
+
+    By default a pose is `/pose` with 60 numbers: x, y and z of each body20 joint, in metres. A 61st number is its
+    time in seconds. Several dancers send `/pose/1`, `/pose/2` and so on. `/control/<name>` and `/preset` turn the
+    patch's controls.
+    """
+
+    host: Host = "127.0.0.1"
+    port: UdpPort = 9000
+    preset: Annotated[
+        Literal["pose", "kinect", "mediapipe"],
+        Param("Whole poses, or the channels that TouchDesigner sends for a Kinect or for MediaPipe."),
+    ] = "pose"
+    address: Annotated[
+        str | None,
+        Param("Where poses arrive. It may hold {id}, {joint} and {axis}, as in /body/{joint}.", empty="the preset's"),
+    ] = None
+    skeleton: Annotated[
+        Literal["preset", "body20", "kinect_v1", "kinect_v2", "mediapipe", "coco"],
+        Param("The joints that are sent, and their order."),
+    ] = "preset"
+    scale: Annotated[float, Param("Multiplies every coordinate: 0.001 for millimetres.", "", 1e-6, 1000)] = 1.0
+    mirror: Annotated[bool, Param("Reverse X.")] = False
+    flip: Annotated[bool, Param("Reverse Y, for a tracker whose Y points down.")] = False
+    rate: Annotated[float | None, Param("The tracker's frames a second.", "Hz", 1, 2000, empty="measured")] = None
+    timestamps: Annotated[bool, Param("Use the sender's times, if it gives any.")] = True
+    dancers: Annotated[int, Param("The most dancers that are followed at once.", least=1, most=32)] = 8
+    lock: Annotated[bool, Param("Follow only the first dancer, until that one is lost.")] = False
+
+    def read(self, recording: Recording, frames: int) -> Iterator[Motion | Command | None]:
+        return listen(self.host, self.port, "poses over OSC", recording, frames, PoseDecoder(self, recording, frames))
+
+    def rehearsal(self) -> Iterator[Motion]:
+        return rehearsal_blocks()
+
+
+@node
+class OscControl(TrackerSource):
+    """Receive `/control/<name>` and `/preset` over OSC, in a patch whose motion comes from another source."""
+
+    host: Host = "127.0.0.1"
+    port: UdpPort = 9002
+
+    def read(self, recording: Recording, frames: int) -> Iterator[Command | None]:
+        return listen(self.host, self.port, "show control over OSC", recording, frames, Decoder())

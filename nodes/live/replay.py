@@ -1,0 +1,86 @@
+"""A recording, played as if it were live."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from time import perf_counter, sleep
+from typing import Annotated
+
+from ...runtime.blocks import Header, Recording
+from ...runtime.declare import node
+from ...runtime.parameters import Param
+from ..formats.source import FileSource
+from ..ports import Motion
+from .clock import BREAK, SILENCE
+from .dancers import rehearsal_blocks
+from .listening import TICK
+
+log = logging.getLogger("kinepatch")
+
+_BEHIND = 0.5
+_SEAM = 1.2 * SILENCE
+"""Seconds of pause between two rounds: enough for whoever receives the frames to count the dancer as lost."""
+
+
+@node
+class Replay(FileSource):
+    """Play a recording at its own pace, over and over, as a tracker would send it.
+
+    Without a path it plays a synthetic performer. It pauses briefly between rounds, so that the jump back to the
+    start is not taken for movement.
+    """
+
+    live = True
+
+    speed: Annotated[float, Param("How fast it is played. The movement's own times stay.", "×", 0.05, 100)] = 1.0
+    loop: Annotated[bool, Param("Start again at the end.")] = True
+
+    def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
+        recording = super().recordings(inputs)[0]
+        recording.facts.update(input_rate=0.0, dropped=0, malformed=0)
+        return [recording]
+
+    def read(self, recording: Recording, frames: int) -> Iterator[Motion | None]:  # type: ignore[override]
+        headers: dict[str, Header] = {}
+        start = 0.0
+        while True:
+            end = yield from self._round(recording, frames, start, headers)
+            if not self.loop or end is None:
+                return
+            yield from _until(perf_counter() + _SEAM)
+            start = end + BREAK
+
+    def _round(
+        self, recording: Recording, frames: int, start: float, headers: dict[str, Header]
+    ) -> Generator[Motion | None, None, float | None]:
+        """Play the take once, with its first frame at `start`. Returns the time of its last."""
+        take = self.open(recording)
+        recording.frames = None
+        recording.facts["input_rate"] = take.rate * self.speed
+        if not headers:
+            log.info("Playing %s.", recording.path or "the synthetic performer")
+        first = end = None
+        began = 0.0
+        for block in take.blocks(1):
+            if first is None:
+                first, began = float(block.times[0]), perf_counter()
+            elapsed = float(block.times[0]) - first
+            due, end = began + elapsed / self.speed, start + elapsed
+            if perf_counter() - due > max(_BEHIND, frames / take.rate):
+                recording.facts["dropped"] = recording.facts.get("dropped", 0) + 1
+                continue
+            yield from _until(due)
+            header = headers.setdefault(block.header.performer, block.header)
+            yield Motion(header, block.times + (start - first), block.positions)
+        return end
+
+    def rehearsal(self) -> Iterator[Motion]:
+        return rehearsal_blocks()
+
+
+def _until(due: float) -> Iterator[None]:
+    while (wait := due - perf_counter()) > TICK:
+        sleep(TICK)
+        yield None
+    if wait > 0:
+        sleep(wait)
