@@ -45,17 +45,21 @@ class Aligner:
             if not held:
                 continue
             others = [streams.get(key) or streams.get(_SHARED) for streams in self._waiting[1:]]
-            reached = [blocks[-1].times[-1] if blocks else -inf for blocks in others]
-            until = max(
-                overdue, min((t for t, wired in zip(reached, self._wired[1:], strict=True) if wired), default=inf)
-            )
-            until += _SAME_TIME
+            until = inf
+            for index, blocks in enumerate(others, 1):
+                if self._wired[index]:
+                    until = min(until, blocks[-1].times[-1] if blocks else -inf)
+            until = max(overdue, until) + _SAME_TIME
             if held[0].times[0] > until:
                 continue
-            first = held[0].join(held)
-            count = len(first) if until >= first.times[-1] else int(np.searchsorted(first.times, until, "right"))
-            held[:] = [first[count:]] if count < len(first) else []
+            first = _merged(held)
+            count = len(first.times) if until >= first.times[-1] else int(np.searchsorted(first.times, until, "right"))
+            held[:] = [first[count:]] if count < len(first.times) else []
             first = first[:count] if held else first
+            for blocks in others:
+                # What precedes a block that begins in time is not needed, and so need not be joined to it.
+                if blocks and blocks[-1].times[0] <= first.times[0] and not blocks[-1].header.recording.shared:
+                    del blocks[:-1]
             lined_up = [_at_times(_merged(blocks), first.times) if blocks else None for blocks in others]
             self._forget(key, first.times[-1])
             yield [first, *lined_up]
@@ -63,11 +67,16 @@ class Aligner:
     def _forget(self, key: Key, time: float) -> None:
         """Drop what no later item can be paired with."""
         self._released[key] = time
-        slowest = min(self._released.get(other, -inf) for other in self._waiting[0])
         for streams in self._waiting[1:]:
-            for blocks, before in ((streams.get(key), time), (streams.get(_SHARED), slowest)):
-                if blocks and len(block := _merged(blocks)) > 1:
-                    blocks[0] = block[max(0, int(np.searchsorted(block.times, before, "right")) - 1) :]
+            if blocks := streams.get(key):
+                _drop_before(blocks, time)
+            if blocks := streams.get(_SHARED):
+                _drop_before(blocks, min(self._released.get(other, -inf) for other in self._waiting[0]))
+
+
+def _drop_before(blocks: list[Block], time: float) -> None:
+    if len((block := _merged(blocks)).times) > 1:
+        blocks[0] = block[max(0, int(np.searchsorted(block.times, time, "right")) - 1) :]
 
 
 def _form(block: Block) -> tuple[object, ...]:
@@ -75,11 +84,14 @@ def _form(block: Block) -> tuple[object, ...]:
 
 
 def _merged(blocks: list[Block]) -> Block:
-    blocks[:] = [blocks[0].join(blocks)]
+    if len(blocks) > 1:
+        blocks[:] = [blocks[0].join(blocks)]
     return blocks[0]
 
 
 def _at_times(block: Block, times: np.ndarray) -> Block:
+    if len(block.times) == len(times) == 1 and block.times[0] == times[0]:
+        return block
     rows = np.searchsorted(block.times, times + _SAME_TIME, "right") - 1
     if rows[0] >= 0 and np.array_equal(block.times[rows[0] : rows[0] + len(times)], times):
         return block[rows[0] : rows[0] + len(times)]

@@ -32,6 +32,11 @@ class Layout:
             depths[self.link_array[:, 1]] = depths[self.link_array[:, 0]] + 1
         return depths
 
+    @cached_property
+    def outward(self) -> np.ndarray:
+        """The channels' indices, those nearest to a root first."""
+        return self.depths.argsort(kind="stable")
+
     def subset(self, kept: Sequence[int]) -> "Layout":
         """These channels, with the links among them."""
         if list(kept) == list(range(len(self.names))):

@@ -50,6 +50,8 @@ class Station:
         self.receivers: list[list[Receiver]] = [[] for _ in step.type.outputs]
         self.seconds = 0.0
         self.step, self._results = step, results
+        self._kinds = [port.kind for port in step.type.outputs]
+        self._required = [index for index, port in enumerate(step.type.inputs) if not port.optional]
         self._windowed = step.type.needs("window")
         self._gathers = step.type.needs("recording")
         self._takes_all = step.type.needs("data set")
@@ -95,9 +97,7 @@ class Station:
                 self._aligner.add(index, block)
             inbox.clear()
         for inputs in self._aligner.ready(overdue):
-            if all(
-                block is not None or port.optional for block, port in zip(inputs, self.step.type.inputs, strict=True)
-            ):
+            if None not in map(inputs.__getitem__, self._required):
                 self._take(inputs)
 
     def tick(self, now: float, overdue: float) -> None:
@@ -132,6 +132,8 @@ class Station:
             lane = self._open(first)
         if self._gathers:
             lane.gathered.append(inputs)
+        elif self._windowed and self._aligner is None:
+            self._describe(lane, [lane.histories[0].push(first)])
         elif self._windowed:
             self._describe(
                 lane, [block and history.push(block) for history, block in zip(lane.histories, inputs, strict=True)]
@@ -181,14 +183,20 @@ class Station:
     def _emit(self, result: Any) -> None:
         if result is None:
             return
-        members = result if len(self.receivers) > 1 else (result,)
-        for port, receivers, member in zip(self.step.type.outputs, self.receivers, members, strict=True):
-            for block in member if isinstance(member, list) else () if member is None else (member,):
-                if not isinstance(block, port.kind):
-                    raise TypeError(f"it declares {port.kind.__name__} but returned {type(block).__name__}")
-                if len(block.times):
-                    for receive in receivers:
-                        receive(block)
+        if len(self.receivers) == 1:
+            _hand_on(self._kinds[0], self.receivers[0], result)
+            return
+        for output in zip(self._kinds, self.receivers, result if self.receivers else (result,), strict=True):
+            _hand_on(*output)
+
+
+def _hand_on(kind: type[Block], receivers: list[Receiver], result: Any) -> None:
+    for block in result if isinstance(result, list) else () if result is None else (result,):
+        if not isinstance(block, kind):
+            raise TypeError(f"it declares {kind.__name__} but returned {type(block).__name__}")
+        if len(block.times):
+            for receive in receivers:
+                receive(block)
 
 
 def _joined(blocks: list[Block]) -> Block | None:

@@ -9,8 +9,11 @@ from ...runtime.parameters import Param
 from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import JointValues
 from ..signal.moving import moving_mean
+from .holding import Holder
 from .ports import Origins
 from .ranking import ranked, run_lengths
+
+_SETTLING = 2.0
 
 
 @node
@@ -19,31 +22,44 @@ class FrameFilter(Node):
 
     `sliding` names the joint with the largest mean value over the window, and gives a tie to the joint nearer the
     hips. `consecutive` is the paper's rule: a frame keeps its winner only within a whole window of wins in a row.
+    `holding` is for the stage: like `sliding`, but an origin stays until another joint has built up a lead over it.
     """
 
-    rule: Annotated[Literal["sliding", "consecutive"], Param("How the window decides.")] = "sliding"
+    rule: Annotated[Literal["sliding", "consecutive", "holding"], Param("How the window decides.")] = "sliding"
     window: Annotated[float, Param("Longer is steadier, and shorter is quicker.", "s", 0, 30)] = 0.51
     threshold: Annotated[
         float, Param("There is no origin unless the best value exceeds this, so a still body has none.", "m/s", 0, 1e6)
     ] = 0.04
+    lead: Annotated[
+        float, Param("For 'holding': the lead, in speed × time, with which a joint takes over.", "m", 0, 10)
+    ] = 0.012
+    hold: Annotated[float, Param("For 'holding': the shortest time that an origin lasts.", "s", 0, 30)] = 0.5
+    release: Annotated[float, Param("For 'holding': how long an origin outlasts the movement.", "s", 0, 30)] = 0.4
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:
         reach = Reach.of_window(self.window, self.look_ahead, rate)
         if self.rule == "sliding":
             return reach
+        if self.rule == "holding":
+            # An origin can be held for any time, but its past rarely matters beyond this.
+            return Reach(reach.back + round((self.hold + self.release + _SETTLING) * rate), reach.ahead)
         # The frame may be the first of its run, or the last.
         others = reach.back + reach.ahead
         return Reach(others, others if self.look_ahead is None else reach.ahead)
 
     def start(self, header: Header) -> None:
-        self._reach = self.reach(header.rate)
+        self._reach, self._holder = self.reach(header.rate), None
+        if self.rule == "holding":
+            self._reach = Reach.of_window(self.window, self.look_ahead, header.rate)
+            body = len(header.layout.names), header.layout.link_array, header.rate
+            self._holder = Holder(*body, least=self.threshold, lead=self.lead, hold=self.hold, release=self.release)
 
     def process(self, values: Window[JointValues]) -> Origins:
         block = values.block
-        if self.rule == "sliding":
+        if self.rule != "consecutive":
             means = moving_mean(block.values, values.start, values.stop, *self._reach)
-            return ranked(block.header, values.times, means, self.threshold, inward=True)
+            return ranked(block.header, values.times, means, self.threshold, inward=True, choose=self._holder)
         origins = ranked(block.header, block.times, block.values, self.threshold)
         brief = run_lengths(origins.origin, *self._reach) <= self._reach.back
         origins.origin[brief] = origins.runner_up[brief] = origins.bone[brief] = -1

@@ -10,6 +10,7 @@ from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import JointValues, Motion
+from .adaptive import adaptive_reach, adaptive_speed
 from .moving import lengths, moving_mean, moving_median, moving_slope
 
 
@@ -30,15 +31,22 @@ class Speed(Node):
     """Give each joint's speed, in metres a second.
 
     `savgol` takes the length of the Savitzky–Golay derivative, so that sensor noise cancels. `difference` is the
-    origin paper's recipe: the distance from the previous frame, then a median, then a mean.
+    origin paper's recipe: the distance from the previous frame, then a median, then a mean. `adaptive` is for the
+    stage, and only looks back: it measures the tracker's noise, smooths no longer than that needs (`window` at most),
+    and gives 0 for a speed that noise explains.
     """
 
-    method: Annotated[Literal["savgol", "difference"], Param("How the speed is estimated.")] = "savgol"
+    method: Annotated[Literal["savgol", "difference", "adaptive"], Param("How the speed is estimated.")] = "savgol"
     window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.25
     median: Annotated[float, Param("The median's window, for the method 'difference'.", "s", 0, 1)] = 0.05
+    doubt: Annotated[float, Param("For 'adaptive': how many times its noise a speed must be to count.", "×", 0, 20)] = (
+        4.0
+    )
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:
+        if self.method == "adaptive":
+            return Reach(adaptive_reach(rate, self.window))
         if self.method == "savgol":
             return Reach.of_window(self.window, self.look_ahead, rate, least=3)
         median, mean = self._stages(rate)
@@ -58,6 +66,8 @@ class Speed(Node):
     def process(self, motion: Window[Motion]) -> JointValues:
         rate = self._header.rate
         rows = motion.block.positions, motion.block.times, rate, motion.start, motion.stop
+        if self.method == "adaptive":
+            return JointValues(self._header, motion.times, adaptive_speed(*rows, self.window, self.doubt))
         if self.method == "savgol":
             return JointValues(self._header, motion.times, lengths(moving_slope(*rows, *self._reach)))
         return JointValues(self._header, motion.times, difference_speed(*rows, *self._stages(rate)))
