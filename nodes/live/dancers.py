@@ -3,16 +3,21 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from ...runtime.blocks import Header, Layout, Recording
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Source
+from ...runtime.parameters import Param
 from ..body.skeleton import BODY20
 from ..formats.source import FileSource
 from ..ports import Motion
 from .clock import FIRST_GUESS, SILENCE, FrameClock
+
+Rate = Annotated[float | None, Param("The tracker's frames a second.", "Hz", 1, 2000, empty="measured")]
+Timestamps = Annotated[bool, Param("Use the sender's times, if it gives any.")]
 
 _FURTHEST = 1e4
 """Metres beyond which a coordinate counts as missing."""

@@ -12,10 +12,10 @@ from ...runtime.controls import Command
 from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..ports import Motion
-from .dancers import Dancers, TrackerSource, rehearsal_blocks
+from .dancers import Dancers, Rate, Timestamps, TrackerSource, rehearsal_blocks
 from .listening import Decoder, Host, UdpPort, listen
 from .osc_in_mapping import PRESETS, AddressMap, Target, propose
-from .osc_parse import MalformedError, Message
+from .osc_parse import MalformedError, Message, require_numbers
 
 MOST_ADDRESSES = 200
 _MOST_PARTIAL_POSES = 64
@@ -61,10 +61,7 @@ class PoseDecoder(Decoder):
             return
         if not target.size <= len(arguments) <= target.size + 1:
             raise MalformedError("wrong number of arguments")
-        try:
-            sum(arguments)
-        except TypeError:
-            raise MalformedError("arguments must be numbers") from None
+        require_numbers(arguments)
         whole = target.size == self._map.size
         if whole and len(arguments) > target.size:
             stamp = arguments[-1]
@@ -142,8 +139,8 @@ class OscIn(TrackerSource):
     scale: Annotated[float, Param("Multiplies every coordinate: 0.001 for millimetres.", "", 1e-6, 1000)] = 1.0
     mirror: Annotated[bool, Param("Reverse X.")] = False
     flip: Annotated[bool, Param("Reverse Y, for a tracker whose Y points down.")] = False
-    rate: Annotated[float | None, Param("The tracker's frames a second.", "Hz", 1, 2000, empty="measured")] = None
-    timestamps: Annotated[bool, Param("Use the sender's times, if it gives any.")] = True
+    rate: Rate = None
+    timestamps: Timestamps = True
     dancers: Annotated[int, Param("The most dancers that are followed at once.", least=1, most=32)] = 8
     lock: Annotated[bool, Param("Follow only the first dancer, until that one is lost.")] = False
 

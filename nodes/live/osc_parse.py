@@ -24,6 +24,14 @@ class Message(NamedTuple):
     """Its bundle's time tag, in seconds from an arbitrary start."""
 
 
+def require_numbers(arguments: tuple[Any, ...]) -> float:
+    """Their sum, which is the quickest way to find that all of them are numbers."""
+    try:
+        return float(sum(arguments))
+    except TypeError:
+        raise MalformedError("arguments must be numbers") from None
+
+
 def parse(packet: bytes, stamp: float | None = None, depth: int = 0) -> list[Message]:
     """The messages of a packet, in order. Arrays are flattened."""
     try:
