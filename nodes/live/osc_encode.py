@@ -20,6 +20,7 @@ MOST_BYTES = 1196
 AT_ONCE = struct.pack(">Q", 1)
 _BUNDLE = b"#bundle\0"
 _ROOM = MOST_BYTES - len(_BUNDLE + AT_ONCE)
+_POSE = "pose"
 _LONGEST_TEXT = 200
 _LARGEST = 2.0**31 - 128
 """The largest float32 that an int32 holds too."""
@@ -47,16 +48,18 @@ class Addresses:
             self._rules.append(("/" + match[1], bool(match[2]), match[3]))
 
     def of(self, performer: str, channel: str) -> str | None:
-        prefix = f"/{_RESERVED.sub('_', performer)}" if performer else ""
+        name = f"/{_RESERVED.sub('_', performer)}" if performer else ""
         address = f"/{_RESERVED.sub('_', channel)}"
-        if not (matches(address, self._only) or matches(prefix + address, self._only)):
+        before, after = ("", name) if channel == _POSE else (name, "")  # osc_in takes /pose/2.
+        own = before + address + after
+        if not (matches(address, self._only) or matches(own, self._only)):
             return None
         for old, open_ended, new in self._rules:
             # A rule that names the performer gives the whole address. Any other keeps the performers apart.
-            for kept, whole in ((prefix, address), ("", prefix + address)):
+            for start, whole, end in ((before, address, after), ("", own, "")):
                 if whole == old or (open_ended and whole.startswith(old)):
-                    return kept + new + whole[len(old) :]
-        return prefix + address
+                    return start + new + whole[len(old) :] + end
+        return own
 
 
 def _element(address: str, tags: str, arguments: bytes) -> bytes:
@@ -91,6 +94,13 @@ def datagrams(parts: Sequence[bytes], tag: bytes | None) -> list[bytes]:
     return bundles
 
 
+class Style(NamedTuple):
+    pose: bool
+    """Whether positions go in one message."""
+    bundled: bool
+    keeps_nan: bool
+
+
 class _Numbers(NamedTuple):
     """Where the numbers of one field go."""
 
@@ -104,10 +114,10 @@ class _Numbers(NamedTuple):
 class FrameEncoder:
     """Encodes the frames of one performer's inputs, for as long as they keep their channels."""
 
-    def __init__(self, inputs: Mapping[str, Block], address: Callable[[str], str | None], pose: bool, bundled: bool):
+    def __init__(self, inputs: Mapping[str, Block], address: Callable[[str], str | None], style: Style) -> None:
         self._template = bytearray()
         self._spans: list[list[int]] = []
-        self._bundled = bundled
+        self._style = style
         self._texts: list[tuple[str, str, int, str]] = []
         self._origin_names: list[tuple[str, int, list[bytes]]] = []
         self._lost: list[bytes] = []
@@ -115,7 +125,7 @@ class FrameEncoder:
         self.heartbeat = address(TRACKING) if any(TRACKING in block.names for block in inputs.values()) else None
         taken: set[str] = set()
         for port, block in inputs.items():
-            fields = {"positions": ["pose"]} if pose and isinstance(block, Motion) else channels(block)
+            fields = {"positions": [_POSE]} if style.pose and isinstance(block, Motion) else channels(block)
             names = {name for field in fields.values() for name in field}
             prefix = f"{port}/" if names & taken else ""
             taken |= names
@@ -145,7 +155,7 @@ class FrameEncoder:
     def _append(self, element: bytes) -> None:
         start = len(self._template)
         self._template += element
-        if self._bundled and self._spans and len(self._template) - self._spans[-1][0] <= _ROOM:
+        if self._style.bundled and self._spans and len(self._template) - self._spans[-1][0] <= _ROOM:
             self._spans[-1][1] = len(self._template)
         else:
             self._spans.append([start, len(self._template)])
@@ -163,7 +173,7 @@ class FrameEncoder:
                 )
 
     def frame(self, inputs: Mapping[str, Block], row: int) -> list[bytes]:
-        """The parts of one frame, for `datagrams`. A missing number is sent as 0."""
+        """The parts of one frame, for `datagrams`."""
         parts = [
             _text_element(address, str(getattr(inputs[port], field)[row : row + 1].flat[column] or ""))
             for port, field, column, address in self._texts
@@ -174,7 +184,8 @@ class FrameEncoder:
         for port, field, columns, slots, words in self._numbers:
             values = getattr(inputs[port], field)[row].take(columns)
             if not np.abs(values).max() <= _LARGEST:
-                values = np.nan_to_num(values).clip(-_LARGEST, _LARGEST)
+                values = np.nan_to_num(values, nan=np.nan if self._style.keeps_nan and words == ">f4" else 0)
+                values = values.clip(-_LARGEST, _LARGEST)
             self._words[words][slots] = values
         filled = bytes(self._template)
         return parts + [filled[start:stop] for start, stop in self._spans]

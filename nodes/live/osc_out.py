@@ -15,8 +15,9 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Sender
 from ...runtime.parameters import Param
+from ..ports import JointValues
 from .origin_signals import TRACKING
-from .osc_encode import AT_ONCE, Addresses, FrameEncoder, datagrams, time_tag, whole_number
+from .osc_encode import AT_ONCE, Addresses, FrameEncoder, Style, datagrams, time_tag, whole_number
 
 log = logging.getLogger("kinepatch")
 
@@ -28,6 +29,14 @@ def wired(first: Block, second: Block | None, third: Block | None, fourth: Block
     """A sender's inputs that have something, by name."""
     inputs = {"block": first, "second": second, "third": third, "fourth": fourth}
     return {port: block for port, block in inputs.items() if block is not None}
+
+
+def form_of(inputs: dict[str, Block]) -> list[Any]:
+    """What stays the same for as long as the inputs keep their channels."""
+    return [
+        (port, type(block), block.header.layout.names, block.values.shape[1:] if isinstance(block, JointValues) else ())
+        for port, block in inputs.items()
+    ]
 
 
 def gone_at(block: Block, lost_after: float) -> float:
@@ -60,15 +69,24 @@ class _Performer:
     form: list[Any]
     encoder: FrameEncoder
     gone_at: float = inf
+    epoch: float = 0.0
+    latest: float = inf
+
+    def time_tag(self, seconds: float) -> bytes:
+        """The stream's own time, set to the wall clock whenever the stream starts or starts again."""
+        if seconds < self.latest:
+            self.epoch = time.time() - seconds
+        self.latest = seconds
+        return time_tag(self.epoch + seconds)
 
 
 @node
 class OscOut(Sender):
     """Send whatever is wired to it as OSC, to TouchDesigner, Max, Pure Data and the like.
 
-    Each channel has an address of its own, such as `/origin/x` or `/weight/head`, and one 32-bit number. A missing number
-    is sent as 0. With several performers, an address starts with the performer's name. When the frames of origin_signals
-    stop, it says once that there is no origin, and then repeats `/tracking 0`.
+    Each channel has an address of its own, such as `/origin/x` or `/weight/head`, and one 32-bit number. Performer 2 of
+    several has `/2/origin/x` and `/pose/2`. When the frames of origin_signals stop, it says once that there is no
+    origin, and then repeats `/tracking 0`.
     """
 
     host: Annotated[str, Param("The computer that receives. 127.0.0.1 is this one.", pattern=r"^\S+$")] = "127.0.0.1"
@@ -89,6 +107,9 @@ class OscOut(Sender):
         float, Param("How often /tracking 0 is sent while no one is there. 0 is never.", "s", 0, 60)
     ] = 0.5
     lost_after: LostAfter = 0.5
+    missing: Annotated[
+        Literal["zero", "nan"], Param("What a missing number is sent as. osc_in understands nan, but few others do.")
+    ] = "zero"
 
     def open(self) -> None:
         if len(self.receivers) > MOST_RECEIVERS:
@@ -103,20 +124,20 @@ class OscOut(Sender):
         self._performers: dict[str, _Performer] = {}
         self._failing: set[Any] = set()
         self._next_beat = self._next_check = 0.0
-        self._epoch: float | None = None
         self._tag = None if self.packets == "messages" else AT_ONCE
+        self._style = Style(self.motion == "pose", self._tag is not None, self.missing == "nan")
 
     def process(
         self, block: Block, second: Block | None = None, third: Block | None = None, fourth: Block | None = None
     ) -> None:
         inputs, name = wired(block, second, third, fourth), block.header.performer
-        form = [(port, type(each), each.header.layout.names) for port, each in inputs.items()]
+        form = form_of(inputs)
         performer = self._performers.get(name)
         if performer is None or performer.form != form:
-            encoder = FrameEncoder(inputs, partial(self._addresses.of, name), self.motion == "pose", bool(self._tag))
+            encoder = FrameEncoder(inputs, partial(self._addresses.of, name), self._style)
             performer = self._performers[name] = _Performer(form, encoder)
         for row in range(len(block)):
-            tag = self._time_tag(float(block.times[row])) if self.packets == "timed bundles" else self._tag
+            tag = performer.time_tag(float(block.times[row])) if self.packets == "timed bundles" else self._tag
             self._send(performer.encoder.frame(inputs, row), tag)
         performer.gone_at = gone_at(block, self.lost_after)
         # One performer may leave while the others keep the stream from ever being silent.
@@ -128,7 +149,7 @@ class OscOut(Sender):
         now = time.monotonic()
         for performer in self._performers.values():
             if performer.gone_at <= now:
-                performer.gone_at, self._next_beat = inf, now + self.heartbeat
+                performer.gone_at, performer.latest, self._next_beat = inf, inf, now + self.heartbeat
                 self._send(performer.encoder.lost(), self._tag)
         if self.heartbeat and now >= self._next_beat:
             self._next_beat = now + self.heartbeat
@@ -142,12 +163,6 @@ class OscOut(Sender):
                 self._send(performer.encoder.lost(), self._tag)
         for each in self._sockets.values():
             each.close()
-
-    def _time_tag(self, seconds: float) -> bytes:
-        if self._epoch is None or seconds < self._latest - self.lost_after:  # The source has started again.
-            self._epoch = time.time() - seconds
-        self._latest: float = seconds
-        return time_tag(self._epoch + seconds)
 
     def _send(self, parts: Sequence[bytes], tag: bytes | None) -> None:
         for datagram in datagrams(parts, tag):
