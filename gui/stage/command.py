@@ -1,0 +1,48 @@
+"""The subcommand `perform`."""
+
+from pathlib import Path
+
+import click
+
+from ...runtime.commands import live_messages, settings_option
+
+
+@click.command()
+@click.argument("patch")
+@click.argument("recording", metavar="[INPUT]", type=Path, required=False)
+@click.option(
+    "--display", metavar="N", type=click.IntRange(1), default=1, help="The display to fill. 1 is the main one."
+)
+@click.option("--window", is_flag=True, help="Open in a window.")
+@settings_option
+@click.option(
+    "-o", "--output", metavar="DIR", type=Path, default="results", show_default=True, help="Recorder's folder."
+)
+@click.option("--seconds", metavar="S", type=click.FloatRange(0, min_open=True), help="End by itself after this long.")
+def perform(
+    patch: str,
+    recording: Path | None,
+    display: int,
+    window: bool,
+    settings: dict[str, str],
+    output: Path,
+    seconds: float | None,
+) -> None:
+    """Project a patch's dancers as light, full screen.
+
+    PATCH is a file or the name of a shipped patch, such as stage. INPUT is a recording to play. Esc quits, and F
+    switches between full screen and a window.
+    """
+    from ...runtime.batch import Batch
+    from ...runtime.plan import Plan
+    from ...runtime.summary import details
+    from ..system import require_qt
+
+    batch = Batch(Plan.open(patch, settings), output)
+    require_qt()
+    from .performance import Performance
+
+    with live_messages():
+        outcome = Performance(batch, seconds).give([recording] if recording else [], display, not window)
+    for line in details([outcome]):
+        click.echo(line)

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import shortest_path
+
+from kinepatch.nodes.body.skeleton import BODY20
+from kinepatch.nodes.live.stage import Stage, look_of, shown_ports
+from kinepatch.nodes.live.stage_dancer import distances_from
+from kinepatch.nodes.live.stage_light import Film
+from kinepatch.nodes.live.stage_show import MOST_DANCERS, Show
+from kinepatch.nodes.live.stage_sparks import MOST_SPARKS
+from kinepatch.nodes.origin.ports import Origins
+from kinepatch.runtime.blocks import Layout
+from kinepatch.runtime.controls import check_controls
+from kinepatch.runtime.errors import KinepatchError
+from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
+from support import chain, motion
+
+POSE = np.random.default_rng(1).uniform(0, 1.5, (20, 3))
+ROD = Layout(tuple("abcde"), ((0, 1), (1, 2), (2, 3), (3, 4)))
+
+
+def send(show, now, pose=POSE, origin=-1, rate=60.0, **about):
+    block = motion([pose], rate, **about)
+    block.times = block.times + now
+    show.receive(block, now)
+    index = np.array([origin])
+    show.receive(Origins(block.header, block.times, np.zeros((1, len(pose))), index, index, index, np.ones(1)), now)
+
+
+def play(show, start, end, look=None, present=True, **sent):
+    for now in np.arange(start, end, 1 / 60):
+        if present:
+            send(show, now, **sent)
+        rows = show.frame(now, look or Stage(), 640, 360)
+    return rows
+
+
+def channels(film):
+    return np.stack([film.pixels >> shift & 255 for shift in (16, 8, 0)], axis=-1)
+
+
+@pytest.mark.parametrize(("radius", "slack"), [(5.0, 3), (90.0, 8)])
+def test_a_light_is_the_ellipse_of_its_formula(radius, slack):
+    film, stretch, colour = Film(301, 203), np.array([30.0, -18.0]), np.array([0.9, 0.5, 0.1])
+    film.expose(np.array([[140.3, 99.6, *stretch, radius, *colour]]))
+    away = np.stack(np.meshgrid(np.arange(301) - 140.3, np.arange(203) - 99.6), axis=-1)
+    form = np.linalg.inv(np.outer(stretch, stretch) + radius**2 * np.eye(2))
+    inside = np.maximum(0, 1 - np.einsum("...i,ij,...j", away, form, away))[..., None]
+    haze = inside**4 * colour
+    expected = inside**2 * colour if radius < 16 else haze / np.hypot(1, haze)
+    assert np.abs(channels(film) - 255 * expected).max() <= slack
+
+
+PLACES = st.floats(-150, 250) | st.sampled_from([np.nan, np.inf, -1e30])
+LIGHTS = st.lists(st.tuples(*[PLACES] * 4, st.floats(0, 60), *[st.floats(0, 9)] * 3), max_size=4)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(LIGHTS, LIGHTS, st.integers(1, 130), st.integers(1, 90))
+def test_a_frame_leaves_nothing_behind_and_changes_only_its_box(first, second, width, height):
+    film, fresh = Film(width, height), Film(width, height)
+    film.expose(np.reshape(first, (-1, 8)))
+    screen = film.pixels.copy()
+    left, top, right, bottom = film.expose(np.reshape(second, (-1, 8)))
+    screen[top:bottom, left:right] = film.pixels[top:bottom, left:right]
+    fresh.expose(np.reshape(second, (-1, 8)))
+    assert (screen == fresh.pixels).all()
+
+
+def test_distances_along_bones_agree_with_scipy():
+    bones, graph = BODY20.link_array, np.zeros((20, 20))
+    graph[tuple(bones.T)] = np.linalg.norm(POSE[bones[:, 0]] - POSE[bones[:, 1]], axis=1)
+    assert np.allclose([distances_from(j, POSE, bones) for j in range(20)], shortest_path(graph, directed=False))
+
+
+def test_a_wave_leaves_the_origin_both_ways_at_its_speed():
+    show, rod = Show(), np.outer(np.arange(5), (0.5, 0, 0))
+    play(show, 0, 0.51, Stage(wave_speed=1.2, wave_every=9), pose=rod, origin=2, layout=ROD)
+    swell = show.dancers[""].swell().ravel()
+    assert np.allclose(swell, swell[::-1])
+    assert (swell[24:].argmax() + 0.5) / 24 == pytest.approx(0.6, abs=0.05)
+
+
+def test_sparks_spring_from_the_origin_only_and_are_bounded():
+    show = Show()
+    play(show, 0, 0.2)
+    assert not len(show.sparks.places)
+    play(show, 0.2, 0.25, origin=7)
+    assert np.median(show.sparks.places, axis=0) == pytest.approx(POSE[7], abs=0.02)
+    play(show, 0.25, 2.5, Stage(particles=2000, particle_life=6, wave_every=0.1), origin=7)
+    assert len(show.sparks.places) == MOST_SPARKS
+
+
+def test_a_slow_tracker_moves_evenly():
+    show, seen = Show(), []
+    for frame in range(60):
+        if frame % 2 == 0:
+            send(show, frame / 60, POSE + frame / 60, rate=30.0)
+        show.frame(frame / 60, Stage(), 640, 360)
+        seen.append(show.dancers[""].pose[0, 0])
+    assert np.diff(seen[5:]) == pytest.approx(1 / 60)
+
+
+@pytest.mark.parametrize("loss", [{"present": False}, {"pose": POSE * np.nan}])
+def test_a_lost_dancer_fades_out_and_returns(loss):
+    show = Show()
+    full = np.nansum(play(show, 0, 0.5)[:, 5:])
+    assert 0.2 * full < np.nansum(play(show, 0.5, 1.3, **loss)[:, 5:]) < 0.8 * full
+    assert not len(play(show, 1.3, 2, **loss))
+    assert np.nansum(play(show, 2, 2.5)[:, 5:]) == pytest.approx(full, rel=0.05)
+
+
+def test_the_camera_holds_a_crowd_of_bounded_size():
+    show = Show()
+    for dancer in range(20):
+        send(show, 0, np.add(POSE, (2 * dancer, 0, 0)), performer=str(dancer))
+    rows = show.frame(0, Stage(), 640, 360)
+    assert len(show.dancers) == MOST_DANCERS
+    assert ((rows[:, :2] > 0) & (rows[:, :2] < (640, 360))).all()
+
+
+def test_the_show_is_seeded_and_the_mirror_swaps_sides():
+    plain, mirrored = (play(Show(), 0, 0.3, Stage(mirror=mirror), origin=3) for mirror in (False, True))
+    assert np.allclose(plain[:, 0], 640 - mirrored[:, 0])
+    assert (plain[:, 4:] == mirrored[:, 4:]).all()
+
+
+@pytest.mark.parametrize("layout", [BODY20, Layout(BODY20.names)])
+def test_missing_joints_and_missing_bones_leave_the_rest_lit(layout):
+    pose, film = POSE.copy(), Film(640, 360)
+    pose[[3, 9]] = np.nan, np.inf, 1e300
+    film.expose(play(Show(), 0, 0.4, pose=pose, origin=5, layout=layout))
+    assert channels(film).max() == 255
+
+
+def test_what_is_shown_and_how():
+    assert shown_ports(Plan.open("origin")) == (Port("reducer", "motion"), Port("filter", "origins"))
+    assert look_of(Plan.open("origin")).zoom == Stage.zoom
+    assert look_of(Plan.open("stage", {"stage.zoom": "2"})).zoom == 2
+    check_controls(Plan.open("stage"))
+    with pytest.raises(KinepatchError, match="finds no origins"):
+        shown_ports(chain(source="source"))
