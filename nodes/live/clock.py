@@ -1,7 +1,5 @@
 """Steady times for one dancer's frames, which arrive with jitter, late, twice or never."""
 
-from collections import deque
-
 import numpy as np
 
 SILENCE = 0.5
@@ -24,7 +22,7 @@ _LEAP = 0.3
 def snapped(rate: float, tolerance: float) -> float:
     """The usual rate that is within this share of a measured one, or else that one, rounded."""
     usual = min(USUAL_RATES, key=lambda usual: abs(rate / usual - 1))
-    return float(usual) if abs(rate / usual - 1) <= tolerance else max(1.0, round(rate, 1))
+    return float(usual) if abs(rate / usual - 1) <= tolerance else max(1.0, round(float(rate), 1))
 
 
 class RateEstimate:
@@ -32,25 +30,24 @@ class RateEstimate:
 
     def __init__(self, guess: float) -> None:
         self.rate = guess
-        self._intervals: deque[float] = deque(maxlen=120)
-        self._count = 0
-        self._unchecked = 0.0
-        self._candidate = guess
+        self._intervals: list[float] = []
+        self._seconds = 0.0
+        self._before: float | None = None
 
     def add(self, interval: float, stamped: bool) -> None:
         self._intervals.append(interval)
-        self._count += 1
-        self._unchecked += interval
-        first = self._count == (1 if stamped else 8)
-        if not first and self._unchecked < 0.5:
+        self._seconds += interval
+        first, count = self._before is None, len(self._intervals)
+        enough = (first and stamped) or (count >= 6 and self._seconds >= (0.25 if first else 1.0))
+        if not enough and count < _FASTEST_STAMPS:
             return
-        self._unchecked = 0.0
         measured = 1 / max(self._period(), 1e-9)
+        self._intervals, self._seconds = [], 0.0
         if measured > (_FASTEST_STAMPS if stamped else _FASTEST_ARRIVALS):
             return
-        rate = snapped(measured, 0.02 if stamped else 0.045)
-        lasting, self._candidate = abs(rate / self._candidate - 1) < 0.03, rate
-        differs = abs(rate / self.rate - 1) > 0.08 or (rate in USUAL_RATES and self.rate not in USUAL_RATES)
+        rate = snapped(measured, 0.02 if stamped else 0.055)
+        lasting, self._before = abs(measured / (self._before or measured) - 1) < 0.05, measured
+        differs = abs(measured / self.rate - 1) > 0.1 or (rate in USUAL_RATES and self.rate not in USUAL_RATES)
         if first or (lasting and differs):
             self.rate = rate
 
@@ -74,6 +71,7 @@ class FrameClock:
         self.time = start
         self._estimate = None if rate else RateEstimate(guess)
         self._arrival: float | None = None
+        self._heard = 0.0
         self._stamp: float | None = None
         self._pose = self._stride = np.empty(0)
         self._stale = self._holes = 0
@@ -87,11 +85,15 @@ class FrameClock:
     def place(self, pose: np.ndarray, arrival: float, stamp: float | None = None) -> float | None:
         """The time of a pose (a flat array, in metres), or None if it is a duplicate or has been overtaken."""
         if self._arrival is not None:
+            if stamp is None or self._stale > _MOST_STALE:
+                self._measure(arrival - self._heard, stamped=False)
+            self._heard = arrival
             step = self._step(pose, arrival - self._arrival, stamp)
             if step is None:
                 return None
             self.time += step
-        self._arrival, self._stamp, self._pose = arrival, stamp, pose
+        self._arrival = self._heard = arrival
+        self._stamp, self._pose = stamp, pose
         return self.time
 
     def _step(self, pose: np.ndarray, waited: float, stamp: float | None) -> float | None:
@@ -149,7 +151,6 @@ class FrameClock:
         self._late = max(0.0, late - holes)
         self._usually_late += 0.05 * (min(self._late, 2.0) - self._usually_late)
         self._stride = moved / (1 + holes) if holes else moved
-        self._measure(waited, stamped=False)
         return (1 + holes) / self.rate
 
     def _strides(self, moved: np.ndarray, distance: float, stride: float) -> int | None:

@@ -1,0 +1,147 @@
+from itertools import groupby
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kinepatch.nodes.body.skeleton import BODY20
+from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.live.clock import BREAK, FrameClock
+from kinepatch.nodes.live.dancers import Dancers
+from kinepatch.nodes.ports import Motion
+from kinepatch.runtime.blocks import Recording
+from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
+from support import motion
+
+quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+
+
+def gliding(seconds):
+    return np.full(60, 1 + 0.5 * seconds)
+
+
+def origins(blocks):
+    plan, found = Plan.open("installation"), []
+    executor = Executor(plan, plan.upstream(["filter"]))
+    executor.watch(Port("filter", "origins"), lambda block: found.append(block.origin))
+    for _, run in groupby(blocks, lambda block: block.header.rate):
+        executor.push(Port("osc_in", "motion"), Motion.join(list(run)))
+    return np.concatenate(found)
+
+
+@quick
+@given(
+    st.sampled_from([None, 30.0]),
+    st.lists(st.tuples(st.floats(0, 2), st.none() | st.floats(-1e9, 1e9) | st.floats(0, 1), st.floats(-9, 9))),
+)
+def test_time_always_rises(rate, frames):
+    clock, arrival, times = FrameClock(rate), 0.0, []
+    for wait, stamp, place in frames:
+        arrival += wait
+        times.append(clock.place(np.full(60, place), arrival, stamp))
+    times = [time for time in times if time is not None]
+    assert np.isfinite(times).all() and (np.diff(times) > 0).all() and clock.rate >= 1
+
+
+@quick
+@given(st.lists(st.floats(0, 0.002), min_size=1, max_size=50), st.floats(0, 0.3))
+def test_a_take_poured_in_at_a_stated_rate_keeps_its_times_through_a_stall(waits, stall):
+    arrivals = np.cumsum([*waits, stall, *waits])
+    clock = FrameClock(100.0)
+    times = [clock.place(gliding(row / 100), arrival) for row, arrival in enumerate(arrivals)]
+    assert times == pytest.approx(np.arange(len(arrivals)) / 100)
+
+
+def test_a_lost_frame_leaves_a_hole_and_a_late_one_does_not():
+    clock, rows = FrameClock(100.0), [row for row in range(200) if row != 60]
+    times = [clock.place(gliding(row / 100), (124 if 120 <= row < 124 else row) / 100) for row in rows]
+    assert times == pytest.approx(np.array(rows) / 100)
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_duplicates_and_overtaken_frames_are_left_out(stamped):
+    clock, rows = FrameClock(100.0), [*range(50), 49, 51, 50, 52]
+    arrivals = np.maximum.accumulate(rows) / 100
+    times = [
+        clock.place(gliding(row / 100), arrival, 7 + row / 100 if stamped else None)
+        for row, arrival in zip(rows, arrivals, strict=True)
+    ]
+    assert times[49:] == [pytest.approx(0.49), None, pytest.approx(0.51), None, pytest.approx(0.52)]
+
+
+def test_a_restarted_sender_goes_on_after_a_break():
+    clock = FrameClock()
+    times = [clock.place(gliding(row / 50), row / 50, (row % 100) / 50) for row in range(200)]
+    assert np.diff(times) == pytest.approx([0.02] * 99 + [BREAK] + [0.02] * 99)
+
+
+def test_a_swap_of_people_is_a_break():
+    clock = FrameClock()
+    times = [clock.place(gliding(row / 30) + (row >= 50), row / 30) for row in range(52)]
+    assert np.diff(times)[-3:] == pytest.approx([1 / 30, BREAK, 1 / 30])
+
+
+@pytest.mark.parametrize(("before", "after"), [(30, 60), (120, 30), (30, 15)])
+def test_the_rate_follows_a_change_and_is_otherwise_steady(before, after):
+    sent = np.cumsum([1 / before] * 10 * before + [1 / after] * 10 * after)
+    arrivals = np.sort(sent + np.random.default_rng(0).normal(0, 0.001, len(sent)))
+    clock, rates = FrameClock(), []
+    for time, arrival in zip(sent, arrivals, strict=True):
+        clock.place(gliding(time), arrival)
+        rates.append(clock.rate)
+    assert [rate for rate, _ in groupby(rates[10:])] == [before, after]
+
+
+@pytest.mark.parametrize("rate", [30.0, 100.0])
+@pytest.mark.parametrize("clock", ["timestamps", "stated", "estimated"])
+def test_jitter_and_loss_leave_nine_in_ten_origins(rate, clock):
+    take, random = dance(rate), np.random.default_rng(3)
+    sent = np.flatnonzero(random.random(len(take)) > 0.02)
+    arrivals = sent / rate + random.normal(0, 0.005, len(sent))
+    dancers = Dancers(Recording("live"), BODY20, 64, rate if clock == "stated" else None)
+    blocks, rows = [], []
+    for arrival, row in sorted(zip(arrivals, sent, strict=True)):
+        dancers.add("", take[row].flatten(), arrival, row / rate if clock == "timestamps" else None)
+        for block in dancers.blocks():
+            blocks.append(block)
+            rows.append(row)
+    expected = origins([motion(take, rate)])[rows]
+    assert len(rows) > 0.9 * len(take)
+    assert np.mean((origins(blocks) == expected)[expected >= 0]) >= 0.9
+
+
+def test_a_dancer_who_returns_elsewhere_has_no_origin():
+    dancers, still, blocks = Dancers(Recording("live"), BODY20, 64, 60.0), dance(60.0)[[0, 200]], []
+    for row in range(120):
+        returned = row >= 60
+        dancers.add("", still[int(returned)].flatten() + 2 * returned, row / 60 + 0.6 * returned)
+        blocks += dancers.blocks()
+    assert origins(blocks).tolist() == [-1] * 120
+
+
+def test_slots_are_bounded_and_reused():
+    dancers = Dancers(Recording("live"), BODY20, 64, 30.0, most=2)
+    for name in "abc":
+        dancers.add(name, gliding(0), 0.0)
+    assert [block.header.performer for block in dancers.blocks()] == ["1", "2"] and dancers.dropped == 1
+    dancers.add("a", gliding(0), 0.4)
+    dancers.add("c", gliding(0), 0.7)
+    _, newcomer = dancers.blocks()
+    assert newcomer.header.performer == "2" and newcomer.times[0] >= BREAK
+
+
+def test_a_lock_holds_until_its_dancer_is_lost():
+    dancers = Dancers(Recording("live"), BODY20, 64, 30.0, most=8, lock=True)
+    for name, place, arrival in [
+        ("a", 1.0, 0.0),
+        ("b", 2.0, 0.01),
+        ("a", 1.0, 0.03),
+        ("b", 2.0, 0.6),
+        ("a", 1.0, 0.61),
+    ]:
+        dancers.add(name, np.full(60, place), arrival)
+    (block,) = dancers.blocks()
+    assert block.header.performer == "" and block.positions[:, 0, 0].tolist() == [1, 1, 2]

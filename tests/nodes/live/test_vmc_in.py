@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from live_input import bundle, free_port, message, playing
+from scipy.spatial.transform import Rotation
+
+from kinepatch.nodes.body.rigs import recognise
+from kinepatch.nodes.body.skeleton import JOINTS
+from kinepatch.nodes.formats.probe import is_mirrored
+from kinepatch.nodes.live.vmc_in import VmcIn, bone_positions
+
+# A T-pose in Unity's axes: it faces +Z, and its right is +X. It lacks the optional UpperChest.
+OFFSETS = {"Hips": (0, 1, 0), "Spine": (0, 0.1, 0), "Chest": (0, 0.1, 0), "Neck": (0, 0.3, 0), "Head": (0, 0.1, 0)} | {
+    side + bone: (sign * x, y, z)
+    for side, sign in (("Left", -1), ("Right", 1))
+    for bone, (x, y, z) in {
+        "Shoulder": (0.1, 0.2, 0),
+        "UpperArm": (0.1, 0, 0),
+        "LowerArm": (0.3, 0, 0),
+        "Hand": (0.25, 0, 0),
+        "UpperLeg": (0.1, 0, 0),
+        "LowerLeg": (0, -0.45, 0.05),
+        "Foot": (0, -0.45, -0.05),
+        "Toes": (0, -0.1, 0.15),
+    }.items()
+}
+
+
+def datagrams(seconds, **turns):
+    messages = [message("/VMC/Ext/Root/Pos", "root", 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0)]
+    for bone, offset in (OFFSETS | {"Jaw": (0, 0, 0)}).items():
+        messages.append(message("/VMC/Ext/Bone/Pos", bone, *map(float, (*offset, *turns.get(bone, (0, 0, 0, 1))))))
+    messages += [message("/VMC/Ext/OK", 1), message("/VMC/Ext/T", seconds)]
+    return bundle(messages[:10]), bundle(messages[10:])
+
+
+def test_a_raised_left_arm_is_the_left_one():
+    with playing(VmcIn(port=free_port())) as live:
+        live.send(*datagrams(5.0), message("/VMC/Ext/Bone/Pos", "Head", 1.0))
+        rest = live.take(1)
+        first, second = datagrams(5.04, LeftUpperArm=(0, 0, -(0.5**0.5), 0.5**0.5))
+        live.send(first)
+        assert next(live.stream) is None
+        live.send(second)
+        raised = live.take(1)
+    body = recognise(raised.header.layout)
+    joints = dict(zip(JOINTS, body.joints(raised.positions)[0], strict=True))
+    assert body.rig == "unity" and not is_mirrored(body.joints(rest.positions))
+    assert joints["left_wrist"] == pytest.approx([0.2, 1.95, 2], abs=1e-6)
+    assert joints["right_wrist"] == pytest.approx([-0.75, 1.4, 2], abs=1e-6)
+    assert raised.times[0] == pytest.approx(0.04, abs=1e-5) and raised.header.rate == 25
+
+
+def test_forward_kinematics_agree_with_scipy():
+    random, local = np.random.default_rng(0), {}
+    place, turn = np.zeros(3), Rotation.identity()
+    for bone in ("root", "Hips", "Spine", "UpperChest", "RightUpperArm", "RightLowerArm", "RightHand"):
+        local[bone] = random.normal(size=7)
+        place, turn = place + turn.apply(local[bone][:3]), turn * Rotation.from_quat(local[bone][3:])
+    assert bone_positions(local)["RightHand"] == pytest.approx(place * [-1, 1, 1])
