@@ -17,6 +17,7 @@ def cast(kind: str) -> list[str]:
 
 
 def perform(kind: str, name: str, rate: float) -> RawTake:
+    names = JOINTS
     if kind in _WALKS:
         from ..body.walkers import walk
 
@@ -25,9 +26,18 @@ def perform(kind: str, name: str, rate: float) -> RawTake:
         from ..body.echo import echo_dance
 
         positions = echo_dance(rate)
+    elif kind == "markers":
+        from ..body.markers import MARKERS, with_markers
+        from ..body.synthetic import dance
+
+        names, positions = MARKERS, with_markers(dance(rate, noise=0))
+    elif kind == "duet":
+        from ..body.duet import duet
+
+        names, positions = tuple(f"{who}:{joint}" for who in "AB" for joint in JOINTS), duet(rate)
     else:
         from ..body.synthetic import dance
 
         positions = dance(rate)
     chunk = np.arange(len(positions)) / rate, positions
-    return RawTake("synthetic", JOINTS, rate, iter([chunk]), len(positions), 1.0, "y")
+    return RawTake("synthetic", names, rate, iter([chunk]), len(positions), 1.0, "y")

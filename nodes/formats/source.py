@@ -38,10 +38,8 @@ class FileSource(Source):
     ] = "auto"
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
     synthetic: Annotated[
-        Literal["dancer", "echo", "walkers", "stranger"],
-        Param(
-            "Who performs without a path: a dancer, one whose limbs echo each other, eight walkers, or those and a stranger."
-        ),
+        Literal["dancer", "markers", "echo", "duet", "walkers", "stranger"],
+        Param("Who performs without a path. In 'echo' one arm follows the other. 'stranger' adds one to the walkers."),
     ] = "dancer"
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:

@@ -12,7 +12,7 @@ from .clustering import spectral_clusters
 from .game import shapley_values
 from .ports import BodyGraph, Clusters, Origins
 from .ranking import ranked
-from .weights import body_graph
+from .weights import body_graph, cosine_weights
 
 
 @node
@@ -25,19 +25,25 @@ def graph_weighting(
     ] = 0.4,
     stretch: Annotated[float, Param("How much a difference grows between joints with no bone.", "×", 1, 100)] = 5.0,
     compare: Annotated[
-        Literal["roots", "values"], Param("Square roots keep a swinging limb in one cluster. The paper uses values.")
+        Literal["roots", "values", "cosine"],
+        Param("Square roots keep a swinging limb in one cluster. The paper uses values. Cosine compares directions."),
     ] = "roots",
 ) -> BodyGraph:
     """Weigh each pair of joints by how alike they move.
 
     With d the difference between two joints, a bone weighs 1/(d + epsilon) and any other pair
-    1/(stretch × d + epsilon). Vectors are always compared as they are, by the length of their difference.
+    1/(stretch × d + epsilon). Any feature of the joints will do. For vectors, d is the length of their difference,
+    and with `cosine` a bone weighs the cosine of their angle plus 1, and any other pair that over the stretch.
     """
     bones = values.header.layout.link_array
     if not len(bones):
         raise KinepatchError("these points have no bones between them. Put a joint_reducer after the source.")
     root = compare == "roots" and values.values.ndim == 2
     weights, differences = body_graph(values.values, bones, epsilon=epsilon, stretch=stretch, root=root)
+    if compare == "cosine":
+        if values.values.ndim == 2:
+            raise KinepatchError("'cosine' compares vectors, such as velocities, and these are plain numbers.")
+        weights = cosine_weights(values.values, bones, stretch)
     return BodyGraph(values.header, values.times, weights, differences)
 
 

@@ -32,6 +32,19 @@ def body_graph(
     return weights, differences
 
 
+def cosine_weights(vectors: np.ndarray, bones: np.ndarray, stretch: float = 5.0) -> np.ndarray:
+    """Weights (frames, joints, joints) by direction: a bone weighs cosine + 1, and any other pair that over `stretch`.
+
+    A vector of no length is at right angles to all others.
+    """
+    sizes = np.linalg.norm(vectors, axis=2, keepdims=True)
+    directions = vectors / np.where(sizes > 0, sizes, 1)
+    shares = (1 - np.eye(vectors.shape[1])) / stretch
+    shares[bones[:, 0], bones[:, 1]] = shares[bones[:, 1], bones[:, 0]] = 1
+    # Never quite 0, or opposite joints could leave a part of the graph without any weight.
+    return np.maximum(np.einsum("tac,tbc->tab", directions, directions) + 1, 1e-9) * shares
+
+
 @kernel(inline="always")
 def _distance(values: np.ndarray, frame: int, a: int, b: int) -> float:
     if values.shape[2] == 1:

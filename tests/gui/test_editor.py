@@ -266,7 +266,7 @@ def test_a_file_is_swapped_for_a_live_source_which_is_tuned_as_it_runs(qtbot, wi
 
 
 def test_opening_a_patch_does_not_reach_the_network_unasked(qtbot, window, answers, tmp_path):
-    plan = chain("a.motion -> b." + "values", a="replay", b=("osc_out", {"host": "stage.invalid"}))
+    plan = chain("a.motion -> b.block", a="replay", b=("osc_out", {"host": "stage.invalid"}))
     save_patch(plan.patch, tmp_path / "a.json")
     window.open_patch(str(tmp_path / "a.json"))
     assert "stage.invalid" in answers.asked[0]

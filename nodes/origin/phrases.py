@@ -1,0 +1,137 @@
+"""Cutting a take into phrases, and following the origin through each."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Block, Header, Layout
+from ...runtime.declare import node
+from ...runtime.node import Node, Writer
+from ...runtime.parameters import Param
+from ...runtime.windows import LookAhead, Reach, Window
+from ..outputs.table_file import Suffix, TableFile, as_text, seconds
+from ..ports import JointValues, Signals
+from ..signal.arithmetic import numbers
+from .ports import Origins
+
+_LONGEST_PATH = 1000
+
+
+@node
+class Phrases(Node):
+    """Number the stretches of movement between rests: the signal `phrase` counts from 1, and is 0 at rest.
+
+    Wire a speed to it. The body rests where no joint exceeds the threshold for at least the length of a pause.
+    """
+
+    threshold: Annotated[float, Param("The least value that counts as movement.", "m/s", 0, 1e6)] = 0.25
+    pause: Annotated[float, Param("A shorter rest does not end the phrase.", "s", 0, 10)] = 0.2
+    look_ahead: LookAhead = None
+
+    def reach(self, rate: float) -> Reach:
+        frames = round(self.pause * rate)
+        return Reach(frames, frames if self.look_ahead is None else min(frames, round(self.look_ahead * rate)))
+
+    def start(self, header: Header) -> None:
+        self._header = header._replace(layout=Layout(("phrase",)), unit="")
+        self._count, self._inside = 0, False
+
+    def process(self, values: Window[JointValues]) -> Signals:
+        pause, ahead = self.reach(self._header.rate)
+        moving = np.flatnonzero((numbers(values.block) > self.threshold).any(axis=1))
+        marks, rows = np.concatenate([[-np.inf], moving, [np.inf]]), np.arange(values.start, values.stop)
+        since = rows - marks[np.searchsorted(marks, rows, "right") - 1]
+        until = marks[np.searchsorted(marks, rows)] - rows
+        # Where the rest's end is out of sight, the phrase goes on for as long as the rest may still prove short.
+        inside = since + np.minimum(until, ahead + 1) <= pause + 1
+        counts = self._count + np.cumsum(inside & ~np.concatenate([[self._inside], inside[:-1]]))
+        self._count, self._inside = int(counts[-1]), bool(inside[-1])
+        return Signals(self._header, values.times, (counts * inside)[:, None].astype(float))
+
+
+@dataclass(slots=True, eq=False)
+class OriginPaths(Block):
+    """The joints that were the origin during each phrase, in order. An item is timed at its phrase's last frame."""
+
+    start: np.ndarray
+    path: np.ndarray
+    """(items,) of str objects, such as "left_shoulder > left_elbow"."""
+    bones: np.ndarray
+    """(items,): how many bones the origin travelled along."""
+    outward: np.ndarray
+    """(items,): how many bones further from the pelvis it ended than it began. Negative is inwards."""
+
+
+def bones_between(layout: Layout, first: int, second: int) -> int:
+    """The number of bones between two joints of a skeleton."""
+    parents = {child: parent for parent, child in layout.links}
+    count = 0
+    while first != second and (first in parents or second in parents):
+        if layout.depths[first] < layout.depths[second]:
+            first, second = second, first
+        first, count = parents[first], count + 1
+    return count
+
+
+@node
+class Propagation(Node):
+    """Give the path that the origin travels within each phrase, as soon as the phrase has ended."""
+
+    shortest: Annotated[float, Param("A joint that is the origin for less time is left out.", "s", 0, 5)] = 0.1
+
+    def start(self, header: Header) -> None:
+        self._header = header._replace(unit="")
+        self._phrase, self._joint, self._frames = 0.0, -1, 0
+        self._began = self._latest = 0.0
+        self._path: list[int] = []
+
+    def process(self, origins: Origins, phrases: Signals) -> list[OriginPaths]:
+        numbered, ended = np.nan_to_num(phrases.values[:, 0]), []
+        starts = np.flatnonzero((np.diff(numbered, prepend=np.nan) != 0) | (np.diff(origins.origin, prepend=-2) != 0))
+        for first, stop in zip(starts, [*starts[1:], len(origins)], strict=True):
+            if numbered[first] != self._phrase:
+                ended += self.flush()
+                self._phrase, self._began, self._joint = numbered[first], origins.times[first], -1
+            joint = int(origins.origin[first])
+            self._frames = stop - first + (self._frames if joint == self._joint else 0)
+            self._joint, self._latest = joint, origins.times[stop - 1]
+            lasting = self._frames >= self.shortest * self._header.rate
+            if (
+                self._phrase
+                and joint >= 0
+                and lasting
+                and self._path[-1:] != [joint]
+                and len(self._path) < _LONGEST_PATH
+            ):
+                self._path.append(joint)
+        return ended
+
+    def flush(self) -> list[OriginPaths]:
+        path, self._path, layout = self._path, [], self._header.layout
+        if not path:
+            return []
+        text = np.array([" > ".join(layout.names[joint] for joint in path)], dtype=object)
+        bones = sum(bones_between(layout, *step) for step in pairwise(path))
+        outward = layout.depths[path[-1]] - layout.depths[path[0]]
+        times, start, travelled, further = np.array([[self._latest], [self._began], [bones], [outward]], dtype=float)
+        return [OriginPaths(self._header, times, start, text, travelled, further)]
+
+
+@node
+class PathsCsv(Writer):
+    """Write a row for each phrase: its start and end, the origin's path, and how far and which way that went."""
+
+    suffix: Suffix = ".paths.csv"
+
+    def start(self, header: Header) -> None:
+        self._table = TableFile(self.results.create(header, self.suffix), ["start", "end", "path", "bones", "outward"])
+
+    def process(self, paths: OriginPaths) -> None:
+        texts = np.array([as_text(text) for text in paths.path], dtype=object)
+        counts = np.column_stack([paths.bones, paths.outward]).astype(np.int64)
+        self._table.add(seconds(paths.start), seconds(paths.times), texts, counts)
+
+    def flush(self) -> None:
+        self._table.flush()

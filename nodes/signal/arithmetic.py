@@ -1,0 +1,187 @@
+"""Combining streams, and calculating with them."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ...runtime.blocks import Header, Layout
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import LookAhead, Reach, Window
+from ..compiled import kernel, kernel_input
+from ..ports import JointValues, Signals
+from .channels import matching
+from .moving import lengths, moving_mean, moving_median
+from .selection import Names
+
+_OPERATIONS: dict[str, tuple[Callable[..., np.ndarray], str]] = {
+    "add": (np.add, ""),
+    "subtract": (np.subtract, ""),
+    "multiply": (np.multiply, "·"),
+    "divide": (np.divide, "/"),
+    "power": (np.power, "^"),
+    "minimum": (np.minimum, ""),
+    "maximum": (np.maximum, ""),
+    "difference": (lambda a, b: np.abs(a - b), ""),
+}
+
+
+def numbers(block: JointValues) -> np.ndarray:
+    """A number for each channel: its value, or its vector's length."""
+    return block.values if block.values.ndim == 2 else lengths(block.values)
+
+
+@node
+def magnitude(values: JointValues) -> JointValues:
+    """Give the length of each joint's vector, or the size of each number without its sign."""
+    return JointValues(values.header, values.times, np.abs(numbers(values)))
+
+
+@node
+def arithmetic(
+    first: JointValues,
+    second: JointValues | None = None,
+    *,
+    operation: Annotated[
+        Literal["add", "subtract", "multiply", "divide", "power", "minimum", "maximum", "difference"],
+        Param("What is done. 'difference' subtracts and drops the sign."),
+    ] = "multiply",
+    number: Annotated[float, Param("Used in place of the second input, if that is not wired.")] = 1.0,
+) -> JointValues:
+    """Calculate with two streams joint by joint, or with one stream and a number.
+
+    A second stream with a single signal applies to every joint. An impossible result, such as 1 / 0, is missing.
+    """
+    function, sign = _OPERATIONS[operation]
+    a, b, unit = first.values, np.full((1, 1), number), first.header.unit
+    if second:
+        if len(second.names) not in (1, len(first.names)):
+            raise KinepatchError(f"its inputs have {len(first.names)} and {len(second.names)} channels.")
+        b = second.values
+        if set(second.names) == set(first.names) and second.names != first.names:
+            b = b[:, [second.names.index(name) for name in first.names]]
+    if sign and (other := second.header.unit if second else f"{number:g}" if operation == "power" else ""):
+        unit = f"({unit or 1}){sign}({other})"
+    with np.errstate(all="ignore"):
+        result = function(np.atleast_3d(a), np.atleast_3d(b)) if max(a.ndim, b.ndim) > 2 else function(a, b)
+    return JointValues(first.header._replace(unit=unit), first.times, np.where(np.isfinite(result), result, np.nan))
+
+
+@node
+class OverJoints(Node):
+    """Sum some joints up in one signal, such as the mean speed of the arms. A missing joint makes it missing."""
+
+    statistic: Annotated[Literal["mean", "sum", "min", "max", "median"], Param("How the joints are summed up.")] = (
+        "mean"
+    )
+    joints: Names = ()
+    name: Annotated[str | None, Param("The signal's name.", empty="the statistic's")] = None
+
+    def start(self, header: Header) -> None:
+        self._places = matching(header.layout.names, self.joints)
+        self._header = header._replace(layout=Layout((self.name or self.statistic,)))
+
+    def process(self, values: JointValues) -> Signals:
+        chosen = np.ascontiguousarray(numbers(values)[:, self._places])
+        return Signals(self._header, values.times, getattr(np, self.statistic)(chosen, axis=1, keepdims=True))
+
+
+@node
+class Combine(Node):
+    """Put up to six streams side by side, on the times of the first, for one table or one message.
+
+    A vector counts by its length. A repeated name gets a number.
+    """
+
+    prefixes: Annotated[tuple[str, ...], Param("A word to put before the names of each wired input, in order.")] = ()
+
+    def start(self, header: Header) -> None:
+        self._header, self._given = header, [Layout(())]
+
+    def process(
+        self,
+        a: JointValues,
+        b: JointValues | None = None,
+        c: JointValues | None = None,
+        d: JointValues | None = None,
+        e: JointValues | None = None,
+        f: JointValues | None = None,
+    ) -> Signals:
+        blocks = [block for block in (a, b, c, d, e, f) if block is not None]
+        if (given := [block.header.layout for block in blocks]) != self._given:
+            self._given, self._header = given, self._merged(blocks)
+        return Signals(self._header, a.times, np.concatenate([numbers(block) for block in blocks], axis=1))
+
+    def _merged(self, blocks: list[JointValues]) -> Header:
+        names: list[str] = []
+        for place, block in enumerate(blocks):
+            prefix = f"{self.prefixes[place]}_" if place < len(self.prefixes) else ""
+            names += [
+                f"{prefix}{name}_{place + 1}" if prefix + name in names else prefix + name for name in block.names
+            ]
+        units = {block.header.unit for block in blocks}
+        return self._header._replace(layout=Layout(tuple(names)), unit=units.pop() if len(units) == 1 else "")
+
+
+@kernel()
+def _spread(values: np.ndarray, means: np.ndarray, start: int, back: int, ahead: int, out: np.ndarray) -> None:
+    """Fill `out` (3, rows, columns) with each window's least value, greatest value and standard deviation."""
+    for row in range(len(means)):
+        for column in range(values.shape[1]):
+            least = greatest = values[start + row, column]
+            squares = count = 0.0
+            for other in range(max(0, start + row - back), min(len(values), start + row + ahead + 1)):
+                value = values[other, column]
+                if value == value:
+                    least, greatest = value if value < least else least, value if value > greatest else greatest
+                    squares += (value - means[row, column]) ** 2
+                    count += 1
+            out[0, row, column], out[1, row, column], out[2, row, column] = least, greatest, np.sqrt(squares / count)
+
+
+@node
+class WindowStatistic(Node):
+    """Give a statistic of each joint's values over a moving window. Missing values in the window are passed over."""
+
+    statistic: Annotated[
+        Literal["mean", "median", "min", "max", "range", "deviation"], Param("'deviation' is the standard deviation.")
+    ] = "mean"
+    window: Annotated[float, Param("The window's length.", "s", 0, 30)] = 1.0
+    look_ahead: LookAhead = None
+
+    def reach(self, rate: float) -> Reach:
+        return Reach.of_window(self.window, self.look_ahead, rate)
+
+    def process(self, values: Window[JointValues]) -> JointValues:
+        block, reach = values.block, self.reach(values.block.header.rate)
+        moving = moving_median if self.statistic == "median" else moving_mean
+        result = moving(block.values, values.start, values.stop, *reach)
+        if self.statistic not in ("mean", "median"):
+            flat, means = kernel_input(block.values).reshape(len(block), -1), result.reshape(len(result), -1)
+            least, greatest, deviation = out = np.empty((3, *means.shape))
+            _spread(flat, means, values.start, *reach, out)
+            chosen = {"min": least, "max": greatest, "range": greatest - least, "deviation": deviation}
+            result = chosen[self.statistic].reshape(result.shape)
+        return JointValues(block.header, values.times, result)
+
+
+@node
+class Delay(Node):
+    """Give each joint's value of some time ago, to compare a movement with its own past or with a follower."""
+
+    seconds: Annotated[float, Param("How long ago.", "s", 0, 60)] = 0.5
+
+    def reach(self, rate: float) -> Reach:
+        return Reach(round(self.seconds * rate), 0)
+
+    def process(self, values: Window[JointValues]) -> JointValues:
+        block, rate = values.block, values.block.header.rate
+        # By time, as rows may have been skipped.
+        wanted = values.times - self.reach(rate).back / rate
+        rows = np.searchsorted(block.times, wanted - 0.5 / rate)
+        earlier = block.values[rows]
+        earlier[np.abs(block.times[rows] - wanted) > 0.5 / rate] = np.nan
+        return JointValues(block.header, values.times, earlier)
