@@ -9,11 +9,9 @@ from ...runtime.parameters import Param
 from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import JointValues
 from ..signal.moving import moving_mean
-from .holding import Holder
+from .holding import UNREST_SECONDS, Holder
 from .ports import Origins
 from .ranking import ranked, run_lengths
-
-_SETTLING = 2.0
 
 
 @node
@@ -43,7 +41,7 @@ class FrameFilter(Node):
             return reach
         if self.rule == "holding":
             # An origin can be held for any time, but its past rarely matters beyond this.
-            return Reach(reach.back + round((self.hold + self.release + _SETTLING) * rate), reach.ahead)
+            return Reach(reach.back + round((self.hold + self.release + UNREST_SECONDS) * rate), reach.ahead)
         # The frame may be the first of its run, or the last.
         others = reach.back + reach.ahead
         return Reach(others, others if self.look_ahead is None else reach.ahead)

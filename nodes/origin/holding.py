@@ -6,7 +6,12 @@ import numpy as np
 
 from ..compiled import kernel, kernel_input
 
-_HOLDER, _AGE, _QUIET = range(3)
+UNREST_SECONDS = 3.0
+"""How long changes of the unfiltered winner are remembered."""
+_CALM = 3.0
+"""Such changes a second, beyond which a neighbour needs a larger lead."""
+_MOST_CAUTION = 10.0
+_HOLDER, _AGE, _QUIET, _BEST = range(4)
 _MARGIN = 1.3
 """A rival gains only while its value is more than this many times the origin's."""
 _INWARD = 0.8
@@ -17,8 +22,9 @@ class Holder:
     """Chooses each frame's origin from values (frames, joints), given in order and in blocks of any size.
 
     Each rival adds up its lead over the origin, and takes over once that reaches `lead` metres: soon after a strong
-    change, and never on a brief doubt. An origin lasts at least `hold` seconds, and ends after `release` seconds in
-    which no value exceeds `least`, or at once when a value is missing.
+    change, and never on a brief doubt. While the unfiltered winner keeps changing, as it does along a limb that is
+    badly tracked, the origin's neighbours need a larger lead. An origin lasts at least `hold` seconds, and ends after
+    `release` seconds in which no value exceeds `least`, or at once when a value is missing.
     """
 
     def __init__(
@@ -26,12 +32,12 @@ class Holder:
     ) -> None:
         self._parents = np.full(joints, -1, np.int64)
         self._parents[bones[:, 1]] = bones[:, 0]
-        self._settings = float(least), float(lead * rate), round(hold * rate), round(release * rate)
-        self._state, self._leads = np.array([-1, 0, 0], np.int64), np.zeros(joints)
+        self._settings = float(rate), float(least), float(lead * rate), round(hold * rate), round(release * rate)
+        self._memory = np.array([-1, 0, 0, -1], np.int64), np.zeros(joints), np.zeros(1)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         origins = np.empty(len(values), np.int64)
-        _follow(kernel_input(values), self._parents, *self._settings, self._state, self._leads, origins)
+        _follow(kernel_input(values), self._parents, *self._settings, *self._memory, origins)
         return origins
 
 
@@ -39,33 +45,45 @@ class Holder:
 def _follow(
     values: np.ndarray,
     parents: np.ndarray,
+    rate: float,
     least: float,
     lead: float,
     hold: int,
     release: int,
     state: np.ndarray,
     leads: np.ndarray,
+    unrest: np.ndarray,
     origins: np.ndarray,
 ) -> None:
     for frame in range(len(values)):
         row, holder = values[frame], state[_HOLDER]
         best = int(np.argmax(row))
+        moving = row[best] > least
         if parents[best] >= 0 and row[parents[best]] >= _INWARD * row[best]:
             best = parents[best]
-        bar = max(least, _MARGIN * row[holder]) if holder >= 0 else least
-        for joint in range(len(row)):
-            if joint == best and joint != holder:
-                # A tie with the parent is the parent's, so the parent needs no margin.
-                gain = row[joint] - (least if holder >= 0 and parents[holder] == joint else bar)
-            else:
-                gain = -max(least, row[best] - row[joint])
-            leads[joint] = min(lead, max(0.0, leads[joint] + gain))
+        unrest[0] += ((rate if moving and best != state[_BEST] else 0.0) - unrest[0]) / max(1.0, UNREST_SECONDS * rate)
+        if moving:
+            state[_BEST] = best
         state[_AGE] += 1
-        state[_QUIET] = 0 if row.max() > least else state[_QUIET] + 1
-        if math.isnan(row.sum()) or (state[_QUIET] > release and state[_AGE] >= hold):
+        state[_QUIET] = 0 if moving else state[_QUIET] + 1
+
+        bar, needed = least, lead
+        if holder >= 0:
+            parent = parents[best]
+            # A tie with the parent is the parent's, so the parent needs no margin.
+            if best != parents[holder]:
+                bar = max(least, _MARGIN * row[holder])
+            if best == parents[holder] or parent == holder or (parent >= 0 and parents[parent] == holder):
+                needed *= min(_MOST_CAUTION, max(1.0, (unrest[0] / _CALM) ** 2))
+        for joint in range(len(row)):
+            gain = row[joint] - bar if joint == best != holder else -max(least, row[best] - row[joint])
+            leads[joint] = min(_MOST_CAUTION * lead, max(0.0, leads[joint] + gain))
+
+        free = holder < 0 or state[_AGE] >= hold
+        if math.isnan(row.sum()) or (holder >= 0 and free and state[_QUIET] > release):
             state[_HOLDER] = -1
             leads[:] = 0.0
-        elif best != holder and leads[best] >= lead and row[best] > least and (holder < 0 or state[_AGE] >= hold):
+        elif free and best != holder and leads[best] >= needed and row[best] > least:
             state[_HOLDER], state[_AGE] = best, 0
             leads[:] = 0.0
         origins[frame] = state[_HOLDER]

@@ -59,6 +59,15 @@ def _measure_noise(positions: np.ndarray, row: int, stride: int, back: int, nois
         noise[joint] = _DEVIATION_PER_LENGTH * total / (count - 2) if count >= _FEWEST_SAMPLES else np.nan
 
 
+@kernel(inline="always")
+def _allowance(noise: float, typical: float) -> float:
+    """The noise to allow for in a joint, given that of the typical one."""
+    if noise <= _TRUSTED:
+        return min(noise, typical)  # The little that it has beyond the others is a trace of its movement.
+    # A joint that is much noisier than the rest is being guessed, and such errors last too long to average out.
+    return noise * max(1.0, noise / max(typical, _TRUSTED))
+
+
 @kernel()
 def _speeds(
     positions: np.ndarray,
@@ -92,8 +101,6 @@ def _speeds(
             middle = sum_t / count
             spread = sum_tt - middle * sum_t
             square = ((tx - middle * x) ** 2 + (ty - middle * y) ** 2 + (tz - middle * z) ** 2) / spread**2
-            # A joint that is noisier than the rest is being guessed, and such errors last too long to average out.
-            guessed = max(1.0, noise[joint] / max(typical, _TRUSTED))
-            excess = square - (doubt * guessed * noise[joint]) ** 2 * stride / spread
+            excess = square - (doubt * _allowance(noise[joint], typical)) ** 2 * stride / spread
             known = count >= 2 and excess == excess
             speeds[row - start, joint] = math.sqrt(max(0.0, excess)) if known else np.nan

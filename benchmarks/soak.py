@@ -1,0 +1,90 @@
+"""An evening in minutes: poses through the patch `installation` over UDP, with bad packets, silences and restarts.
+
+    python benchmarks/soak.py [FRAMES]
+
+It fails if a pose goes unanswered, a node fails, the process grows, or it does not close cleanly.
+"""
+
+import sys
+import time
+
+import numpy as np
+import psutil
+from live_rig import HOST, Installation, pose_packet, udp_socket
+
+from kinepatch.nodes.body.synthetic import dance
+
+SESSIONS = 60
+MOST_GROWTH_MB = 3
+LONGEST_WAIT = 5.0
+
+
+def bad_packet(good, random):
+    """Something that is no pose."""
+    cut = int(random.integers(1, len(good) - 12))
+    return [
+        good[:cut],
+        random.bytes(cut),
+        b"",
+        b"#bundle\0" + random.bytes(cut),
+        pose_packet(np.ones(cut % 59)),
+        pose_packet(np.ones(60), f"/other/{random.integers(10**9)}"),
+        pose_packet(np.ones(1), "/control/unknown"),
+    ][random.integers(7)]
+
+
+def session(patch, frames, number, random):
+    """One sender's life, from a new socket and with a new clock. Returns the longest wait for an answer."""
+    rate, noise = [(240, 0.0003), (30, 0.015), (120, 0.001)][number % 3]
+    poses = dance(rate, noise=noise, seed=number)
+    poses[rate : 2 * rate, 15] = np.nan
+    poses[5 * rate, 3] = np.inf
+    address, stamped = f"/pose/{number}" if number % 4 == 3 else "/pose", number % 5 != 4
+    sent, longest = 0, 0.0
+    with udp_socket() as sender:
+        while sent < frames:
+            burst = min(frames - sent, int(random.choice([1, 1, 1, 1, 1, 1, 3, 24])))
+            for frame in range(sent, sent + burst):
+                packet = pose_packet(poses[frame % len(poses)], address, frame / rate if stamped else None)
+                if random.random() < 0.02:
+                    sender.sendto(bad_packet(packet, random), (HOST, patch.port))
+                sender.sendto(packet, (HOST, patch.port))
+            sent += burst
+            started = time.perf_counter()
+            for _ in range(burst):
+                try:
+                    patch.answer(LONGEST_WAIT)
+                except TimeoutError:
+                    sys.exit(f"No answer by frame {sent} of session {number}.\n{patch.log()}")
+            longest = max(longest, time.perf_counter() - started)
+    return longest
+
+
+def soak(frames):
+    random, sessions = np.random.default_rng(0), max(5, min(SESSIONS, frames // 20_000))
+    each, megabytes, longest = -(-frames // sessions), [], 0.0
+    with Installation() as patch:
+        started = time.perf_counter()
+        for number in range(sessions):
+            longest = max(longest, session(patch, each, number, random))
+            megabytes.append(psutil.Process(patch.process.pid).memory_info().rss / 1e6)
+            if number % 2:
+                patch.drain(0.8)
+            else:
+                patch.send(pose_packet(random.random(1), "/control/steadiness"))
+        seconds = time.perf_counter() - started
+        patch.process.terminate()
+        status, log = patch.process.wait(30), patch.log()
+    settled = megabytes[len(megabytes) // 4 :]
+    print(f"{each * sessions} poses from {sessions} senders in {seconds:.0f} s, all answered")
+    print(f"longest wait: {1000 * longest:.0f} ms")
+    print(f"memory: {settled[0]:.1f} MB after the first quarter, {max(settled):.1f} at most, {settled[-1]:.1f} at last")
+    if max(settled) - settled[0] > MOST_GROWTH_MB:
+        sys.exit("Memory grew.")
+    # Windows has no polite way to end a process.
+    if "failed" in log or "Traceback" in log or (status and sys.platform != "win32"):
+        sys.exit(f"The patch ended with status {status}:\n{log}")
+
+
+if __name__ == "__main__":
+    soak(int(sys.argv[1]) if sys.argv[1:] else 3_000_000)

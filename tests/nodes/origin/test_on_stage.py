@@ -1,0 +1,103 @@
+"""The trailing chain of the patch `installation`, on a lab system and on a cheap tracker."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import savgol_coeffs
+
+from kinepatch.nodes.body.skeleton import BODY20, JOINTS
+from kinepatch.nodes.body.synthetic import PIVOTS, dance, still, swing
+from kinepatch.nodes.origin.holding import Holder
+from kinepatch.nodes.signal.adaptive import adaptive_speed
+from kinepatch.runtime.controls import check_controls
+from kinepatch.runtime.plan import Plan
+from support import DATA, carried, motion, needs_data, read_motion
+
+TRACKERS = pytest.mark.parametrize(("rate", "noise"), [(240, 0.0003), (100, 0.0), (30, 0.015)])
+
+
+@cache
+def installation():
+    return Plan.open("installation")
+
+
+def origins(block, size=None):
+    return carried(installation(), "filter.origins", block, size).origin
+
+
+def runs(origin):
+    return np.diff([0, *np.flatnonzero(np.diff(origin)) + 1, len(origin)])
+
+
+def test_it_only_looks_back_and_its_controls_are_sound():
+    assert max(span.delay for span in installation().spans(100).values()) == 0
+    check_controls(installation())
+
+
+@TRACKERS
+def test_a_still_body_has_no_origin(rate, noise):
+    assert (origins(motion(still(rate, 30, noise=noise, seed=21), rate)) == -1).all()
+
+
+@TRACKERS
+@pytest.mark.parametrize("joint", ["shoulder", "elbow", "wrist", "hip", "knee", "ankle"])
+def test_a_swing_has_its_pivot(joint, rate, noise):
+    origin = origins(motion(swing(f"right_{joint}", rate, 8, noise=noise, seed=22), rate))
+    assert np.mean(origin[rate:] == JOINTS.index(f"right_{joint}")) > 0.9
+
+
+@TRACKERS
+def test_the_phrase_is_followed_without_flicker(rate, noise):
+    origin = origins(motion(dance(rate, noise=noise, seed=23), rate))
+    found = [JOINTS.index(p.joint) in origin[round(p.start * rate) : round((p.end + 0.3) * rate)] for p in PIVOTS]
+    assert sum(found) >= len(PIVOTS) - (2 if noise > 0.01 else 0)
+    assert len(runs(origin)) <= len(PIVOTS) + 4
+
+
+def test_the_origin_ends_with_the_movement():
+    positions = swing("left_elbow", 100, 4)
+    positions[200:] = positions[200]
+    origin = origins(motion(positions))
+    assert origin[199] == JOINTS.index("left_elbow")
+    assert (origin[260:] == -1).all()
+
+
+def test_lost_frames_hardly_change_the_answer():
+    take = motion(dance(100, seed=24))
+    kept = np.random.default_rng(24).random(len(take)) > 0.02
+    assert np.mean(origins(take[kept]) == origins(take)[kept]) > 0.95
+
+
+def test_the_block_size_does_not_matter():
+    take = motion(dance(30, noise=0.015, seed=25), 30)
+    take.positions[200:230, 8] = np.nan
+    np.testing.assert_array_equal(origins(take, 1), origins(take))
+
+
+@needs_data
+def test_a_kinect_gives_the_arm_that_moves_and_not_its_trembling_feet():
+    take = read_motion(DATA / "qualities/trial11-kinect.tsv")
+    origin = origins(take)
+    for side, start, end in ("right", 4, 19), ("left", 21.5, 32):
+        arm = [JOINTS.index(f"{side}_{joint}") for joint in ("shoulder", "elbow", "wrist")]
+        assert np.isin(origin[(take.times > start) & (take.times < end)], arm).mean() > 0.8
+    assert len(runs(origin)) < len(runs(carried("origin", "filter.origins", take).origin)) / 3
+
+
+def test_without_doubt_the_speed_is_the_savitzky_golay_derivative():
+    positions = still(30, 4, noise=0.05, seed=26)
+    speeds = adaptive_speed(positions, np.arange(120) / 30, 30, 119, 120, longest=0.4, doubt=0)
+    velocity = np.tensordot(savgol_coeffs(13, 1, deriv=1, delta=1 / 30, use="dot"), positions[-13:], 1)
+    np.testing.assert_allclose(speeds[0], np.linalg.norm(velocity, axis=1), atol=1e-9)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40), st.floats(0, 0.05))
+def test_an_origin_lasts_its_hold_whatever_the_values(seed, hold, lead):
+    random = np.random.default_rng(seed)
+    values = (random.random((100, 20)) ** 8 * (random.random((100, 1)) > 0.4)).repeat(4, axis=0)
+    origin = Holder(20, BODY20.link_array, 100, least=0.04, lead=lead, hold=hold / 100, release=0.02)(values)
+    lengths = runs(origin)[:-1]
+    assert (lengths[origin[np.cumsum(lengths) - 1] >= 0] >= hold).all()
