@@ -38,10 +38,12 @@ class RateEstimate:
         self._intervals.append(interval)
         self._seconds += interval
         first, count = self._before is None, len(self._intervals)
-        enough = (first and stamped) or (count >= 6 and self._seconds >= (0.25 if first else 1.0))
+        if first and stamped and count == 1 and interval * _FASTEST_STAMPS > 1:
+            self.rate = snapped(1 / interval, 0.02)  # Too low if the second frame was lost, until the first check.
+        enough = count >= 6 and self._seconds >= (0.25 if first else 1.0)
         if not enough and count < _FASTEST_STAMPS:
             return
-        measured = 1 / max(self._period(), 1e-9)
+        measured = 1 / max(self._period(stamped), 1e-9)
         self._intervals, self._seconds = [], 0.0
         if measured > (_FASTEST_STAMPS if stamped else _FASTEST_ARRIVALS):
             return
@@ -51,9 +53,11 @@ class RateEstimate:
         if first or (lasting and differs):
             self.rate = rate
 
-    def _period(self) -> float:
+    def _period(self, stamped: bool) -> float:
         ranked = sorted(self._intervals)
         middle = ranked[len(ranked) // 2]
+        if stamped and middle < 1.1 * ranked[len(ranked) // 10]:
+            return middle
         near = [interval for interval in ranked if 0.6 * middle <= interval <= 1.4 * middle]
         # With little jitter the long intervals are losses. With much, only the mean of all is right.
         kept = near if len(near) >= 0.75 * len(ranked) and ranked[len(ranked) // 20] >= 0.6 * middle else ranked

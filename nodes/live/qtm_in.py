@@ -136,7 +136,7 @@ class QtmIn(TrackerSource):
             connecting = loop.create_task(client.stay_connected())
             while not connecting.done():
                 loop.run_until_complete(client.frames_or_tick())
-                yield from dancers.blocks() or [None]
+                yield from dancers.blocks() or (None,)
                 if (now := perf_counter()) - reported >= REPORT_EVERY:
                     reported, recording.facts["malformed"] = now, client.malformed
                     dancers.report(now)

@@ -92,7 +92,7 @@ def test_the_rate_follows_a_change_and_is_otherwise_steady(before, after):
     for time, arrival in zip(sent, arrivals, strict=True):
         clock.place(gliding(time), arrival)
         rates.append(clock.rate)
-    assert [rate for rate, _ in groupby(rates[10:])] == [before, after]
+    assert [rate for rate, _ in groupby(rates[before // 2 :])] == [before, after]
 
 
 @pytest.mark.parametrize("rate", [30.0, 100.0])
@@ -145,3 +145,10 @@ def test_a_lock_holds_until_its_dancer_is_lost():
         dancers.add(name, np.full(60, place), arrival)
     (block,) = dancers.blocks()
     assert block.header.performer == "" and block.positions[:, 0, 0].tolist() == [1, 1, 2]
+
+
+def test_losing_the_second_frame_misleads_the_rate_only_briefly():
+    clock = FrameClock()
+    for row in (0, *range(2, 30)):
+        clock.place(gliding(row / 100), row / 100, row / 100)
+    assert clock.rate == 100
