@@ -73,6 +73,8 @@ class FrameClock:
     def __init__(self, rate: float | None = None, start: float = 0.0, guess: float = FIRST_GUESS) -> None:
         self.rate = rate or guess
         self.time = start
+        self.lost = 0
+        """How many frames were surely lost just before the latest one."""
         self._estimate = None if rate else RateEstimate(guess)
         self._arrival: float | None = None
         self._heard = 0.0
@@ -101,6 +103,7 @@ class FrameClock:
         return self.time
 
     def _step(self, pose: np.ndarray, waited: float, stamp: float | None) -> float | None:
+        self.lost = 0
         if self._broken:
             return self._break(waited)
         if stamp is not None and self._stamp is not None:
@@ -108,6 +111,8 @@ class FrameClock:
             if 1e-6 < step < waited + _LONGEST_HOLE:
                 self._stale = 0
                 self._measure(step, stamped=True)
+                periods = step * self.rate
+                self.lost = max(0, round(periods) - 1) if abs(periods - round(periods)) < 0.02 else 0
                 return step
             self._stale += 1
             if -SILENCE < step <= 1e-6 and self._stale <= _MOST_STALE and waited < SILENCE:
@@ -141,17 +146,19 @@ class FrameClock:
         strides = self._strides(moved, distance, stride)
         periods = waited * self.rate
         in_real_time = self._pace > 0.7
-        if in_real_time and strides is not None and (-self._holes <= strides < 0 or (not distance and periods < 0.1)):
+        repeated = not distance and periods < 0.1 and self._late < 0.5
+        if in_real_time and strides is not None and (repeated or -self._holes <= strides < 0):
             return None
         self._pace += 0.1 * (min(periods, 2.0) - self._pace)
         late = 0.97 * self._late + periods - 1
         if not in_real_time:
             holes = 0
         elif strides is not None and strides > 0:
-            holes = min(strides - 1, int(late + 0.75))
+            holes = max(0, min(strides - 1, int(late + 0.5)))
+            self.lost = holes if periods > 0.5 * holes + 0.6 else 0
         else:
-            holes = int(late - 2 * self._usually_late + 0.4)
-        self._holes = holes = max(0, holes)
+            holes = max(0, int(late - 2 * self._usually_late + 0.4))
+        self._holes = self.lost
         self._late = max(0.0, late - holes)
         self._usually_late += 0.05 * (min(self._late, 2.0) - self._usually_late)
         self._stride = moved / (1 + holes) if holes else moved

@@ -19,6 +19,8 @@ from .clock import FIRST_GUESS, SILENCE, FrameClock
 Rate = Annotated[float | None, Param("The tracker's frames a second.", "Hz", 1, 2000, empty="measured")]
 Timestamps = Annotated[bool, Param("Use the sender's times, if it gives any.")]
 
+_LONGEST_BRIDGE = 3
+"""Lost frames in a row that are filled in. Nodes count their windows in frames, so holes would sway them."""
 _FURTHEST = 1e4
 """Metres beyond which a coordinate counts as missing."""
 
@@ -50,6 +52,7 @@ class _Slot:
     def __init__(self, header: Header, clock: FrameClock, frames: int) -> None:
         self.header, self.clock = header, clock
         self.seen = 0.0
+        self.last = 0.0, np.empty(0)
         self.times: deque[float] = deque(maxlen=frames)
         self.poses: deque[np.ndarray] = deque(maxlen=frames)
 
@@ -65,6 +68,7 @@ class Dancers:
         self, recording: Recording, layout: Layout, frames: int, rate: float | None, most: int = 1, lock: bool = False
     ) -> None:
         self.dropped = 0
+        self.bridge = True
         self.waiting = 0
         """The most frames that wait for any one performer."""
         self._header = Header(recording, layout, rate or FIRST_GUESS, "m")
@@ -99,12 +103,20 @@ class Dancers:
             slot.seen = arrival
         if not slot.times:
             self._ready.append(slot)
+        if self.bridge and 0 < slot.clock.lost <= _LONGEST_BRIDGE:
+            before, earlier = slot.last
+            for share in np.arange(1, slot.clock.lost + 1) / (slot.clock.lost + 1):
+                self._queue(slot, before + share * (time - before), earlier + share * (pose - earlier))
+        self._queue(slot, time, pose)
+        self._latest, self._arrival = slot, arrival
+        self._count += 1
+
+    def _queue(self, slot: _Slot, time: float, pose: np.ndarray) -> None:
         self.dropped += len(slot.times) == self._frames
         slot.times.append(time)
         slot.poses.append(pose)
+        slot.last = time, pose
         self.waiting = max(self.waiting, len(slot.times))
-        self._latest, self._arrival = slot, arrival
-        self._count += 1
 
     def _admit(self, dancer: str, arrival: float) -> _Slot | None:
         names = self._names if dancer or self._lock else [""]

@@ -42,6 +42,7 @@ class PoseDecoder(Decoder):
         self._map = AddressMap(source.address or preset.address, skeleton)
         self._target = lru_cache(4096)(self._map.target)
         self.dancers = Dancers(recording, self._map.layout, frames, source.rate, source.dancers, source.lock)
+        self.dancers.bridge = source.bridge
         signs = (-1 if source.mirror else 1, -1 if source.flip else 1, 1)
         self._metres = np.tile(source.scale * np.multiply(preset.metres, signs), len(self._map.layout.names))
         self._timestamps, self._facts = source.timestamps, recording.facts
@@ -141,6 +142,7 @@ class OscIn(TrackerSource):
     flip: Annotated[bool, Param("Reverse Y, for a tracker whose Y points down.")] = False
     rate: Rate = None
     timestamps: Timestamps = True
+    bridge: Annotated[bool, Param("Fill in up to three lost frames in a row, from their neighbours.")] = True
     dancers: Annotated[int, Param("The most dancers that are followed at once.", least=1, most=32)] = 8
     lock: Annotated[bool, Param("Follow only the first dancer, until that one is lost.")] = False
 

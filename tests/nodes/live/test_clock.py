@@ -107,7 +107,7 @@ def test_jitter_and_loss_leave_nine_in_ten_origins(rate, clock):
         dancers.add("", take[row].flatten(), arrival, row / rate if clock == "timestamps" else None)
         for block in dancers.blocks():
             blocks.append(block)
-            rows.append(row)
+            rows += range(row + 1 - len(block), row + 1)
     expected = origins([motion(take, rate)])[rows]
     assert len(rows) > 0.9 * len(take)
     assert np.mean((origins(blocks) == expected)[expected >= 0]) >= 0.9
@@ -152,3 +152,15 @@ def test_losing_the_second_frame_misleads_the_rate_only_briefly():
     for row in (0, *range(2, 30)):
         clock.place(gliding(row / 100), row / 100, row / 100)
     assert clock.rate == 100
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+@pytest.mark.parametrize("bridge", [True, False])
+def test_short_losses_are_bridged_and_long_ones_are_not(stamped, bridge):
+    dancers, rows = Dancers(Recording("live"), BODY20, 200, 100.0), [*range(50), *range(52, 80), 90]
+    dancers.bridge = bridge
+    for row in rows:
+        dancers.add("", gliding(row / 100), row / 100, row / 100 if stamped else None)
+    (block,) = dancers.blocks()
+    assert block.times * 100 == pytest.approx([*range(80), 90] if bridge else rows)
+    assert block.positions[:, 0, 0] == pytest.approx(1 + 0.5 * block.times)
