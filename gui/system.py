@@ -56,7 +56,7 @@ _INSTALLERS = ("On Debian or Ubuntu: sudo apt install", "On Fedora: sudo dnf ins
 _WIDGETS = "lib/libQt6Widgets.so.6"
 _PLUGINS = {"xcb": "plugins/platforms/libqxcb.so", "wayland": "plugins/platforms/libqwayland*.so"}
 _VIDEO = ("lib/libQt6Multimedia.so.6", "plugins/multimedia/libffmpegmediaplugin.so")
-_NO_DISPLAY = "The editor needs a desktop, and {}. Without one, use 'kinepatch run'."
+_NO_DISPLAY = "A window needs a desktop, and {}. Without one, use 'kinepatch run'."
 
 
 def require_qt() -> None:

@@ -1,6 +1,7 @@
 """Help texts and the patch schema, both made from the nodes' declarations."""
 
 import logging
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import msgspec
 from .declare import NodeType, PortType
 from .errors import KinepatchError
 from .parameters import Parameter
-from .patch import FORMAT_VERSION, WIRE, Patch
-from .registry import node_names, node_type
+from .patch import FORMAT_VERSION, WIRE, Patch, load_patch
+from .registry import node_names, node_type, shipped_patches
+from .subpatches import unfold
 
 
 def by_subject() -> dict[str, dict[str, NodeType]]:
@@ -22,6 +24,17 @@ def by_subject() -> dict[str, dict[str, NodeType]]:
         except KinepatchError as error:  # One broken plugin must not hide the other nodes.
             logging.getLogger("kinepatch").warning("%s", error)
     return dict(sorted(groups.items()))
+
+
+@cache
+def examples() -> dict[str, str]:
+    """For each node type, the smallest shipped patch that uses it."""
+    found: dict[str, str] = {}
+    used = {name: unfold(load_patch(file), file.parent).nodes for name, file in shipped_patches().items()}
+    for name in sorted(used, key=lambda name: (name != "origin", len(used[name]))):
+        for entry, _ in used[name].values():
+            found.setdefault(entry.type, name)
+    return found
 
 
 def default_text(parameter: Parameter) -> str:
@@ -47,6 +60,7 @@ def help_text(name: str) -> str:
     for parameter in kind.parameters.values():
         lines += ["", f"{parameter.name}: {parameter.accepts}; default {default_text(parameter)}"]
         lines += [f"    {parameter.about.help}"] if parameter.about.help else []
+    lines += ["", f"See it at work: kinepatch edit {examples()[name]}"] if name in examples() else []
     return "\n".join(lines)
 
 
@@ -59,6 +73,7 @@ def reference_page() -> str:
             lines += [f"### `{name}`", "", kind.doc, ""]
             for title, ports in (("Inputs", kind.inputs), ("Outputs", kind.outputs)):
                 lines += [f"{title}: {', '.join(map(port_text, ports))}.", ""] if ports else []
+            lines += [f"Example: the patch `{examples()[name]}`.", ""] if name in examples() else []
             if kind.parameters:
                 lines += ["| parameter | takes | default | meaning |", "|---|---|---|---|"]
                 for p in kind.parameters.values():

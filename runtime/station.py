@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from time import monotonic
 from typing import Any
 
 from .align import Aligner, Key, stream_key
@@ -13,6 +14,8 @@ from .results import Results
 from .windows import History
 
 Receiver = Callable[[Block], None]
+
+_RETRY = 5.0
 
 
 class NodeError(KinepatchError):
@@ -60,13 +63,20 @@ class Station:
         self._lanes: dict[Key, _Lane] = {}
         self._current: Block | None = None
         self._sender: Sender | None = None
+        self._next_try, self._refusal = 0.0, ""
 
     def open(self) -> None:
         """Let a sender take its sockets."""
         if self.step.type.is_sender and self._sender is None:
+            if monotonic() < self._next_try:
+                raise KinepatchError(self._refusal)
             sender = self.step.make()
             assert isinstance(sender, Sender)
-            sender.open()
+            try:
+                sender.open()
+            except Exception as error:  # Trying again on every frame could mean a look-up of a host each time.
+                self._next_try, self._refusal = monotonic() + _RETRY, explain(error)
+                raise
             self._sender = sender
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QScrollArea, 
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Parameter
 from ...runtime.patch import SUBPATCH, PatchNode
-from ...runtime.reference import default_text
+from ...runtime.reference import default_text, examples
 from ..document import Document
 from ..model import edits
 from ..model.sources import source_types, with_source
@@ -31,6 +31,7 @@ class Inspector(QScrollArea):
 
     remedy_wanted = Signal(str)
     """The user asked for the offered way out of this node's error."""
+    example_wanted = Signal(str)
     message = Signal(str)
 
     def __init__(self, document: Document) -> None:
@@ -116,6 +117,11 @@ class Inspector(QScrollArea):
         column.addSpacing(12)
         for paragraph in kind.doc.split("\n\n")[1:] if kind and with_help else ():
             column.addWidget(label(" ".join(paragraph.replace("`", "").split()), "faint", wrap=True))
+        if with_help and (example := examples().get(entry.type)):
+            self.example = QPushButton(f"Open an example: {example}")
+            self.example.clicked.connect(lambda: self.example_wanted.emit(example))
+            column.addSpacing(8)
+            column.addWidget(self.example)
 
     def _add_field(self, column: QVBoxLayout, name: str, parameter: Parameter) -> None:
         field = self.fields[name, parameter.name] = field_for(parameter)

@@ -42,6 +42,7 @@ class EditorWindow(QMainWindow):
         self._editing: list[QAction] = []
         self._build_menus()
         self.start.shipped_chosen.connect(self.open_patch)
+        self.workspace.inspector.example_wanted.connect(self.open_patch)
         self.start.file_chosen.connect(self.open_file)
         self.start.browse_wanted.connect(self.browse)
         self.start.new_wanted.connect(self.new)

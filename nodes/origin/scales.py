@@ -95,7 +95,7 @@ def kendall_tau(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 @node
 class RankAgreement(Node):
-    """Say how alike two streams rank the joints in each frame, by Kendall's τ-b: 1 is the same order, −1 the reverse."""
+    """Say how alike two streams rank the joints, by Kendall's τ-b: 1 is the same order, −1 the reverse."""
 
     name: Annotated[str, Param("The signal's name.")] = "tau"
 

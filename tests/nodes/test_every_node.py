@@ -7,14 +7,18 @@ import numpy as np
 import pytest
 
 from kinepatch.gui.model import edits
+from kinepatch.nodes.body.duet import duet
+from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
 from kinepatch.runtime.batch import Batch
+from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
+from kinepatch.runtime.reference import examples
 from kinepatch.runtime.registry import node_type, plugins, shipped_patches
-from support import chain, motion, write_motion_table
+from support import motion, write_motion_table
 
 TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}
 
@@ -30,7 +34,6 @@ def from_files(name):
 PLANS = {name: partial(from_files, name) for name in shipped_patches()} | {
     "origin, trailing": lambda: Plan.open("origin", TRAILING),
     "origin-paper, trailing": lambda: Plan.open("origin-paper", TRAILING | {"filter.window": 0.05}),
-    "motion file": lambda: chain("a.motion -> b.motion", a="source", b="motion_file"),
 }
 
 
@@ -41,6 +44,9 @@ def inputs_for(plan, folder):
         for person, take in product(range(3), range(2)):
             write_motion_table(folder / f"person{person}/{take}.csv", motion(walk(person, take, 30), 30))
         return [folder]
+    if kind == "duet":
+        both = Layout(tuple(f"{who}:{joint}" for who in "AB" for joint in JOINTS))
+        return [write_motion_table(folder / "duet.csv", motion(duet(50)[:400], 50, both))]
     positions = dance(50)[:400]
     positions[60:63, 8] = positions[100:130, 14] = positions[395:, 3] = np.nan
     return [write_motion_table(folder / "take.csv", motion(positions, 50))]
@@ -92,5 +98,6 @@ def test_that_test_covers_every_node():
 
 @pytest.mark.parametrize("name", plugins("nodes"))
 def test_every_node_explains_itself(name):
+    assert name in examples()
     assert node_type(name).summary.endswith(".")
     assert all(parameter.about.help for parameter in node_type(name).parameters.values())
