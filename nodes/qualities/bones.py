@@ -1,0 +1,64 @@
+"""How the bones turn, and how the joints between them bend."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ...runtime.blocks import Layout
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.windows import Window
+from ..gait.geometry import angle_between
+from ..ports import JointValues, Motion
+from .derivatives import Differentiating
+
+
+@lru_cache(64)
+def _neighbours(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Each joint's parent and its first child. Where there is none, the joint stands in for it."""
+    if not layout.links:
+        raise KinepatchError("these points have no bones. Put a joint_reducer after the source.")
+    parents, children = np.arange(len(layout.names)), np.arange(len(layout.names))
+    for parent, child in reversed(layout.links):
+        parents[child], children[parent] = parent, child
+    return parents, children
+
+
+def _bones(vectors: np.ndarray, layout: Layout) -> np.ndarray:
+    """The difference along the bone that leads to each joint, or for a root along the first that leaves it."""
+    parents, children = _neighbours(layout)
+    joints = np.arange(len(parents))
+    return np.subtract(vectors[:, np.where(parents == joints, children, joints)], vectors[:, parents])
+
+
+def angular_velocity(bones: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """b × b′ / |b|² for vectors (..., 3). It is 0 for a bone of no length."""
+    squares = np.einsum("...i,...i->...", bones, bones)[..., None]
+    return np.divide(np.cross(bones, changes), np.where(squares > 0, squares, 1))
+
+
+@node
+class TurningRate(Differentiating):
+    """Give how fast the bone that leads to each joint turns: a vector in rad/s, along the axis of the turn.
+
+    It is the angular velocity b × b′ / |b|² of the bone b. The pelvis takes that of the lower spine. Two joints cannot
+    show a bone's twist about itself.
+    """
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        layout = motion.block.header.layout
+        bones, changes = _bones(self._middle(motion), layout), _bones(self._derivative(motion, 1), layout)
+        return self._values(motion, angular_velocity(bones, changes), "rad/s")
+
+
+@node
+def joint_flexion(motion: Motion) -> JointValues:
+    """Give how far each joint is bent, in radians: 0 is straight, and π is folded back.
+
+    It is the angle between the bone that leads to the joint and the first that leaves it. The pelvis, head, hands and
+    feet have only one of those, and get 0.
+    """
+    parents, children = _neighbours(motion.header.layout)
+    points = motion.positions
+    angles = angle_between(points - points[:, parents], points[:, children] - points)
+    return JointValues(motion.header._replace(unit="rad"), motion.times, angles)

@@ -1,0 +1,163 @@
+"""Velocity, acceleration and jerk, and the curvature of each joint's path."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.declare import node
+from ...runtime.node import Node
+from ...runtime.parameters import Param
+from ...runtime.windows import LookAhead, Reach, Window
+from ..compiled import kernel, kernel_input
+from ..ports import JointValues, Motion
+from ..signal.moving import lengths
+
+
+def derivative(
+    values: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, back: int, ahead: int, order: int
+) -> np.ndarray:
+    """The Savitzky–Golay derivative of an order, from a least-squares polynomial of that same degree.
+
+    Rows and windows are as in `signal.moving`. It is missing where less than half of the window is there.
+    """
+    flat = kernel_input(values).reshape(len(values), -1)
+    out = np.empty((stop - start, flat.shape[1]))
+    _derivative(flat, kernel_input(times), 1.5 * max(back, ahead) / rate, start, back, ahead, order, out)
+    return out.reshape(-1, *values.shape[1:])
+
+
+@kernel()
+def _weights(offsets: np.ndarray, there: np.ndarray, order: int, fewest: int, out: np.ndarray) -> None:
+    """Fill `out[0]` with each sample's weight: the orthogonal polynomial of this degree, by Stieltjes' recurrence."""
+    count = 0.0
+    for k in range(len(offsets)):
+        out[0, k], out[1, k] = there[k], 0.0
+        count += there[k]
+    squares, earlier, factorial = count, 1.0, 1.0
+    for degree in range(1, order + 1):
+        centre = total = 0.0
+        for k in range(len(offsets)):
+            centre += offsets[k] * out[0, k] ** 2
+        centre, ratio = centre / squares, squares / earlier
+        for k in range(len(offsets)):
+            out[0, k], out[1, k] = (offsets[k] - centre) * out[0, k] - ratio * out[1, k], out[0, k]
+            total += out[0, k] ** 2
+        squares, earlier, factorial = total, squares, factorial * degree
+    for k in range(len(offsets)):
+        out[0, k] *= factorial / squares if count >= fewest else np.nan
+
+
+@kernel()
+def _derivative(
+    values: np.ndarray,
+    times: np.ndarray,
+    furthest: float,
+    start: int,
+    back: int,
+    ahead: int,
+    order: int,
+    out: np.ndarray,
+) -> None:
+    size, fewest = back + ahead + 1, max(order + 1, (back + ahead) // 2 + 1)
+    offsets, there, weights = np.empty(size), np.empty(size), np.empty((2, size))
+    for row in range(start, start + len(out)):
+        first, last = max(0, row - back), min(len(values), row + ahead + 1)
+        while times[row] - times[first] > furthest:  # Rows were left out in between.
+            first += 1
+        while times[last - 1] - times[row] > furthest:
+            last -= 1
+        count, totals = last - first, out[row - start]
+        for k in range(count):
+            offsets[k], there[k] = times[first + k] - times[row], 1.0
+        _weights(offsets[:count], there, order, fewest, weights)
+        for column in range(len(totals)):
+            totals[column] = 0.0
+        for k in range(count):
+            weight = weights[0, k]
+            for column in range(len(totals)):
+                totals[column] += weight * (values[first + k, column] - values[row, column])
+        for column in range(len(totals)):
+            if np.isnan(totals[column]) and not np.isnan(values[row, column]):  # A gap needs weights of its own.
+                for k in range(count):
+                    there[k] = 0.0 if np.isnan(values[first + k, column]) else 1.0
+                _weights(offsets[:count], there, order, fewest, weights)
+                totals[column] = 0.0
+                for k in range(count):
+                    if there[k]:
+                        totals[column] += weights[0, k] * (values[first + k, column] - values[row, column])
+
+
+def path_curvature(velocity: np.ndarray, acceleration: np.ndarray, slowest: float) -> np.ndarray:
+    """|v × a| / |v|³, and 0 below the slowest speed."""
+    speed = lengths(velocity)
+    return lengths(np.cross(velocity, acceleration)) / np.where(speed <= slowest, np.inf, speed) ** 3
+
+
+class Differentiating(Node):
+    """A node that takes derivatives of the movement."""
+
+    window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.25
+    look_ahead: LookAhead = None
+
+    def reach(self, rate: float) -> Reach:
+        return Reach.of_window(self.window, self.look_ahead, rate, least=5)
+
+    def _derivative(self, motion: Window[Motion], order: int) -> np.ndarray:
+        block, rate = motion.block, motion.block.header.rate
+        return derivative(block.positions, block.times, rate, motion.start, motion.stop, *self.reach(rate), order)
+
+    def _middle(self, motion: Window[Motion]) -> np.ndarray:
+        """The poses in the middle of each window, which is the moment that its derivatives describe."""
+        back, ahead = self.reach(motion.block.header.rate)
+        rows = np.arange(motion.start, motion.stop) + (ahead - back) // 2
+        return motion.block.positions.take(rows, axis=0, mode="clip")
+
+    def _values(self, motion: Window[Motion], values: np.ndarray, unit: str) -> JointValues:
+        return JointValues(motion.block.header._replace(unit=unit), motion.times, values)
+
+
+@node
+class Velocity(Differentiating):
+    """Give each joint's velocity: a vector in m/s, whose length is its speed.
+
+    It is the Savitzky–Golay derivative of the position, and describes the middle of the window.
+    """
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        return self._values(motion, self._derivative(motion, 1), "m/s")
+
+
+@node
+class Acceleration(Differentiating):
+    """Give each joint's acceleration: a vector in m/s², of length 0 at rest and at a steady velocity.
+
+    It is the second Savitzky–Golay derivative of the position, and describes the middle of the window.
+    """
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        return self._values(motion, self._derivative(motion, 2), "m/s²")
+
+
+@node
+class Jerk(Differentiating):
+    """Give each joint's jerk, the change of its acceleration: a vector in m/s³, long where movement is abrupt.
+
+    It is the third Savitzky–Golay derivative of the position. A noisy tracker needs a longer window.
+    """
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        return self._values(motion, self._derivative(motion, 3), "m/s³")
+
+
+@node
+class Curvature(Differentiating):
+    """Give how tightly each joint's path bends, in 1/m: 0 on a straight line, and 1 / radius on a circle.
+
+    It is the curvature of a space curve, |v × a| / |v|³, from the velocity v and the acceleration a.
+    """
+
+    slowest: Annotated[float, Param("A slower joint has no path to speak of, and gets 0.", "m/s", 0, 10)] = 0.1
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        bends = path_curvature(self._derivative(motion, 1), self._derivative(motion, 2), self.slowest)
+        return self._values(motion, bends, "1/m")

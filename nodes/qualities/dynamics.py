@@ -1,0 +1,64 @@
+"""Movement weighed by the mass that moves."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Layout
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.parameters import Param
+from ...runtime.windows import Window
+from ..body.skeleton import JOINTS
+from ..ports import JointValues, Motion, Signals
+from ..signal.arithmetic import numbers
+from .derivatives import Differentiating
+from .masses import about_centre, mass_shares, whole_body
+
+Mass = Annotated[float, Param("The performer's weight.", "kg", 1, 500)]
+_QUANTITY = Layout(("quantity_of_motion",))
+
+
+def _speeds(values: JointValues) -> np.ndarray:
+    if values.header.unit != "m/s":
+        raise KinepatchError(f"it needs m/s, and its input is in '{values.header.unit}'. Wire speed or velocity to it.")
+    return numbers(values)
+
+
+@node
+def kinetic_energy(values: JointValues, *, mass: Mass = 70.0) -> JointValues:
+    """Give each joint's kinetic energy, ½ m v², in joules from 0 up. Wire a speed or a velocity to it.
+
+    Each segment's mass (Dempster's, from Winter's Biomechanics and Motor Control of Human Movement, table 4.1) is
+    split between the joints at its ends. That overstates the energy of a segment that swings about one end.
+    """
+    energies = _speeds(values) ** 2 * (0.5 * mass * mass_shares(values.names))
+    return JointValues(values.header._replace(unit="J"), values.times, energies)
+
+
+@node
+def quantity_of_motion(values: JointValues) -> Signals:
+    """Give how much the body moves, in m/s from 0 up. Wire a speed or a velocity to it.
+
+    It is the mean of the joints' speeds, each weighed by its mass as in kinetic_energy. A missing joint makes it
+    missing.
+    """
+    speeds, shares = _speeds(values), mass_shares(values.names)
+    mean = np.einsum("tj,j->t", speeds, shares / shares.sum())
+    return Signals(values.header._replace(layout=_QUANTITY), values.times, mean[:, None])
+
+
+@node
+class AngularMomentum(Differentiating):
+    """Give each joint's angular momentum about the body's centre of mass: a vector in kg·m²/s.
+
+    It is m r × v, with the position r and the velocity v relative to that centre, and masses as in kinetic_energy.
+    It points along the axis of the turn, and is 0 for a body that travels without turning.
+    """
+
+    mass: Mass = 70.0
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        whole_body(motion.block)
+        turns = np.cross(about_centre(self._middle(motion)), about_centre(self._derivative(motion, 1)))
+        return self._values(motion, turns * (self.mass * mass_shares(JOINTS))[:, None], "kg·m²/s")
