@@ -14,8 +14,9 @@ from live_rig import HOST, Installation, pose_packet, udp_socket
 
 from kinepatch.nodes.body.synthetic import dance
 
-SESSIONS = 60
-MOST_GROWTH_MB = 3
+SESSIONS = 150
+MOST_GROWTH_MB = 4
+"""Above the sway of about 2.5 MB that comes from histories of different rates."""
 LONGEST_WAIT = 5.0
 
 

@@ -67,6 +67,9 @@ class Executor(GraphExecutor):
                 for target in graph.targets(Port(name, output)):
                     if station := self._stations.get(target.node):
                         receivers.append(station.inboxes[graph.shapes[target.node].inputs.index(target.name)].append)
+        if earlier:
+            # Its graph is a cycle, which would keep the old nodes' histories until the next full collection.
+            earlier._stations, earlier._receivers = {}, {}
 
     def _take_over(self, earlier: "Executor") -> None:
         for name, station in earlier._stations.items():

@@ -147,6 +147,8 @@ class LiveRun:
             else:
                 plan = tuned
         self._adopt(plan)
+        # The old graph is cyclic garbage, and a running patch makes too few objects to set a collection off.
+        gc.collect()
 
     def _adopt(self, plan: Plan, fresh: bool = False) -> None:
         earlier = self._executor

@@ -13,6 +13,8 @@ _FEWEST_SAMPLES = 6
 _SHORTEST = 0.06
 _TOLERATED = 0.01
 """The noise in m/s, on each axis of a typical joint, that the window is lengthened to reach."""
+_RESTING = 0.01
+"""A speed in m/s that is only breath and sway, even where a tracker can see it."""
 _TRUSTED = 0.002
 """Metres of noise up to which a joint is never taken as guessed."""
 _DEVIATION_PER_LENGTH = math.sqrt(math.pi / 8 / 20)
@@ -101,6 +103,6 @@ def _speeds(
             middle = sum_t / count
             spread = sum_tt - middle * sum_t
             square = ((tx - middle * x) ** 2 + (ty - middle * y) ** 2 + (tz - middle * z) ** 2) / spread**2
-            excess = square - (doubt * _allowance(noise[joint], typical)) ** 2 * stride / spread
+            excess = square - _RESTING**2 - (doubt * _allowance(noise[joint], typical)) ** 2 * stride / spread
             known = count >= 2 and excess == excess
             speeds[row - start, joint] = math.sqrt(max(0.0, excess)) if known else np.nan
