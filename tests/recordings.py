@@ -1,5 +1,7 @@
 """Small recordings in each format, written by the tests, and a way to read a whole take."""
 
+import io
+import json
 import struct
 
 import numpy as np
@@ -151,3 +153,92 @@ def refusal(path, content=None):
     message = str(caught.value)
     assert message.startswith(f"{path}: ") and "\n" not in message
     return message.removeprefix(f"{path}: ")
+
+
+def _rows(lead, points, separator):
+    cells = (["" if np.isnan(v) else f"{v:.3f}" for v in pose.flat] for pose in points)
+    return [separator.join([*lead(i), *row]) for i, row in enumerate(cells)]
+
+
+def trc(points=POINTS, *, frames=None, markers=3, rate=150):
+    lines = [
+        "PathFileType\t4\t(X/Y/Z)\ta.trc",
+        "DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits",
+        f"{rate}\t{rate}\t  {frames or len(points)}\t{markers}\tmm",
+        "Frame#\tTime\t" + "\t\t\t".join(NAMES),
+        "\t\t" + "\t".join(f"{axis}{n}" for n in (1, 2, 3) for axis in "XYZ"),
+        "",
+    ]
+    return "\n".join(lines + _rows(lambda i: [str(i + 1), f"{i / 150:.3f}"], points, "\t")) + "\n"
+
+
+def motive(points=POINTS, *, space="Global"):
+    def row(title, *cells):
+        return ",".join(["", title, *(cell for cell in cells for _ in "XYZ")])
+
+    lines = [
+        f"Format Version,1.25,Export Frame Rate,120,Length Units,Millimeters,Coordinate Space,{space}",
+        "",
+        row("Type", "Bone", "Bone", "Marker"),
+        row("Name", "Zoé:Zoé", "Zoé:LShin", "Zoé:LShin"),
+        row("ID", "1", "2", "3"),
+        row("Parent", "Root", "Zoé:Zoé", ""),
+        row("", *["Position"] * 3),
+        "Frame,Time (Seconds)" + ",X,Y,Z" * 3,
+    ]
+    return "\n".join(lines + _rows(lambda i: [str(i), f"{i / 120:.6f}"], points, ",")) + "\n"
+
+
+def nexus(points=POINTS, *, device_rows=3):
+    other = ["1000", ",,Plate", "Frame,Sub Frame,Fx", ",,N", *["1,0,9.5"] * device_rows, ""]
+    lines = ["Trajectories", "100", ",," + ",,,".join(NAMES), "Frame,Sub Frame" + ",X,Y,Z" * 3, "," + ",mm" * 9]
+    rows = _rows(lambda i: [str(i + 11), "0"], points, ",")
+    return "\n".join(["Devices", *other, *lines, *rows, "", "Model Outputs", *other]) + "\n"
+
+
+def landmarks(points=POINTS, *, title="{name}_{axis}"):
+    """With so many more points that it passes for a body."""
+    names = [*NAMES, *(f"p{n}" for n in range(6))]
+    header = ",".join(["frame", *(title.format(name=name, axis=axis) for name in names for axis in "xyz")])
+    return "\n".join([header, *_rows(lambda i: [str(i)], np.tile(points, (1, 3, 1)), ",")]) + "\n"
+
+
+def tidy(points=POINTS):
+    rows = _rows(lambda i: [str(i // 3), "", "mediapipe_body", NAMES[i % 3]], points.reshape(-1, 3), ",")
+    return "\n".join(["frame,timestamp,model,keypoint,x,y,z", *rows]) + "\n"
+
+
+def standing(names, frames=30):
+    """A swaying figure, in millimetres, whose joints are placed by their names."""
+    places = {"shoulder": (180, 1400), "elbow": (230, 1120), "wrist": (260, 870), "hand": (270, 790), "hip": (90, 920)}
+    places |= {"knee": (100, 500), "ankle": (100, 90), "foot": (110, 20), "spine": (0, 1100), "": (0, 1600)}
+    pose = []
+    for name in map(str.lower, names):
+        x, y = next(place for word, place in places.items() if word in name)
+        pose.append((x * (-1 if "left" in name or name[0] == "l" else "right" in name or name[0] == "r"), y, 2500))
+    return (pose + np.random.default_rng(1).normal(0, 3, (frames, len(names), 3))).round(3)
+
+
+KINECT_LIMBS = (("shoulder", "elbow", "wrist", "hand"), ("hip", "knee", "ankle", "foot"))
+KINECT_V1 = ("hip_center", "spine", "shoulder_center", "head")
+KINECT_V1 += tuple(f"{joint}_{side}" for limb in KINECT_LIMBS for side in ("left", "right") for joint in limb)
+
+
+def kinect_rows(points=None, lead=lambda i: []):
+    return "\n".join(_rows(lead, standing(KINECT_V1) if points is None else points, " ")) + "\n"
+
+
+def openpose(*poses):
+    people = [{"person_id": [-1], "pose_keypoints_2d": np.ravel(pose).tolist()} for pose in poses]
+    return json.dumps({"version": 1.3, "people": people})
+
+
+def saved(save, *values, **named):
+    """The bytes that a function such as numpy.save writes."""
+    save(file := io.BytesIO(), *values, **named)
+    return file.getvalue()
+
+
+def toolbox(points=POINTS, **fields):
+    take = {"type": "MoCap data", "nFrames": len(points), "nMarkers": points.shape[1], "freq": 60, "timederOrder": 0}
+    return take | {"markerName": np.array(NAMES, object), "data": points.reshape(len(points), -1)} | fields

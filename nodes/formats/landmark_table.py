@@ -33,7 +33,8 @@ def read(text: Text) -> RawTake:
         if len(axes) > 1:
             break
     else:
-        raise KinepatchError("it has no header of the form <point>_x,<point>_y,<point>_z.")
+        whole = text.head.endswith((b"\n", b"\r"))
+        raise KinepatchError("it has no header of the form <point>_x,<point>_y,<point>_z." if whole else CUT_HEADER)
     if not line.whole:
         raise KinepatchError(CUT_HEADER)
     flat = "z" not in axes and axes.count("x") >= FEWEST_FLAT_POINTS

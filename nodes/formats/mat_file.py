@@ -32,6 +32,8 @@ class Structure:
     count: int
     fields: tuple[str, ...]
     start: int
+    nonzero: frozenset[str]
+    """Those of its leading fields that hold a value other than zero."""
 
     def load(self) -> list[dict[str, Any]]:
         from scipy.io import loadmat
@@ -69,12 +71,14 @@ def structures(path: Path) -> Iterator[Structure]:
             top = _inflate(top, _PEEK_BYTES)[8:] if kind == _COMPRESSED else top
             if len(top) < 16 or struct.unpack_from(order + "I", top, 8)[0] & 0xFF != _STRUCT:
                 continue
-            parts = [part for _, part in islice(_elements(memoryview(top), order, whole=False), 5)]
-            if len(parts) == 5 and (width := sum(_integers(parts[3], order))) > 0:
+            parts = [part for _, part in islice(_elements(memoryview(top), order, whole=False), 64)]
+            if len(parts) >= 5 and (width := sum(_integers(parts[3], order))) > 0:
                 names = (bytes(parts[4][at : at + width]).partition(b"\0")[0] for at in range(0, len(parts[4]), width))
                 fields = tuple(name.decode("latin-1") for name in names)
                 count = math.prod(_integers(parts[1], order))
-                yield Structure(path, header, bytes(parts[2]).decode("latin-1"), count, fields, start)
+                values = (list(_elements(part, order, whole=False))[3:4] for part in parts[5:])
+                nonzero = frozenset(f for f, value in zip(fields, values, strict=False) if value and any(value[0][1]))
+                yield Structure(path, header, bytes(parts[2]).decode("latin-1"), count, fields, start, nonzero)
 
 
 def _byte_order(header: bytes) -> str:

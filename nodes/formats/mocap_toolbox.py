@@ -1,5 +1,6 @@
 """The "MoCap data" structures that the MoCap Toolbox keeps in MATLAB files."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ def read(path: Path, take: str) -> RawTake:
     labels = list(labels) if isinstance(labels, list) or np.ndim(labels) else [labels]
     names = tuple(label.strip() if isinstance(label, str) else "" for label in labels)
     links: tuple[tuple[int, int], ...] = ()
-    if len(names) != positions.shape[1] or all(name.lower().strip("marker_ ").isdigit() or not name for name in names):
+    if len(names) != positions.shape[1] or all(re.fullmatch(r"(?i)(m|marker)?[ _]?\d*", name) for name in names):
         names, links = named(positions, notes)
     hertz = snap_rate(rate.item())
     chunks = iter([(np.arange(len(data)) / hertz, positions)])
@@ -54,4 +55,5 @@ def _takes(path: Path) -> dict[str, tuple[Structure, int]]:
                 found[f"{structure.name}-{index + 1}" if structure.count > 1 else structure.name] = structure, index
     if not found:
         raise KinepatchError("it is a MATLAB file with no MoCap Toolbox structure in it.")
-    return found
+    # Velocities and accelerations are no takes, but a file with nothing else is told so when it is read.
+    return {name: take for name, take in found.items() if "timederOrder" not in take[0].nonzero} or found

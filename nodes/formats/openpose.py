@@ -19,7 +19,7 @@ MAX_PEOPLE = 100
 _STAYING_SHARE, _STAYING_FRAMES = 0.25, 300
 """A person is kept if seen for this share of the longest stay, or for so many frames."""
 
-_FILE_NAME = re.compile(r"(?!\.)(.*?)(?<!\d)(\d{1,15})(?:_keypoints)?\.json", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?!\.)(.*\D|)(\d{1,15})(?:_keypoints)?\.json", re.IGNORECASE)
 _ORDERS = {3 * len(order.names): order for order in (BODY_25, OPENPOSE_COCO, COCO)}
 
 
@@ -38,14 +38,14 @@ _DECODER = msgspec.json.Decoder(_Frame)
 
 def first_frame(folder: Path) -> Path | None:
     """The first file in a folder that is named as a frame."""
-    name = min((name for name in os.listdir(folder) if name[-5:].lower() == ".json" and _is_frame(name)), default=None)
+    name = min((match[0] for match in _frames_in(folder)), default=None)
     return folder / name if name else None
 
 
 def takes(path: Path) -> list[str]:
     """The videos whose frames share the folder. A single file stands for its own video."""
     if path.is_dir():
-        return sorted({_video(match) for match in map(_FILE_NAME.fullmatch, os.listdir(path)) if match})
+        return sorted({_video(match) for match in _frames_in(path)})
     if not (match := _FILE_NAME.fullmatch(path.name)):
         raise KinepatchError("it is one OpenPose frame, with no frame number in its name. Give the whole folder.")
     return [_video(match)]
@@ -53,8 +53,7 @@ def takes(path: Path) -> list[str]:
 
 def read(path: Path, take: str) -> RawTake:
     folder = path if path.is_dir() else path.parent
-    matches = map(_FILE_NAME.fullmatch, os.listdir(folder))
-    files = sorted((int(match[2]), match[0]) for match in matches if match and _video(match) == take)
+    files = sorted((int(match[2]), match[0]) for match in _frames_in(folder) if _video(match) == take)
     numbers = np.array([number for number, _ in files])
     if not (steps := np.diff(numbers)).all():
         raise KinepatchError(f"two of its files have the frame number {numbers[steps.argmin()]}.")
@@ -91,8 +90,9 @@ def read(path: Path, take: str) -> RawTake:
     return RawTake("openpose", names, rate, chunks, len(files), None, "y", links, paths, notes, True, True)
 
 
-def _is_frame(name: str) -> bool:
-    return _FILE_NAME.fullmatch(name) is not None
+def _frames_in(folder: Path) -> list[re.Match[str]]:
+    with os.scandir(folder) as entries:
+        return [match for entry in entries if (match := _FILE_NAME.fullmatch(entry.name)) and entry.is_file()]
 
 
 def _video(file_name: re.Match[str]) -> str:
@@ -100,7 +100,7 @@ def _video(file_name: re.Match[str]) -> str:
 
 
 def _poses(path: Path) -> list[list[float]]:
-    with open(path, "rb", buffering=0) as file:
+    with path.open("rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
             raise KinepatchError(f"{path.name} is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.")
         data = file.readall()

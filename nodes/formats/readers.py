@@ -103,7 +103,7 @@ def _head(path: Path) -> bytes:
         from .openpose import first_frame
 
         frame = first_frame(path)
-        if frame and frame.is_file() and reader_for(head := _head(frame)) == "openpose":
+        if frame and reader_for(head := _head(frame)) == "openpose":
             return head
         raise KinepatchError("it is a folder, not a file, and holds no OpenPose frames.")
     if not path.is_file():

@@ -8,6 +8,7 @@ from kinepatch.nodes.body.rigs import recognise
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.formats import text
 from kinepatch.nodes.formats.readers import is_recording, open_take
+from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 from support import DATA, needs_data
 
@@ -44,7 +45,7 @@ def test_as_people_save_it(way, block_bytes, tmp_path, monkeypatch):
     take, times, positions = read(tmp_path, SAVED[way])
     assert (take.format, take.notes, set(take.links)) == ("kinect-text", [], set(BODY20.links))
     np.testing.assert_array_equal(times, np.arange(6) / 30)
-    np.testing.assert_allclose(recognise(take.names).joints(positions), POSITIONS)
+    np.testing.assert_allclose(recognise(Layout(take.names)).joints(positions), POSITIONS)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -74,4 +75,4 @@ def test_a_real_walk_matches_pandas():
     take = open_take(path)
     expected = pd.read_csv(path, sep=";", header=None, index_col=0).to_numpy().reshape(-1, 20, 3)
     np.testing.assert_allclose(np.concatenate([positions for _, positions in take.chunks]), expected)
-    assert (recognise(take.names).rig, len(take.links)) == ("kinect-v1", 19)
+    assert (recognise(Layout(take.names)).rig, len(take.links)) == ("kinect-v1", 19)

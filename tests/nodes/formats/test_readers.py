@@ -5,9 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import recordings as made
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import AMC, ASF, BVH, c3d, load, motion_table, qualisys, refusal, write
+from scipy.io import savemat
 
 from kinepatch.nodes.formats.readers import is_recording, open_take
 from kinepatch.runtime.errors import KinepatchError
@@ -73,16 +75,33 @@ def test_a_file_cut_in_its_header_says_so(folder, name, header):
 JUNK = st.binary(max_size=4) | st.sampled_from([b"\n", b"\r", b'"', b"-", b"e9", b"e-99", b"\t", b",", b"nan", b"}"])
 
 
-@pytest.mark.parametrize("name", [*SAMPLES, "a.asf"])
-@settings(max_examples=100)
+FUZZED = SAMPLES | {
+    "a.trc": made.trc().encode(),
+    "motive.csv": made.motive().encode(),
+    "nexus.csv": made.nexus().encode(),
+    "wide.csv": made.landmarks().encode(),
+    "tidy.csv": made.tidy().encode(),
+    "rows.txt": made.kinect_rows(lead=lambda i: [str(i)]).encode(),
+    "joints.txt": made.kinect_rows(made.standing(made.KINECT_V1, 4).reshape(-1, 3)).encode(),
+    "a_1.json": made.openpose(np.arange(75.0)).encode(),
+    "a.mat": made.saved(savemat, {"a": made.toolbox()}),
+    "packed.mat": made.saved(savemat, {"a": made.toolbox()}, do_compression=True),
+    "a.npy": made.saved(np.save, made.POINTS),
+    "a.npz": made.saved(np.savez_compressed, a=made.POINTS[:2], names=made.NAMES, times=[0, 0.1]),
+}
+BINARY = (".c3d", ".mat", ".npy", ".npz")
+
+
+@pytest.mark.parametrize("name", [*FUZZED, "a.asf"])
+@settings(max_examples=60)
 @given(edits=st.lists(st.tuples(st.integers(0, 24) | st.integers(0, 700), st.integers(0, 6), JUNK), max_size=4))
 def test_damage_gives_a_sound_take_or_a_message(folder, name, edits):
-    data = bytearray(SAMPLES.get(name, ASF.encode()))
+    data = bytearray(FUZZED.get(name, ASF.encode()))
     for at, length, junk in edits:
-        data[at : at + (len(junk) if name == "a.c3d" else length)] = junk
+        data[at : at + (len(junk) if name.endswith(BINARY) else length)] = junk
     path = write(folder / name, data)
     with suppress(KinepatchError):
-        take, times, positions = load(path) if name in SAMPLES else load(folder / "a.amc", AMC)
+        take, times, positions = load(path) if name in FUZZED else load(folder / "a.amc", AMC)
         assert positions.shape == (len(times), len(set(take.names)), 3)
         assert (np.diff(times) > 0).all() and not np.isinf(positions).any()
         assert (np.isnan(positions).any(axis=2) == np.isnan(positions).all(axis=2)).all()
