@@ -1,0 +1,89 @@
+"""How smooth each joint's speed is over a window."""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ...runtime.declare import node
+from ...runtime.parameters import Param
+from ...runtime.windows import Window
+from ..compiled import kernel, kernel_input
+from ..ports import Motion
+from ..signal.moving import lengths
+from .paths import Smoothing, velocities
+from .sliding import Hop, Quality, SlidingQuality, Span, Stretches, stretches
+
+
+def spectral_arc_length(speeds: Stretches, rate: float, cutoff: float = 10.0, threshold: float = 0.05) -> np.ndarray:
+    """SPARC of each speed profile, padded with zeros to at least four times its length."""
+    from scipy.fft import rfft
+
+    size = 4 << (speeds.samples.shape[1] - 1).bit_length()
+    spectra = rfft(speeds.samples, size)[:, : max(2, int(cutoff * size / rate) + 1)]
+    arcs = np.empty(len(spectra))
+    _arc_length(kernel_input(np.abs(spectra)), threshold, arcs)
+    return -arcs
+
+
+@kernel()
+def _arc_length(spectra: np.ndarray, threshold: float, arcs: np.ndarray) -> None:
+    for window in range(len(arcs)):
+        # A speed is never negative, so its spectrum peaks at 0 Hz.
+        spectrum, peak, last = spectra[window], spectra[window, 0], spectra.shape[1] - 1
+        while last > 1 and spectrum[last] < threshold * peak:
+            last -= 1
+        arc = 0.0
+        for i in range(last):
+            arc += math.sqrt(1 / last**2 + ((spectrum[i + 1] - spectrum[i]) / peak) ** 2)
+        arcs[window] = arc
+
+
+def log_dimensionless_jerk(speeds: Stretches) -> np.ndarray:
+    """−ln(duration³ / peak² × ∫ (d²speed/dt²)² dt) of each speed profile. The frame rate cancels."""
+    jerks = np.empty(len(speeds.counts))
+    _dimensionless_jerk(*speeds, jerks)
+    return -np.log(np.maximum(jerks, 1.0))  # A steady speed would be infinitely smooth.
+
+
+@kernel()
+def _dimensionless_jerk(speeds: np.ndarray, counts: np.ndarray, jerks: np.ndarray) -> None:
+    for window in range(len(counts)):
+        speed, count, squares, peak = speeds[window], counts[window], 0.0, 0.0
+        for i in range(count):
+            peak = max(peak, speed[i])
+        for i in range(count - 2):
+            squares += (speed[i] - 2 * speed[i + 1] + speed[i + 2]) ** 2
+        jerks[window] = squares / (count - 2) * float(count) ** 4 / peak**2
+
+
+@node
+class Smoothness(SlidingQuality):
+    """Give how smooth each joint's movement is. Higher is smoother.
+
+    Neither measure has a unit, and neither depends on the movement's size. `sparc` is minus the length of the curve
+    of the speed's spectrum: below −1, about −1.4 for one smooth reach, and about −2.4 for a steady speed. `jerk` is
+    the log dimensionless jerk: 0 at most, about −5.3 for one smooth reach, and more sensitive to noise. Compare only
+    values from windows of one length. A joint at rest shows the smoothness of its sensor's noise, and has no value
+    without any. `body` is the mean over the joints, each counting as its squared speed. Source: Balasubramanian,
+    Melendez-Calderon, Roby-Brami and Burdet (2015), On the analysis of movement smoothness.
+    """
+
+    signal = "smoothness"
+    method: Annotated[Literal["sparc", "jerk"], Param("Spectral arc length, or log dimensionless jerk.")] = "sparc"
+    window: Span = 2.0
+    hop: Hop = 0.1
+    smoothing: Smoothing = 0.05
+    cutoff: Annotated[float, Param("For 'sparc': the highest frequency that counts.", "Hz", 1, 100)] = 10.0
+    threshold: Annotated[float, Param("For 'sparc': the spectrum ends below this share of its peak.", "", 0, 1)] = 0.05
+
+    def process(self, motion: Window[Motion]) -> Quality:
+        return self.describe(motion.block.positions, motion.block.times, motion.start, motion.stop)
+
+    def measure(self, series: np.ndarray, times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        velocity, inner = velocities(series, times, self._rate, self._reach, self.smoothing)
+        speeds = stretches(lengths(velocity), rows, inner)
+        weights = np.einsum("ij,ij->i", speeds.samples, speeds.samples)
+        if self.method == "jerk":
+            return log_dimensionless_jerk(speeds), weights
+        return spectral_arc_length(speeds, self._rate, self.cutoff, self.threshold), weights
