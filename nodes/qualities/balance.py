@@ -64,6 +64,7 @@ def equilibrium(
 
     The support is an ellipse on the floor round both feet, as in PyEyesWeb, whose own depth is 0.05 m. The centre of
     mass has the masses of kinetic_energy. A lifted foot still counts, so a pose on one leg is low even when it is held.
+    Y must be truly up: a tilted camera makes the body lean.
     """
     out = np.empty((len(motion), 1))
     _equilibrium(whole_body(motion), _VECTORS, float(margin), float(depth), out)

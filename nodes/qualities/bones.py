@@ -10,7 +10,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.windows import Window
 from ..gait.geometry import angle_between
 from ..ports import JointValues, Motion
-from .derivatives import Differentiating
+from .derivatives import Differentiating, cross
 
 
 @lru_cache(64)
@@ -24,17 +24,18 @@ def _neighbours(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     return parents, children
 
 
-def _bones(vectors: np.ndarray, layout: Layout) -> np.ndarray:
-    """The difference along the bone that leads to each joint, or for a root along the first that leaves it."""
+@lru_cache(64)
+def _bone_ends(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the bone that leads to each joint, or for a root of the first that leaves it."""
     parents, children = _neighbours(layout)
     joints = np.arange(len(parents))
-    return np.subtract(vectors[:, np.where(parents == joints, children, joints)], vectors[:, parents])
+    return parents, np.where(parents == joints, children, joints)
 
 
 def angular_velocity(bones: np.ndarray, changes: np.ndarray) -> np.ndarray:
-    """b × b′ / |b|² for vectors (..., 3). It is 0 for a bone of no length."""
+    """b × b′ / |b|² for vectors (frames, joints, 3). It is 0 for a bone of no length."""
     squares = np.einsum("...i,...i->...", bones, bones)[..., None]
-    return np.divide(np.cross(bones, changes), np.where(squares > 0, squares, 1))
+    return np.divide(cross(bones, changes), np.where(squares > 0, squares, 1))
 
 
 @node
@@ -45,10 +46,12 @@ class TurningRate(Differentiating):
     show a bone's twist about itself.
     """
 
+    unit = "rad/s"
+
     def process(self, motion: Window[Motion]) -> JointValues:
-        layout = motion.block.header.layout
-        bones, changes = _bones(self._middle(motion), layout), _bones(self._derivative(motion, 1), layout)
-        return self._values(motion, angular_velocity(bones, changes), "rad/s")
+        near, far = _bone_ends(self._header.layout)
+        bones, changes = (v.take(far, 1) - v.take(near, 1) for v in (self._middle(motion), self._derivative(motion, 1)))
+        return self._values(motion, angular_velocity(bones, changes))
 
 
 @node

@@ -1,9 +1,10 @@
 """Velocity, acceleration and jerk, and the curvature of each joint's path."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
+from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.node import Node
 from ...runtime.parameters import Param
@@ -87,33 +88,52 @@ def _derivative(
                         totals[column] += weights[0, k] * (values[first + k, column] - values[row, column])
 
 
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`np.cross` of arrays (frames, joints, 3), whose set-up would cost a live frame more than the rest of a node."""
+    out = np.empty(first.shape)
+    _cross(kernel_input(first), kernel_input(second), out)
+    return out
+
+
+@kernel()
+def _cross(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    for t in range(a.shape[0]):
+        for j in range(a.shape[1]):
+            for x, y, z in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+                out[t, j, x] = a[t, j, y] * b[t, j, z] - a[t, j, z] * b[t, j, y]
+
+
 def path_curvature(velocity: np.ndarray, acceleration: np.ndarray, slowest: float) -> np.ndarray:
     """|v × a| / |v|³, and 0 below the slowest speed."""
     speed = lengths(velocity)
-    return lengths(np.cross(velocity, acceleration)) / np.where(speed <= slowest, np.inf, speed) ** 3
+    return lengths(cross(velocity, acceleration)) / np.where(speed <= slowest, np.inf, speed) ** 3
 
 
 class Differentiating(Node):
     """A node that takes derivatives of the movement."""
 
+    unit: ClassVar[str]
     window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.25
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:
         return Reach.of_window(self.window, self.look_ahead, rate, least=5)
 
+    def start(self, header: Header) -> None:
+        self._header, self._reach = header._replace(unit=self.unit), self.reach(header.rate)
+
     def _derivative(self, motion: Window[Motion], order: int) -> np.ndarray:
-        block, rate = motion.block, motion.block.header.rate
-        return derivative(block.positions, block.times, rate, motion.start, motion.stop, *self.reach(rate), order)
+        block, rate = motion.block, self._header.rate
+        return derivative(block.positions, block.times, rate, motion.start, motion.stop, *self._reach, order)
 
     def _middle(self, motion: Window[Motion]) -> np.ndarray:
         """The poses in the middle of each window, which is the moment that its derivatives describe."""
-        back, ahead = self.reach(motion.block.header.rate)
+        back, ahead = self._reach
         rows = np.arange(motion.start, motion.stop) + (ahead - back) // 2
         return motion.block.positions.take(rows, axis=0, mode="clip")
 
-    def _values(self, motion: Window[Motion], values: np.ndarray, unit: str) -> JointValues:
-        return JointValues(motion.block.header._replace(unit=unit), motion.times, values)
+    def _values(self, motion: Window[Motion], values: np.ndarray) -> JointValues:
+        return JointValues(self._header, motion.times, values)
 
 
 @node
@@ -123,8 +143,10 @@ class Velocity(Differentiating):
     It is the Savitzky–Golay derivative of the position, and describes the middle of the window.
     """
 
+    unit = "m/s"
+
     def process(self, motion: Window[Motion]) -> JointValues:
-        return self._values(motion, self._derivative(motion, 1), "m/s")
+        return self._values(motion, self._derivative(motion, 1))
 
 
 @node
@@ -134,8 +156,10 @@ class Acceleration(Differentiating):
     It is the second Savitzky–Golay derivative of the position, and describes the middle of the window.
     """
 
+    unit = "m/s²"
+
     def process(self, motion: Window[Motion]) -> JointValues:
-        return self._values(motion, self._derivative(motion, 2), "m/s²")
+        return self._values(motion, self._derivative(motion, 2))
 
 
 @node
@@ -145,8 +169,10 @@ class Jerk(Differentiating):
     It is the third Savitzky–Golay derivative of the position. A noisy tracker needs a longer window.
     """
 
+    unit = "m/s³"
+
     def process(self, motion: Window[Motion]) -> JointValues:
-        return self._values(motion, self._derivative(motion, 3), "m/s³")
+        return self._values(motion, self._derivative(motion, 3))
 
 
 @node
@@ -158,6 +184,8 @@ class Curvature(Differentiating):
 
     slowest: Annotated[float, Param("A slower joint has no path to speak of, and gets 0.", "m/s", 0, 10)] = 0.1
 
+    unit = "1/m"
+
     def process(self, motion: Window[Motion]) -> JointValues:
         bends = path_curvature(self._derivative(motion, 1), self._derivative(motion, 2), self.slowest)
-        return self._values(motion, bends, "1/m")
+        return self._values(motion, bends)

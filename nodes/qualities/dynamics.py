@@ -12,7 +12,7 @@ from ...runtime.windows import Window
 from ..body.skeleton import JOINTS
 from ..ports import JointValues, Motion, Signals
 from ..signal.arithmetic import numbers
-from .derivatives import Differentiating
+from .derivatives import Differentiating, cross
 from .masses import about_centre, mass_shares, whole_body
 
 Mass = Annotated[float, Param("The performer's weight.", "kg", 1, 500)]
@@ -58,7 +58,9 @@ class AngularMomentum(Differentiating):
 
     mass: Mass = 70.0
 
+    unit = "kg·m²/s"
+
     def process(self, motion: Window[Motion]) -> JointValues:
         whole_body(motion.block)
-        turns = np.cross(about_centre(self._middle(motion)), about_centre(self._derivative(motion, 1)))
-        return self._values(motion, turns * (self.mass * mass_shares(JOINTS))[:, None], "kg·m²/s")
+        turns = cross(about_centre(self._middle(motion)), about_centre(self._derivative(motion, 1)))
+        return self._values(motion, turns * (self.mass * mass_shares(JOINTS))[:, None])

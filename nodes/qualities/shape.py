@@ -20,10 +20,17 @@ _CONTRACTION = Layout(("bounding_volume", "sphericity", "point_density"))
 _SYMMETRY = Layout(("symmetry",))
 _PAIRED = tuple(joint.removeprefix("left_") for joint in JOINTS if joint.startswith("left_"))
 _PELVIS = JOINTS.index("hip_center")
+_LEFTWARD = kernel_input(leftward(np.eye(len(JOINTS))[..., None])[:, 0])
+"""Each joint's weight in `leftward`."""
 
 
 @kernel()
-def _direction(x: float, z: float) -> tuple[float, float]:
+def _left(poses: np.ndarray, frame: int, weights: np.ndarray) -> tuple[float, float]:
+    """The X and Z of the unit vector to the body's left."""
+    x = z = 0.0
+    for joint in range(len(weights)):
+        if weights[joint]:
+            x, z = x + weights[joint] * poses[frame, joint, 0], z + weights[joint] * poses[frame, joint, 2]
     length = math.sqrt(x * x + z * z)
     return (1.0, 0.0) if length == 0 else (x / length, z / length)
 
@@ -55,7 +62,7 @@ def _contraction(poses: np.ndarray, left: np.ndarray, out: np.ndarray) -> None:
             out[frame] = np.nan
             continue
         cx, cy, cz = cx / count, cy / count, cz / count
-        cosine, sine = _direction(left[frame, 0], left[frame, 1])
+        cosine, sine = _left(poses, frame, left)
         xx = yy = zz = xy = xz = yz = distances = low_x = low_y = low_z = high_x = high_y = high_z = 0.0
         for joint in range(count):
             x, y, z = poses[frame, joint, 0] - cx, poses[frame, joint, 1] - cy, poses[frame, joint, 2] - cz
@@ -77,7 +84,7 @@ def contraction(motion: Motion) -> Signals:
     0 up) is their mean distance from their centre, so it grows as the body opens. The last two are as in PyEyesWeb.
     """
     poses, out = whole_body(motion), np.empty((len(motion), 3))
-    _contraction(poses, kernel_input(leftward(poses)), out)
+    _contraction(poses, _LEFTWARD, out)
     return Signals(motion.header._replace(layout=_CONTRACTION, unit=""), motion.times, out)
 
 
@@ -90,7 +97,7 @@ def _pairs(patterns: tuple[str, ...]) -> np.ndarray:
 @kernel()
 def _symmetry(poses: np.ndarray, left: np.ndarray, centre: int, pairs: np.ndarray, out: np.ndarray) -> None:
     for frame in range(len(poses)):
-        cosine, sine = _direction(left[frame, 0], left[frame, 1])
+        cosine, sine = _left(poses, frame, left)
         cx, cy, cz = poses[frame, centre, 0], poses[frame, centre, 1], poses[frame, centre, 2]
         errors = 0.0
         for pair in range(len(pairs)):
@@ -122,5 +129,5 @@ def symmetry(
     pelvis. The result is the mean of the pairs.
     """
     poses, out = whole_body(motion), np.empty((len(motion), 1))
-    _symmetry(poses, kernel_input(leftward(poses)), _PELVIS, _pairs(joints), out)
+    _symmetry(poses, _LEFTWARD, _PELVIS, _pairs(joints), out)
     return Signals(motion.header._replace(layout=_SYMMETRY, unit=""), motion.times, out)
