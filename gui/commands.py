@@ -5,10 +5,13 @@ from pathlib import Path
 
 import click
 
+from ..runtime.commands import nodes_option
+
 
 @click.command()
 @click.argument("patch", required=False)
 @click.argument("recording", metavar="[INPUT]", type=Path, required=False)
+@nodes_option
 def edit(patch: str | None, recording: Path | None) -> None:
     """Build and explore patches in a window.
 

@@ -1,33 +1,30 @@
 """Running a plan over recordings: each on its own, then the nodes that need them all."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from .blocks import Block, Recording
+from .corpus import corpus_rows, match_sheet
 from .errors import KinepatchError, explain
 from .executor import Executor
+from .files import remove_leftovers
 from .live import LiveRun
+from .methods import methods_text
+from .outcome import Outcome
 from .patch import Port
 from .plan import Plan
 from .playback import Progress, companions, list_recordings, play
-from .record import fingerprints, write_record
-from .results import Results, file_identity
+from .record import EarlierResults, fingerprints, signature, write_record
+from .results import Identity, Results, file_identity
+from .spreading import on_cluster, on_cores
+from .spreadsheets import table_bytes
 
-
-@dataclass
-class Outcome:
-    """What became of one recording, or of the step over all of them."""
-
-    recording: Recording
-    written: list[Path] = field(default_factory=list)
-    error: str = ""
-    frames: int = 0
-    hashes: dict[Path, str] = field(default_factory=dict)
-    handed_on: list[tuple[Port, Block]] = field(default_factory=list)
-    """The blocks that the nodes over the whole data set are waiting for."""
+Task = tuple[Recording, list[Path]]
+"""A recording, and the records that may show its results to be up to date."""
 
 
 @dataclass
@@ -39,82 +36,123 @@ class Batch:
     frames: int | None = None
     realtime: bool = False
     jobs: int = 1
-    _protected: set[tuple[int, int] | None] = field(default_factory=set)
+    """Processes. 0 means one for each core, if there is enough to do."""
+    scheduler: str = ""
+    sheet: Path | None = None
+    force: bool = False
+    """Whether to redo a corpus's results that are up to date."""
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """The corpus table of the last run."""
 
     def run(self, inputs: Sequence[Path] = (), progress: Progress = lambda _: None) -> list[Outcome]:
         """Run every recording. One that fails has an error and no results, and the others go on."""
-        recordings = list_recordings(self.plan, inputs)
-        read = [*self.plan.files, *self._parameter_files(), *(each.path for each in recordings if each.path)]
-        self._protected = {file_identity(path) for path in read}
-        if self.jobs > 1 and len(recordings) > 1:
-            outcomes = list(self._in_processes(recordings, progress))
+        plan = self.plan
+        recordings = list_recordings(plan, inputs)
+        own_columns, notes = match_sheet(self.sheet, recordings) if self.sheet else ({}, [])
+        work = self._work([each.path for each in recordings if each.path])
+        sends = self.realtime or any(step.type.is_sender for step in plan.steps.values())
+        resumes = len(recordings) > 1 and all(each.path for each in recordings) and not (self.force or sends)
+        earlier, whole = EarlierResults(self.folder, work.digest), Outcome(Recording("all recordings", shared=True))
+        if resumes and plan.after_data_set() and (found := earlier.reuse(whole, recordings, earlier.candidates(""))):
+            outcomes, whole = [Outcome(each, reused=True) for each in recordings], found
         else:
-            outcomes = [
-                self._run_one(recording, lambda share, done=done: progress((done + share) / len(recordings)))  # type: ignore[misc]
-                for done, recording in enumerate(recordings)
-            ]
-        sound = [outcome for outcome in outcomes if not outcome.error]
-        if sound and self.plan.after_data_set():
-            outcomes.append(self._run_data_set(sound))
-        return outcomes
+            alone = resumes and not plan.after_data_set()
+            outcomes = self._spread(
+                work, [(each, earlier.candidates(each.name) if alone else []) for each in recordings], progress
+            )
+            sound = [outcome for outcome in outcomes if not outcome.error]
+            if not sound:
+                return outcomes
+            if plan.after_data_set():
+                work.over_data_set(sound, whole)
+        self.rows = corpus_rows([*outcomes, whole], own_columns)
+        whole.recording.notes += notes
+        if not whole.error and any(outcome.written for outcome in (*outcomes, whole)):
+            self._write_overview(work, outcomes, whole)
+        return [*outcomes, whole]
 
     def run_live(self, inputs: Sequence[Path], started: Callable[[LiveRun], object]) -> Outcome:
         """Run a live plan until it is stopped, through the `LiveRun` that `started` is given."""
-        with Results(self.folder, map(file_identity, [*self.plan.files, *self._parameter_files(), *inputs])) as results:
+        with Results(self.folder, self._work(inputs).protected) as results:
             live = LiveRun(self.plan, inputs, results)
             started(live)
             live.run()
-            hashes = fingerprints([path for recording in live.recordings for path in recording.files])
-            write_record(results, live.plan, live.recordings, hashes)
-            return Outcome(next(iter(live.recordings), Recording("live")), results.commit(), frames=live.frames)
+            outcome = Outcome(next(iter(live.recordings), Recording("live")), frames=live.frames)
+            outcome.hashes = fingerprints(path for recording in live.recordings for path in recording.files)
+            write_record(results, live.plan, signature(live.plan), live.recordings, outcome)
+            outcome.written = results.commit()
+            return outcome
 
-    def _parameter_files(self) -> list[Path]:
-        return [
-            value for step in self.plan.steps.values() for value in step.parameters.values() if isinstance(value, Path)
-        ]
+    def _work(self, inputs: Sequence[Path]) -> "_Work":
+        named = (v for step in self.plan.steps.values() for v in step.parameters.values() if isinstance(v, Path))
+        protected = {file_identity(path) for path in (*self.plan.files, *named, *inputs, *filter(None, [self.sheet]))}
+        folder = self.folder.absolute() if self.scheduler else self.folder
+        return _Work(self.plan, signature(self.plan), folder, self.frames, self.realtime, protected)
 
-    def _in_processes(self, recordings: list[Recording], progress: Progress) -> Iterator[Outcome]:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+    def _spread(self, work: "_Work", tasks: list[Task], progress: Progress) -> list[Outcome]:
+        def lost(task: Task) -> Outcome:
+            return Outcome(task[0], error=f"{task[0].path or task[0].name}: the process that was working on it died.")
 
-        pool = ProcessPoolExecutor(min(self.jobs, len(recordings)), get_context("spawn"), _use_one_thread)
+        if not self.scheduler:
+            return on_cores(work.on_recording, tasks, self.jobs, progress, lost)
+        for recording, records in tasks:  # The workers have other working folders.
+            recording.path, records[:] = recording.path and recording.path.absolute(), map(Path.absolute, records)
+        return on_cluster(work.on_recording, tasks, self.scheduler, progress, lost)
+
+    def _write_overview(self, work: "_Work", outcomes: list[Outcome], whole: Outcome) -> None:
+        """The methods paragraph and, for a corpus, its table."""
+        name = self.plan.name
+        with Results(self.folder, work.protected) as results:
+            text = methods_text(self.plan, sum(not outcome.error for outcome in outcomes))
+            results.create_named(f"{name}.methods.txt").write(text.encode(errors="replace"))
+            if (len(outcomes) > 1 or self.sheet) and any(outcome.written for outcome in outcomes):
+                results.create_named(f"{name}.corpus.csv").write(table_bytes(self.rows))
+            whole.written += results.commit()
+        remove_leftovers(path for outcome in (*outcomes, whole) for path in outcome.written)
+
+
+@dataclass
+class _Work:
+    """All that a process needs to run recordings."""
+
+    plan: Plan
+    digest: str
+    folder: Path
+    frames: int | None
+    realtime: bool
+    protected: set[Identity | None]
+
+    def on_recording(self, task: Task, progress: Progress = lambda _: None) -> Outcome:
+        (recording, records), plan = task, self.plan
+        outcome, late = Outcome(recording), plan.after_data_set()
         try:
-            for done, outcome in enumerate(pool.map(self._run_one, recordings), 1):
-                progress(done / len(recordings))
-                yield outcome
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def _run_one(self, recording: Recording, progress: Progress = lambda _: None) -> Outcome:
-        plan, outcome = self.plan, Outcome(recording)
-        late = plan.after_data_set()
-        try:
-            with Results(self.folder, self._protected) as results, ThreadPoolExecutor(1) as hasher:
-                recordings = [recording, *companions(plan)]
+            recordings = [recording, *companions(plan)]
+            if reused := EarlierResults(self.folder, self.digest).reuse(outcome, recordings, records):
+                return reused
+            with Results(self.folder, self.protected) as results, ThreadPoolExecutor(1) as hasher:
                 known = [each.path for each in recordings if each.path and each.path.is_file()]
                 hashing = hasher.submit(fingerprints, known)
                 executor = Executor(plan, plan.steps.keys() - late, results)
                 for port in {
                     feed for name in late for feed in plan.steps[name].feeds.values() if feed.node not in late
                 }:
-                    executor.watch(port, lambda block, port=port: outcome.handed_on.append((port, block)))  # type: ignore[misc]
+                    executor.watch(port, partial(_hand_on, outcome, port))
                 outcome.frames = play(plan, executor, recordings, self.frames, self.realtime, progress)
-                others = [path for each in recordings for path in each.files if path not in known]
-                outcome.hashes = hashing.result() | fingerprints(others)
-                write_record(results, plan, recordings, outcome.hashes)
-                outcome.written = results.commit()
+                outcome.hashes = hashing.result()
+                self._commit(results, recordings, outcome)
         except (KinepatchError, OSError) as error:
             return Outcome(recording, error=explain(error))
         return outcome
 
-    def _run_data_set(self, outcomes: list[Outcome]) -> Outcome:
-        whole = Outcome(Recording("all recordings", shared=True))
+    def over_data_set(self, outcomes: list[Outcome], whole: Outcome) -> None:
+        plan, late, made = self.plan, self.plan.after_data_set(), dict[int, Recording]()
         try:
-            with Results(self.folder, self._protected) as results:
-                late = self.plan.after_data_set()
-                executor, made = Executor(self.plan, late, results), {}
-                for port in (Port(name, output.name) for name in late for output in self.plan.steps[name].type.outputs):
-                    executor.watch(port, lambda b: made.update({id(b.header.recording): b.header.recording}))
+            with Results(self.folder, self.protected) as results:
+                executor = Executor(plan, late, results)
+                for port in (Port(name, output.name) for name in late for output in plan.steps[name].type.outputs):
+                    executor.watch(
+                        port, lambda block: made.update({id(block.header.recording): block.header.recording})
+                    )
                 for outcome in outcomes:
                     for port, block in outcome.handed_on:
                         executor.push(port, block)
@@ -123,16 +161,16 @@ class Batch:
                 executor.finish()
                 for text in (text for recording in made.values() if recording.shared for text in recording.notes):
                     whole.recording.note(text)
-                later = {path for outcome in outcomes for path in outcome.recording.files} - whole.hashes.keys()
-                whole.hashes |= fingerprints(sorted(later))
-                write_record(results, self.plan, [outcome.recording for outcome in outcomes], whole.hashes)
-                whole.written = results.commit()
+                self._commit(results, [outcome.recording for outcome in outcomes], whole)
         except (KinepatchError, OSError) as error:
             whole.error = explain(error)
-        return whole
+
+    def _commit(self, results: Results, recordings: list[Recording], outcome: Outcome) -> None:
+        outcome.hashes |= fingerprints({path for each in recordings for path in each.files} - outcome.hashes.keys())
+        outcome.tallies = results.tallies
+        write_record(results, self.plan, self.digest, recordings, outcome)
+        outcome.written = results.commit()
 
 
-def _use_one_thread() -> None:
-    """The processes already fill the cores."""
-    for library in ("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS"):
-        os.environ[library] = "1"
+def _hand_on(outcome: Outcome, port: Port, block: Block) -> None:
+    outcome.handed_on.append((port, block))

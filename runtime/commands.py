@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from .notices import listening
+from .registry import load_nodes
 
 
 def parse_settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -21,6 +22,20 @@ def parse_settings(_context: click.Context, _option: click.Parameter, texts: tup
     return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
 
 
+def _load_nodes(_context: click.Context, _option: click.Parameter, files: tuple[Path, ...]) -> None:
+    for file in files:
+        load_nodes(file)
+
+
+nodes_option = click.option(
+    "--nodes",
+    metavar="FILE",
+    type=Path,
+    multiple=True,
+    callback=_load_nodes,
+    expose_value=False,
+    help="Load your own nodes from this Python file.",
+)
 settings_option = click.option(
     "--set", "settings", metavar="NODE.PARAM=VALUE", multiple=True, callback=parse_settings, help="Change a parameter."
 )
@@ -33,7 +48,14 @@ settings_option = click.option(
 @settings_option
 @click.option("--block", metavar="FRAMES", type=click.IntRange(1), help="Frames a block. Results do not depend on it.")
 @click.option("--realtime", is_flag=True, help="Play at the recording's own pace.")
-@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), default=1, help="Recordings to run at once.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Recordings at once. By default, one a core.")
+@click.option("--scheduler", metavar="ADDRESS", default="", help="Run on this Dask cluster.")
+@click.option("--sheet", metavar="FILE", type=Path, help="A CSV with your own columns for the corpus table.")
+@click.option(
+    "--sweep", "choices", metavar="NODE.PARAM=A,B,C", multiple=True, callback=parse_settings, help="Compare settings."
+)
+@click.option("--force", is_flag=True, help="Also redo a corpus's results that are up to date.")
+@nodes_option
 def run(
     patch: str,
     inputs: tuple[Path, ...],
@@ -41,7 +63,11 @@ def run(
     settings: dict[str, str],
     block: int | None,
     realtime: bool,
-    jobs: int,
+    jobs: int | None,
+    scheduler: str,
+    sheet: Path | None,
+    choices: dict[str, str],
+    force: bool,
 ) -> None:
     """Run a patch on recordings.
 
@@ -52,15 +78,19 @@ def run(
     from .batch import Batch
     from .plan import Plan
     from .summary import conclusion, details
+    from .sweep import sweep
 
     plan = Plan.open(patch, settings)
-    batch = Batch(plan, output, block, realtime, jobs)
+    batch = Batch(plan, output, block, realtime, jobs or 0, scheduler, sheet, force)
+    if plan.is_live and (choices or scheduler or sheet):
+        raise click.UsageError("--sweep, --scheduler and --sheet are for recordings, and this patch is live.")
     if plan.is_live:
         with live_messages():
             outcomes = [batch.run_live(inputs, lambda live: on_interrupt(live.stop))]
     else:
         with progress_bar(plan.name) as progress:
-            outcomes = batch.run(inputs, progress)
+            values = {key: text.split(",") for key, text in choices.items()}
+            outcomes = sweep(batch, values, inputs, progress) if values else batch.run(inputs, progress)
     for line in details(outcomes):
         click.echo(line)
     errors = [outcome.error for outcome in outcomes if outcome.error]
@@ -108,6 +138,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 @click.command()
 @click.argument("patch")
 @settings_option
+@nodes_option
 def check(patch: str, settings: dict[str, str]) -> None:
     """Find a patch's mistakes without running it."""
     from .controls import check_controls
@@ -131,6 +162,7 @@ def check(patch: str, settings: dict[str, str]) -> None:
 @click.argument("name", metavar="[TYPE]", required=False)
 @click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of patch files.")
+@nodes_option
 def nodes(name: str | None, markdown: bool, schema: bool) -> None:
     """List the node types and shipped patches, or explain one node type."""
     from . import reference

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from .blocks import Block
@@ -38,6 +39,8 @@ class NodeType:
     inputs: tuple[PortType, ...]
     outputs: tuple[PortType, ...]
     parameters: dict[str, Parameter]
+    file: Path | None
+    """Where it is declared."""
 
     @property
     def summary(self) -> str:
@@ -94,8 +97,9 @@ def node(declared: Declared) -> Declared:
         )
     package = declared.__module__.split(".")
     subject = package[-2] if len(package) > 1 else package[0]
+    file = Path(inspect.unwrap(method).__code__.co_filename)
     doc = inspect.cleandoc(declared.__doc__ or "")
-    declared.node_type = NodeType(make, doc, subject, inputs, outputs, parameters)  # type: ignore[attr-defined]
+    declared.node_type = NodeType(make, doc, subject, inputs, outputs, parameters, file if file.is_file() else None)  # type: ignore[attr-defined]
     return declared
 
 

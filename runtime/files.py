@@ -1,6 +1,8 @@
 """Files that appear whole or not at all."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -15,21 +17,21 @@ class StagedFile:
         self.target = target
         if target.is_dir():
             raise KinepatchError(f"{target} is a folder, so no file can be written there.")
-        self._hidden = target.with_name(f".{target.name[:80]}.{os.urandom(4).hex()}.part")
+        self.hidden = target.with_name(f".{target.name[:80]}.{os.urandom(4).hex()}.part")
         try:
-            self.file = self._hidden.open("xb")
+            self.file = self.hidden.open("xb")
         except OSError as error:
             raise KinepatchError(f"{target} cannot be written: {error.strerror}.") from error
 
     def commit(self) -> None:
         self.file.close()
-        self._hidden.replace(self.target)
+        self.hidden.replace(self.target)
 
     def discard(self) -> None:
         try:
             self.file.close()
         finally:
-            self._hidden.unlink(missing_ok=True)
+            self.hidden.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -42,6 +44,15 @@ def write_whole(path: Path, data: bytes) -> None:
         staged.commit()
     finally:
         staged.discard()
+
+
+def remove_leftovers(written: Iterable[Path]) -> None:
+    """Delete what a killed run had staged for these files."""
+    targets = {(path.parent, path.name[:80]) for path in written}
+    for folder in {folder for folder, _ in targets}:
+        for path in folder.glob(".*.part"):
+            if (staged := re.fullmatch(r"\.(.*)\.[0-9a-f]{8}\.part", path.name)) and (folder, staged[1]) in targets:
+                path.unlink(missing_ok=True)
 
 
 def user_folder() -> Path:

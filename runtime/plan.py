@@ -10,7 +10,7 @@ from .declare import NodeType, PortType
 from .errors import KinepatchError, suggestion
 from .node import Node
 from .patch import Patch, PatchNode, Port, Wire, find_patch, load_patch
-from .registry import node_type
+from .registry import load_nodes, loaded_files, node_type
 from .subpatches import Problem, unfold
 
 
@@ -72,7 +72,20 @@ class Plan:
             raise error if str(error).startswith(str(file)) else KinepatchError(f"{patch}: {error}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self.patch, self.file, self.settings)
+        # Another process has another working folder, and has not loaded the user's own nodes.
+        given = {
+            key: self.steps[node].parameters.get(name)
+            for key in self.settings
+            for node, name in [Port.parse(key)]
+            if node in self.steps
+        }
+        paths = {key: str(value.absolute()) for key, value in given.items() if isinstance(value, Path)}
+        return _rebuilt, (
+            self.patch,
+            (self.file or Path("patch")).absolute(),
+            self.settings | paths,
+            tuple(loaded_files),
+        )
 
     def require_sound(self) -> "Plan":
         if len(self.problems) == 1:
@@ -235,6 +248,12 @@ class Plan:
 
     def _is_bypassed(self, name: str) -> bool:
         return name in self._flat.nodes and self._flat.nodes[name][0].bypass
+
+
+def _rebuilt(patch: Patch, file: Path, settings: dict[str, Any], node_files: tuple[Path, ...]) -> Plan:
+    for node_file in node_files:
+        load_nodes(node_file)
+    return Plan(patch, file, settings).require_sound()
 
 
 def mismatch(source: Port, given: PortType, target: Port, wanted: PortType) -> str:

@@ -1,47 +1,128 @@
-"""The record that is written beside results: what made them, and from what."""
+"""The record beside results: what made them and from what, and so whether they are still up to date."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from .blocks import Recording
+from .outcome import Outcome
 from .plan import Plan
 from .results import Results
 
+SUFFIX = ".record.json"
 
-def fingerprints(files: Sequence[Path]) -> dict[Path, str]:
+
+def fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprints(files: Iterable[Path]) -> dict[Path, str]:
     """The SHA-256 of each file."""
-    found = {}
-    for path in files:
-        with path.open("rb") as file:
-            found[path] = hashlib.file_digest(file, "sha256").hexdigest()
-    return found
+    return {path: fingerprint(path) for path in files}
 
 
-def write_record(results: Results, plan: Plan, recordings: Sequence[Recording], hashes: dict[Path, str]) -> None:
-    """Add the record to these results. It is named after the first: `solo.origin.record.json`."""
+@cache
+def own_version() -> str:
+    return version("kinepatch")
+
+
+def signature(plan: Plan) -> str:
+    """A digest of everything but the inputs that the results depend on, the nodes' own source files included."""
+    steps = {name: [step.type_name, _parameters(plan, name), step.feeds] for name, step in plan.steps.items()}
+    code = sorted(fingerprints({step.type.file for step in plan.steps.values() if step.type.file}).values())
+    return hashlib.sha256(json.dumps([own_version(), steps, code], sort_keys=True).encode()).hexdigest()
+
+
+def _place(path: Path) -> str:
+    return Path(os.path.normpath(path.absolute())).as_posix()
+
+
+def _parameters(plan: Plan, name: str) -> dict[str, Any]:
+    return {
+        key: _place(value) if isinstance(value, Path) else value for key, value in plan.steps[name].parameters.items()
+    }
+
+
+def write_record(results: Results, plan: Plan, digest: str, recordings: Sequence[Recording], outcome: Outcome) -> None:
+    """Add the record to these results. It is named after the first, as `solo.origin.record.json`, and appears last."""
     if not results.paths:
         return
     names = sorted(path.relative_to(results.folder) for path in results.paths)
     record = {
-        "version": version("kinepatch"),
+        "version": own_version(),
         "patch_name": plan.name,
         "patch": msgspec.to_builtins(plan.patch, enc_hook=str),
-        "parameters": {name: step.parameters for name, step in plan.steps.items()},
+        "parameters": {name: _parameters(plan, name) for name in plan.steps},
+        "signature": digest,
         "recordings": [
             {
                 "name": recording.name,
-                "files": [{"path": path.as_posix(), "sha256": hashes[path]} for path in recording.files],
+                "label": recording.label,
+                "path": recording.path and _place(recording.path),
+                "files": [{"path": _place(path), "sha256": outcome.hashes[path]} for path in recording.files],
                 **recording.facts,
                 "notes": recording.notes,
             }
             for recording in recordings
         ],
-        "results": [name.name for name in names],
+        "frames": outcome.frames,
+        "notes": outcome.recording.notes,
+        "summary": outcome.tallies,
+        "results": {name.as_posix(): fingerprint(results.settled(results.folder / name)) for name in names},
     }
-    file = results.create_named(str(names[0].with_suffix(".record.json")))
+    file = results.create_named(str(names[0].with_suffix(SUFFIX)))
     file.write(json.dumps(record, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n")
+
+
+class EarlierResults:
+    """The records in a results folder, from which a rerun learns what it need not do again."""
+
+    def __init__(self, folder: Path, digest: str) -> None:
+        self._folder, self._digest = folder, digest
+        self._listings: dict[Path, list[str]] = {}
+
+    def candidates(self, name: str) -> list[Path]:
+        """The records that may be those of the recording of this name or, for no name, of a data set."""
+        start = self._folder / f"{name}." if name else self._folder / "*"
+        if start.parent not in self._listings:
+            self._listings[start.parent] = sorted(path.name for path in start.parent.glob(f"*{SUFFIX}"))
+        names = self._listings[start.parent]
+        if name:
+            names = names[bisect_left(names, start.name) : bisect_left(names, start.name[:-1] + "/")]
+        return [start.parent / each for each in names]
+
+    def reuse(self, outcome: Outcome, recordings: Sequence[Recording], candidates: Iterable[Path]) -> Outcome | None:
+        """The outcome of an earlier run on these recordings, if its settings, inputs and results are all unchanged."""
+        wanted = [[each.name, each.label, each.path and _place(each.path)] for each in recordings]
+        for path, record in _readable(candidates):
+            try:
+                listed = [[each["name"], each["label"], each["path"]] for each in record["recordings"]]
+                if record["signature"] != self._digest or listed != wanted:
+                    continue
+                results = {self._folder / name: digest for name, digest in record["results"].items()}
+                inputs = {Path(file["path"]): file["sha256"] for each in record["recordings"] for file in each["files"]}
+                if all(file.is_file() and fingerprint(file) == digest for file, digest in (results | inputs).items()):
+                    outcome.recording.notes = list(map(str, record["notes"]))
+                    return Outcome(
+                        outcome.recording, [*results, path], "", int(record["frames"]), True, record["summary"]
+                    )
+            except (KeyError, TypeError, ValueError, AttributeError, OSError):
+                continue  # Not a sound record, so the work is done again.
+        return None
+
+
+def _readable(paths: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
+    for path in paths:
+        try:
+            yield path, json.loads(path.read_bytes())
+        except (OSError, ValueError, RecursionError):
+            continue

@@ -1,8 +1,14 @@
 """Finding nodes, subcommands and shipped patches through entry points. Each is imported only when it is used."""
 
+import re
+import sys
 from functools import cache
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
+from traceback import extract_tb
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .errors import KinepatchError, explain, suggestion
@@ -11,6 +17,7 @@ if TYPE_CHECKING:
     from .declare import NodeType
 
 _registered: dict[str, "NodeType"] = {}
+loaded_files: list[Path] = []
 
 
 @cache
@@ -27,6 +34,33 @@ def plugins(group: str) -> dict[str, EntryPoint]:
 def register(name: str, declared: Any) -> None:
     """Make a declared node available to patches in this process, without an entry point."""
     _registered[name] = declared.node_type
+
+
+def load_nodes(file: Path) -> None:
+    """Run a Python file that the user has named, and register its nodes: `MyNode` or `my_node` as "my_node"."""
+    file = file.absolute()
+    if file in loaded_files:
+        return
+    # Under a name that is the same in every process, so that the file's own port types can travel between them.
+    name = f"own.{re.sub(r'[^0-9A-Za-z]', '_', file.stem)}"
+    loader = SourceFileLoader(name, str(file))
+    module = sys.modules[name] = module_from_spec(spec_from_loader(name, loader))  # type: ignore[arg-type]
+    sys.modules.setdefault("own", ModuleType("own"))
+    try:
+        loader.exec_module(module)
+    except Exception as error:
+        line = next(
+            (f", line {at.lineno}" for at in reversed(extract_tb(error.__traceback__)) if at.filename == str(file)), ""
+        )
+        raise KinepatchError(f"{file}{line}: {explain(error)}") from error
+    declared = {key: it for key, it in vars(module).items() if hasattr(it, "node_type") and it.__module__ == name}
+    if not declared:
+        raise KinepatchError(f"{file} declares no node. Put @node above a function.")
+    for key, it in declared.items():
+        if (type_name := re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", key).lower()) in plugins("nodes"):
+            raise KinepatchError(f"{file}: a node type '{type_name}' is installed already. Give yours another name.")
+        register(type_name, it)
+    loaded_files.append(file)
 
 
 def node_names() -> list[str]:

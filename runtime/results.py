@@ -1,17 +1,20 @@
 """Result files: written whole or not at all, and never over an input."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from .blocks import Header
 from .errors import KinepatchError
 from .files import StagedFile
 
+Identity = tuple[int, int]
 
-def file_identity(path: Path) -> tuple[int, int] | None:
+
+def file_identity(path: Path) -> Identity | None:
     """What is the same for every path and link to one file, or None if there is no file."""
     try:
         status = path.stat()
@@ -28,9 +31,10 @@ def safe_name(text: str) -> str:
 class Results:
     """The files of one piece of work. They appear together on `commit`; leaving the `with` block drops the rest."""
 
-    def __init__(self, folder: Path, protected: Iterable[tuple[int, int] | None] = ()) -> None:
+    def __init__(self, folder: Path, protected: Collection[Identity | None] = ()) -> None:
         self.folder = folder
-        self._protected = set(protected) - {None}
+        self.tallies: dict[str, dict[str, Any]] = {}
+        self._protected = protected
         self._staged: dict[Path, StagedFile] = {}
         self._lasting: dict[Path, BinaryIO] = {}
         self._new_folders: list[Path] = []
@@ -64,14 +68,18 @@ class Results:
             raise KinepatchError(f"the result '{name}' would lie outside the results folder.")
         if path in self._staged:
             raise KinepatchError(f"two nodes write {path}. Give one of them another name.")
-        if file_identity(path) in self._protected:
+        if (identity := file_identity(path)) and identity in self._protected:
             raise KinepatchError(f"{path} is an input of this run, and is not overwritten. Choose another place.")
         self._new_folders += [folder for folder in reversed(path.parents) if not folder.exists()]
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise KinepatchError(f"the folder {path.parent} cannot be made: {error.strerror}.") from error
-        self._staged[path] = StagedFile(path)
+        try:
+            self._staged[path] = StagedFile(path)
+        except KinepatchError:  # Another process may just have removed the folder, as its own work failed.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._staged[path] = StagedFile(path)
         return self._staged[path].file
 
     def create_lasting(self, stem: str, suffix: str) -> BinaryIO:
@@ -83,6 +91,21 @@ class Results:
                 self._lasting[path] = path.open("xb", buffering=0)
                 return self._lasting[path]
         raise AssertionError
+
+    def tally(self, header: Header, suffix: str, figures: dict[str, float]) -> None:
+        """Add figures to this take's row in the corpus table. Titles that are taken get the suffix before them."""
+        row = self.tallies.setdefault(header.performer, {})
+        prefix = f"{suffix.strip('.').rpartition('.')[0]}_" if row.keys() & figures.keys() else ""
+        row |= {
+            prefix + title: float(f"{value:.7g}") if math.isfinite(value) else None for title, value in figures.items()
+        }
+
+    def settled(self, path: Path) -> Path:
+        """Close one of the files, and say where its bytes are until the commit."""
+        if path not in self._staged:
+            return path
+        self._staged[path].file.close()
+        return self._staged[path].hidden
 
     def commit(self) -> list[Path]:
         for staged in self._staged.values():

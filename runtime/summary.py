@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .batch import Outcome
+from .outcome import Outcome
 
 _LISTED_RECORDINGS = 12
 _LISTED_OF_A_KIND = 4
@@ -23,7 +23,9 @@ def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
             lines = [note for note in recording.notes if kinds[note[:_KIND]] <= _LISTED_OF_A_KIND]
             unlisted += len(recording.notes) - len(lines)
         if lines:
-            yield recording.name + (f": {outcome.frames:,} frames" if outcome.frames else "")
+            yield (recording.name if len(outcomes) > 2 or not recording.shared else "the run") + (
+                f": {outcome.frames:,} frames" if outcome.frames else ""
+            )
             yield from (f"  {line}" for line in lines)
     if unlisted:
         yield f"{unlisted} more notes like these are in the .record.json files."
@@ -37,4 +39,6 @@ def conclusion(name: str, outcomes: Sequence[Outcome], folder: Path, seconds: fl
         return ""
     count = f"{done} of {len(takes)} recordings" if len(takes) > 1 else "1 recording"
     where = f"{files} files in {folder}" if files else "No file was written"
+    reused = sum(outcome.reused for outcome in takes)
+    count += f" ({reused} were up to date)" if reused else ""
     return f"Ran {name} on {count} in {seconds:.1f} s. {where}."

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ...runtime.batch import Batch, Outcome
+from ...runtime.batch import Batch
 from ...runtime.errors import KinepatchError
+from ...runtime.outcome import Outcome
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ...runtime.playback import Progress, list_recordings

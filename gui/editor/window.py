@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
-from ...runtime.batch import Outcome
 from ...runtime.errors import KinepatchError, explain
+from ...runtime.outcome import Outcome
 from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
 from ...runtime.registry import shipped_patches

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...runtime.commands import live_messages, settings_option
+from ...runtime.commands import live_messages, nodes_option, settings_option
 
 
 @click.command()
@@ -15,6 +15,7 @@ from ...runtime.commands import live_messages, settings_option
 )
 @click.option("--window", is_flag=True, help="Open in a window.")
 @settings_option
+@nodes_option
 @click.option(
     "-o", "--output", metavar="DIR", type=Path, default="results", show_default=True, help="Recorder's folder."
 )

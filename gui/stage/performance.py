@@ -12,11 +12,12 @@ from PySide6.QtGui import QScreen
 from ...nodes.live.stage import Stage, look_of, shown_ports
 from ...nodes.live.stage_light import Film
 from ...nodes.live.stage_show import Show
-from ...runtime.batch import Batch, Outcome
+from ...runtime.batch import Batch
 from ...runtime.blocks import Block
 from ...runtime.commands import on_interrupt
 from ...runtime.errors import KinepatchError
 from ...runtime.live import LiveRun
+from ...runtime.outcome import Outcome
 from ..application import application
 from .window import StageWindow
 

@@ -37,7 +37,7 @@ class _Tree:
 
 def body_from_hierarchy(layout: Layout, positions: np.ndarray) -> Body | None:
     """The body in a rig, given some frames (frames, points, 3) in any unit. None unless it has four clear limbs."""
-    tree, members = _Tree(layout, positions[:: max(1, len(positions) // 20)]), {}
+    tree, members = _Tree(layout, positions[:: max(1, len(positions) // 20)]), dict[str, int]()
     for side in ("left", "right"):
         limbs = _limbs(tree, side)
         if len(limbs) < 2:

@@ -12,7 +12,8 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
-from ..outputs.table_file import TableFile, as_text, named
+from ...runtime.spreadsheets import as_text
+from ..outputs.table_file import TableFile, named
 from .classifiers import POWER, SHRINKAGE, Power, Shrinkage
 from .data_set import DataSet, Form, complete, gather, members
 from .discriminant import MOST_DIMENSIONS, Fit, Scatter, signed_power

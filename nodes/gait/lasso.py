@@ -31,6 +31,11 @@ class AdaptiveLasso(Node):
     A joint that does not move has no edges. With no ridge, a trace of one (1e-12) still keeps the first fit unique.
 
     The paper's settings are: rule cross_validated, largest 5, ridge 0, unit_rms off and edges binary.
+
+    Source: Balazia, Hlaváčková-Schindler, Sojka and Plant, "Interpretable Gait Recognition by Granger Causality".
+
+    Limits: a Granger edge shows that one joint predicts another, not that it moves it. The ridge term is not part of
+    the published method, and with much of it the graph approaches a picture of correlation.
     """
 
     rule: Annotated[

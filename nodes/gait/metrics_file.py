@@ -69,3 +69,5 @@ class MetricsFile(Writer):
             }
         self.results.create_named(self.file).write(msgspec.json.format(msgspec.json.encode(metrics)) + b"\n")
         scores.header.recording.note(summary(first))
+        figures = ("ccr", "ccr_leave_one_cycle_out", "davies_bouldin", "dunn", "cycles")
+        self.results.tally(scores.header, self.file, {name: getattr(first, name) for name in figures})

@@ -54,7 +54,10 @@ def spectral_cluster(
     clusters: Annotated[int, Param("The most clusters. A larger skeleton can take more.", "", 2, 64)] = 4,
     smallest: Annotated[int, Param("A part of this many joints or fewer is never split.", "joints", 1, 100)] = 5,
 ) -> Clusters:
-    """Group the joints that move alike, by recursive normalised cuts (Shi and Malik)."""
+    """Group the joints that move alike, by recursive normalised cuts (Shi and Malik).
+
+    Source: Shi and Malik, "Normalized Cuts and Image Segmentation", 2000.
+    """
     return Clusters(graph.header, graph.times, spectral_clusters(graph.weights, most=clusters, smallest=smallest))
 
 
@@ -71,6 +74,12 @@ def shapley(
 
     A joint's Shapley value is the sum of the differences across its bones that lead into another cluster. The largest
     value marks the frame's origin, and a tie goes to the earlier joint.
+
+    Source: Kolykhalova, Gnecco, Sanguineti, Volpe and Camurri, IEEE Transactions on Human-Machine Systems, 2020.
+
+    Limits: the origin is a computed property of the movement, and its agreement with what viewers perceive is not
+    established. A swing about the spine is given to the shoulder centre. In symmetric movement, small differences
+    decide between left and right.
     """
     header = graph.header
     values = shapley_values(graph.differences, header.layout.link_array, clusters.labels)

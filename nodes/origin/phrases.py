@@ -10,8 +10,9 @@ from ...runtime.blocks import Block, Header, Layout
 from ...runtime.declare import node
 from ...runtime.node import Node, Writer
 from ...runtime.parameters import Param
+from ...runtime.spreadsheets import as_text
 from ...runtime.windows import LookAhead, Reach, Window
-from ..outputs.table_file import Suffix, TableFile, as_text, seconds
+from ..outputs.table_file import Suffix, TableFile, seconds
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
 from .ports import Origins
@@ -95,7 +96,7 @@ class Propagation(Node):
                 ended += self.flush()
                 self._phrase, self._began, self._joint = numbered[first], origins.times[first], -1
             joint = int(origins.origin[first])
-            self._frames = stop - first + (self._frames if joint == self._joint else 0)
+            self._frames = int(stop - first) + (self._frames if joint == self._joint else 0)
             self._joint, self._latest = joint, origins.times[stop - 1]
             lasting = self._frames >= self.shortest * self._header.rate
             if (

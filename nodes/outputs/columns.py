@@ -7,10 +7,11 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Block, Layout
+from ...runtime.spreadsheets import as_text
 from ..gait.ports import GrangerGraphs, Samples
 from .score_view import result_columns
 from .series import component_names, sample
-from .table_file import TableFile, as_text, named, seconds
+from .table_file import TableFile, named, seconds
 
 _CELLS_A_CHUNK = 200_000
 _JOINT_INDICES = ("origin", "runner_up", "walker")

@@ -7,6 +7,7 @@ from ...runtime.declare import node
 from ...runtime.node import Writer
 from ..origin.ports import Origins
 from ..ports import JointValues
+from .scene import regions
 from .table_file import Suffix, TableFile, named, seconds, significant
 
 
@@ -22,16 +23,24 @@ class OriginCsv(Writer):
     def start(self, header: Header) -> None:
         self._header = header
         self._table = TableFile(self.results.create(header, self.suffix), ["time", "origin", *header.layout.names])
+        self._gaps = 0
         self._wins = np.zeros(len(header.layout.names) + 1, np.int64)
 
     def process(self, origins: Origins, values: JointValues | None = None) -> None:
         numbers = significant((values or origins).values, 7)
         self._table.add(seconds(origins.times), named(origins.origin, origins.names), numbers)
+        self._gaps += int(np.isnan(numbers).any(axis=1).sum())
         self._wins += np.bincount(origins.origin + 1, minlength=len(self._wins))
 
     def flush(self) -> None:
         self._table.flush()
         shares, header = self._wins[1:] / self._wins.sum(), self._header
+        figures = {"seconds": self._wins.sum() / header.rate, "gap_share": self._gaps / self._wins.sum()}
+        figures |= {"origin_share": shares.sum()} | dict(zip(header.layout.names, shares, strict=True))
+        for region, share in zip(regions(header.layout), shares, strict=True):
+            title = f"region_{region.replace(' ', '_')}"
+            figures[title] = figures.get(title, 0.0) + share
+        self.results.tally(header, self.suffix, figures)
         leaders = [f"{header.layout.names[j]} {shares[j]:.0%}" for j in np.argsort(-shares)[:3] if shares[j]]
         found = (
             f"An origin in {shares.sum():.0%} of frames: {', '.join(leaders)}."

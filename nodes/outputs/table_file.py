@@ -8,6 +8,7 @@ from typing import Annotated, BinaryIO
 import numpy as np
 
 from ...runtime.parameters import Param
+from ...runtime.spreadsheets import as_text
 
 Suffix = Annotated[
     str, Param("What follows the recording's name in the file's name.", pattern=r"^(\.[A-Za-z0-9_-]+){1,4}$")
@@ -15,11 +16,6 @@ Suffix = Annotated[
 
 _ROWS_A_WRITE = 1024
 _POWERS = 10.0 ** np.arange(23)  # The powers of ten that a float holds exactly.
-
-
-def as_text(text: str) -> str:
-    """A user's text, marked so that a spreadsheet does not run it as a formula."""
-    return "'" + text if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
 def significant(values: np.ndarray, digits: int) -> np.ndarray:

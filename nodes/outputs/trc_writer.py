@@ -5,8 +5,8 @@ from typing import BinaryIO
 import numpy as np
 
 from ...runtime.blocks import Header
+from ...runtime.spreadsheets import as_text
 from ..ports import Motion
-from .table_file import as_text
 
 _TITLES = "DataRate CameraRate NumFrames NumMarkers Units OrigDataRate OrigDataStartFrame OrigNumFrames"
 _DIGITS = 12

@@ -32,11 +32,18 @@ class ValuesCsv(Writer):
                 parts = "xyz"[:count] if count <= 3 else range(1, count + 1)
                 titles = [f"{name}_{part}" for name in titles for part in parts]
             self._table = TableFile(self.results.create(values.header, self.suffix), ["time", *titles])
+            self._header, self._titles, self._totals = values.header, titles, np.zeros((2, len(titles)))
         self._table.add(seconds(values.times), significant(values.values, _DIGITS))
+        flat = values.values.reshape(len(values), -1)
+        self._totals += np.nansum(flat, axis=0), np.sum(~np.isnan(flat), axis=0)
 
     def flush(self) -> None:
         if self._table:
             self._table.flush()
+            means = self._totals[0] / np.where(self._totals[1], self._totals[1], np.nan)
+            self.results.tally(
+                self._header, self.suffix, {f"mean_{t}": m for t, m in zip(self._titles, means, strict=True)}
+            )
 
 
 @node

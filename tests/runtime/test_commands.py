@@ -19,7 +19,8 @@ def test_a_run_writes_its_results_and_their_record(tmp_path):
     take = write_motion_table(tmp_path / "sólo 1.csv", TAKE)
     result = command("run", "origin", take, "-o", tmp_path / "out", "--set", "filter.window=0.3")
     written = sorted(path.name for path in (tmp_path / "out").iterdir())
-    assert written == [f"sólo 1.{end}" for end in ("origin.csv", "origin.png", "origin.record.json", "segments.csv")]
+    ends = "origin.csv", "origin.png", "origin.record.json", "segments.csv"
+    assert written == ["origin.methods.txt", *(f"sólo 1.{end}" for end in ends)]
     assert all(name in result.stdout for name in written)
     table = pd.read_csv(tmp_path / "out/sólo 1.origin.csv")
     assert list(table) == ["time", "origin", *JOINTS]

@@ -1,0 +1,1 @@
+"""The viewer study: building it, its site and its report."""

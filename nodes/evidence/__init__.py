@@ -1,0 +1,1 @@
+"""Testing the origin against what people see."""

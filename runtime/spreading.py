@@ -1,0 +1,124 @@
+"""Spreading recordings over this computer's cores, or over a Dask cluster."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from .errors import KinepatchError, explain
+from .playback import Progress
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
+
+_WORTH_A_PROCESS = 4.0
+"""Seconds of remaining work from which it pays to start further processes."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def on_cores(
+    work: Callable[..., Done], tasks: Sequence[Task], jobs: int, progress: Progress, lost: Callable[[Task], Done]
+) -> list[Done]:
+    """`work(task, progress)` for each task, in up to `jobs` processes. 0 means all cores, once that is worth it.
+
+    This process works too, so nothing waits for the others. `lost` gives the result of a task whose process died.
+    """
+    waiting, done = deque(enumerate(tasks)), dict[int, Done]()
+    helpers: list[threading.Thread] = []
+    wanted, started = min(jobs or cores(), len(tasks)) - 1, None
+    try:
+        while waiting:
+            left = len(waiting) * (time.perf_counter() - started) / (len(done) - 1) if started and len(done) > 1 else 0
+            if wanted and not helpers and (jobs or left > _WORTH_A_PROCESS):
+                helpers = [threading.Thread(target=_help, args=(work, waiting, done, lost)) for _ in range(wanted)]
+                for helper in helpers:
+                    helper.start()
+            with suppress(IndexError):
+                place, task = waiting.popleft()
+                done[place] = work(task, lambda share: progress((len(done) + share) / len(tasks)))
+            started = started or time.perf_counter()  # The first task also loaded the libraries.
+            progress(len(done) / len(tasks))
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            helper.join()
+    return [done[place] for place in range(len(tasks))]
+
+
+def _help(
+    work: Callable[..., Done], waiting: deque[tuple[int, Task]], done: dict[int, Done], lost: Callable[[Task], Done]
+) -> None:
+    """Keep one further process busy."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    with ProcessPoolExecutor(1, get_context("spawn"), _settle_in, (_Late(work),)) as pool, suppress(BrokenExecutor):
+        pool.submit(int).result()
+        while True:
+            try:
+                place, task = waiting.popleft()
+            except IndexError:
+                return
+            done[place] = lost(task)
+            done[place] = pool.submit(_work_on, task).result()
+
+
+class _Late:
+    """Keeps something pickled until it is asked for, so that its imports come after the process has been set up."""
+
+    def __init__(self, thing: object) -> None:
+        self.pickled = pickle.dumps(thing)
+
+
+_work: list[Callable[..., Any]] = []
+
+
+def _settle_in(work: _Late) -> None:
+    from multiprocessing import parent_process
+
+    # The processes already fill the cores.
+    os.environ |= dict.fromkeys(("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process decides when to stop.
+    if parent := parent_process():
+        threading.Thread(target=lambda: parent.join() or os._exit(1), daemon=True).start()  # type: ignore[func-returns-value]
+    _work.append(pickle.loads(work.pickled))
+
+
+def _work_on(task: object) -> Any:
+    return _work[0](task)
+
+
+def on_cluster(
+    work: Callable[..., Done], tasks: Sequence[Task], address: str, progress: Progress, lost: Callable[[Task], Done]
+) -> list[Done]:
+    """As `on_cores`, on the Dask scheduler at this address. Its workers need Kinepatch, and the same files."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise KinepatchError("--scheduler needs Dask. In the project's folder, run: pip install '.[cluster]'") from None
+    try:
+        client = Client(address, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise KinepatchError(f"no Dask scheduler answers at {address}: {explain(error)}") from error
+    with client:
+        places = {client.submit(work, task, pure=False): place for place, task in enumerate(tasks)}
+        done: dict[int, Done] = {}
+        for future in as_completed(list(places), loop=client.loop):
+            place = places.pop(future)
+            try:
+                done[place] = future.result()
+            except KilledWorker:
+                done[place] = lost(tasks[place])
+            except Exception as error:
+                raise KinepatchError(f"a worker of the cluster failed: {explain(error)}") from error
+            future.release()
+            progress(len(done) / len(tasks))
+    return [done[place] for place in range(len(tasks))]
