@@ -11,7 +11,7 @@ from ...runtime.windows import Window
 from ..compiled import kernel, kernel_input
 from ..ports import JointValues
 from ..signal.arithmetic import numbers
-from .sliding import Hop, Quality, SlidingQuality, Span, Stretches, stretches
+from .sliding import Hop, Quality, SlidingQuality, Span, Stretches, stretches, weighted_mean
 
 MOMENTS = "mean", "deviation", "skewness", "kurtosis"
 _STEADY = 1e-9  # A smaller deviation is rounding.
@@ -123,7 +123,7 @@ def _hopkins(ranked: np.ndarray, counts: np.ndarray, statistics: np.ndarray) -> 
 
 
 class ValueQuality(SlidingQuality):
-    """A quality of any per-joint number, or of a vector's length. In the body's signal a joint counts as its variance."""
+    """A quality of any per-joint number, or vector's length. In the body's signal, a joint counts as its variance."""
 
     window: Span = 2.0
 
@@ -176,7 +176,8 @@ class MultiscaleEntropy(ValueQuality):
     def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         tolerances = np.maximum(self.tolerance * moments[1], _STEADY)
         scales = range(1, self.scales + 1)
-        return sum((sample_entropy(coarse_grained(windows, s), tolerances) for s in scales), np.zeros(1)) / self.scales
+        entropies = np.column_stack([sample_entropy(coarse_grained(windows, scale), tolerances) for scale in scales])
+        return weighted_mean(entropies, np.ones(1))  # A scale at which nothing matches is passed over.
 
 
 @node

@@ -23,7 +23,7 @@ class Quality(NamedTuple):
 
 
 class Stretches(NamedTuple):
-    """Many windows. `samples` is (windows, length), or (windows, 3, length) for paths; zeros follow the first `counts`."""
+    """`samples` is (windows, length), or (windows, 3, length) for paths. Zeros follow each one's first `counts`."""
 
     samples: np.ndarray
     counts: np.ndarray
