@@ -62,11 +62,11 @@ class Smoothness(SlidingQuality):
     """Give how smooth each joint's movement is. Higher is smoother.
 
     Neither measure has a unit, and neither depends on the movement's size. `sparc` is minus the length of the curve
-    of the speed's spectrum: below −1, about −1.4 for one smooth reach, and about −2.4 for a steady speed. `jerk` is
-    the log dimensionless jerk: 0 at most, about −5.3 for one smooth reach, and more sensitive to noise. Compare only
-    values from windows of one length. A joint at rest shows the smoothness of its sensor's noise, and has no value
-    without any. `body` is the mean over the joints, each counting as its squared speed. Source: Balasubramanian,
-    Melendez-Calderon, Roby-Brami and Burdet (2015), On the analysis of movement smoothness.
+    of the speed's spectrum: below −1, about −1.4 for one smooth reach, and about −2.3 for a steady speed. `jerk` is
+    the log dimensionless jerk: 0 at most, about −5.3 for a smooth reach that fills the window, and more sensitive to
+    noise. Compare only values from windows of one length. A joint at rest shows the smoothness of its sensor's noise,
+    and has no value without any. `body` is the mean over the joints, each counting as its squared speed. Source:
+    Balasubramanian, Melendez-Calderon, Roby-Brami and Burdet (2015), On the analysis of movement smoothness.
     """
 
     signal = "smoothness"
