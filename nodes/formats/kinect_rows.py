@@ -18,17 +18,20 @@ _FRAME_WIDTHS = {
     joints * each + lead: (joints, each, lead) for joints in (20, 25) for each in (3, 4) for lead in (0, 1)
 }
 """Cells in a row: the joints, the values of each (x, y, z and perhaps a confidence), and the frame number."""
-_NUMBERS = re.compile(r'[\s"]*(?:[-+−]?\.?\d|nan)(?:[-+−\d.,;|\s"e]|nan)*+', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?[\d.,]+(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read(text: Text) -> RawTake:
-    lines = (line for line in islice(text.header(), 50) if _NUMBERS.fullmatch(line.text))
-    for first in lines:
+    for first in islice(text.header(), 50):
         separator = _separator(first.text)
-        if (width := len(trimmed(split(first.text, separator)))) > 2:
+        cells = trimmed(split(first.text, separator))
+        # Most cells are enough, so that a damaged first row is not taken for a title.
+        if (width := len(cells)) > 2 and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 0.6 * width:
             break
     else:
         raise KinepatchError("it has no rows of numbers.")
+    if separator is None and b"  " not in text.head[:65536] and not text.head.startswith(b" ", first.start):
+        separator = " "  # single spaces are parsed several times faster than runs of them
     notes: list[str] = []
     if width in _FRAME_WIDTHS:
         joints, each, lead = _FRAME_WIDTHS[width]
@@ -42,6 +45,8 @@ def read(text: Text) -> RawTake:
         )
     blocks = (rows for _, rows in read_rows(text, Layout(first.start, separator, width, columns), notes))
     top = next(blocks)
+    if not lead and (top[:100, 0] % 1 == 0).all() and (top[:100, 1] % 1 > 0).any():
+        raise KinepatchError(f"its first column holds frame numbers, but the other {width - 1} make no whole skeleton.")
     order = _order_of(top[: 30_000 // len(columns), lead:], counts)
     rate = MSR_RATE if order is MSR_ACTION else NOMINAL_RATE
     notes.append(f"The joints have no names. Their bone lengths fit the order of {order.title}.")

@@ -1,6 +1,7 @@
 """Long tables of tracked landmarks, as FreeMoCap's `by_frame` file: a row for each point in each frame."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -109,8 +110,12 @@ def _points(table: pl.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:
     places = table.select(keys).join(points, on=keys, how="left", nulls_equal=True, maintain_order="left")["place"]
     models = points["model"].fill_null("").to_list() if len(keys) > 1 else [""] * points.height
     several = len(set(models)) > 1
-    names = tuple(
+    names = [
         f"{model}_{name.strip()}" if several and not _BODY_MODEL.fullmatch(model) else name.strip()
         for model, name in zip(models, points["point"], strict=True)
-    )
-    return names, places.to_numpy()
+    ]
+    # A name that was retyped in another case is still the same point.
+    spellings: dict[str, int] = {}
+    firsts = [spellings.setdefault(normalize("NFKC", name).casefold(), place) for place, name in enumerate(names)]
+    kept, merged = np.unique(np.array(firsts, int), return_inverse=True)
+    return tuple(names[place] for place in kept), merged[places.to_numpy()]

@@ -83,6 +83,16 @@ def test_bare_numbers_that_are_no_body_are_refused(tmp_path):
     assert "missing" in refusal(path, made.kinect_rows(np.delete(pose.reshape(-1, 3), 555, axis=0)))
 
 
+def test_a_damaged_first_row_or_a_lost_column_is_not_misread(tmp_path):
+    text = made.kinect_rows(lead=lambda i: [str(i)])
+    assert "line 1 has 'x" in refusal(tmp_path / "a.txt", text.replace(" ", " x", 1))
+    assert "no whole skeleton" in refusal(tmp_path / "a.txt", re.sub(r" \S+\n", "\n", text))
+
+
+def test_a_tidy_name_in_another_case_is_the_same_point(tmp_path):
+    np.testing.assert_allclose(load(tmp_path / "a.csv", made.tidy().replace("head", "HEAD ", 1))[2], POINTS)
+
+
 def test_a_table_in_pixels_is_flat_and_timed_in_milliseconds(tmp_path):
     header = ",".join(["timestamp", *(f"p{n}_{part}" for n in range(8) for part in ("x", "y", "visibility"))])
     take, times, positions = load(tmp_path / "a.csv", header + "\n" + "".join(f"{t}{',3,4,1' * 8}\n" for t in (0, 40)))
