@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QApplication
 
 from kinepatch.gui.canvas.view import Canvas
 from kinepatch.gui.document import Document
-from kinepatch.gui.model import edits
 from kinepatch.gui.model.arrange import arranged
 from kinepatch.gui.theme import apply_theme
+from kinepatch.runtime import edits
 from kinepatch.runtime.patch import FORMAT_VERSION, Patch, find_patch, load_patch
 
 FRAMES, GOAL = 60, 60

@@ -36,7 +36,7 @@ def scores(plan, inputs, folder):
 
 
 def with_common_skeleton():
-    from kinepatch.gui.model import edits
+    from kinepatch.runtime import edits
     from kinepatch.runtime.patch import PatchNode, Wire
 
     patch, _ = edits.add(Plan.open("gait").patch, PatchNode("common_skeleton"), "common")
@@ -73,9 +73,7 @@ def open_set(folder):
                     named.append(answer == outcome.recording.label)
                 else:
                     refused.append(answer == "unknown")
-        print(
-            f"{data.name}: {sum(named)} of {len(named)} known walks named, {sum(refused)} of {len(refused)} strangers refused"
-        )
+        print(f"{data.name}: {sum(named)} of {len(named)} named, {sum(refused)} of {len(refused)} strangers refused")
 
 
 def command(folder):

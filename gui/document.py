@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from ..runtime.edits import rebase
 from ..runtime.patch import FORMAT_VERSION, Patch, patch_text, save_patch
 from ..runtime.plan import Plan
-from .model.edits import rebase
 
 
 class Document(QObject):

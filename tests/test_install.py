@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
-from support import ROOT
+from kinepatch.runtime.patch import save_patch
+from support import ROOT, chain
 
 JOB = """
 import sys
@@ -30,3 +32,35 @@ def test_a_wheel_built_from_the_git_url_runs_without_qt(tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[-1] == f"{tmp_path / 'site/kinepatch/runtime/cli.py'} []"
     assert (tmp_path / "results/synthetic-dancer.origin.png").exists()
+
+
+PLUGIN = """
+import kinepatch as kp
+
+@kp.node
+def height(motion: kp.Motion) -> kp.JointValues:
+    "Give each joint's height."
+    return kp.JointValues(motion.header, motion.times, motion.positions[..., 1])
+"""
+
+
+@pytest.mark.skipif(not os.environ.get("CI"), reason="needs a package index to build: runs where CI is set")
+def test_an_installed_plugin_is_found_and_used(tmp_path):
+    (tmp_path / "plugin").mkdir()
+    (tmp_path / "plugin/tall.py").write_text(PLUGIN)
+    project = (
+        '[project]\nname = "tall"\nversion = "1"\n[project.entry-points."kinepatch.nodes"]\nheight = "tall:height"\n'
+    )
+    (tmp_path / "plugin/pyproject.toml").write_text(project)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "-q", "install", "--target", tmp_path / "site", tmp_path / "plugin"], check=True
+    )
+    save_patch(
+        chain("a.motion -> b.motion", "b.values -> c.values", a="source", b="height", c="values_csv").patch,
+        tmp_path / "p.json",
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run(
+        [sys.executable, "-m", "kinepatch.runtime", "run", "p.json"], cwd=tmp_path, env=environment, check=True
+    )
+    assert pd.read_csv(tmp_path / "results/synthetic-dancer.values.csv")["head"].between(1.3, 1.8).all()

@@ -10,9 +10,10 @@ from PySide6.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog
 
+from ...runtime import edits
 from ...runtime.errors import KinepatchError, explain
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Note, Patch, PatchNode, load_patch, parse_patch, patch_text
-from ..model import edits, folding
+from ..model import folding
 from ..model.arrange import NODE_WIDTH, arranged, shown_places
 from .faces import INPUT, Socket
 from .items import HEADER, NOTE_WIDTH, ROW

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...runtime.declare import PortType
+from ...runtime.edits import known_type
 from ...runtime.errors import KinepatchError
 from ...runtime.flow import Shape
 from ...runtime.patch import SUBPATCH, Port
 from ...runtime.plan import Plan
-from ..model.edits import known_type
 from ..model.folding import port_names
 
 INPUT, OUTPUT = "input", "output"

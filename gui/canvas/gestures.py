@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 
+from ...runtime import edits
 from ...runtime.patch import Wire
 from .. import theme
-from ..model import edits
 from ..model.folding import reached
 from .faces import INPUT, OUTPUT, Socket
 from .items import Card, NodeItem

@@ -6,10 +6,10 @@ from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPathStroker
 from PySide6.QtWidgets import QGraphicsScene
 
+from ...runtime import edits
 from ...runtime.flow import Graph
 from ...runtime.patch import Note, Patch, Port, Wire
 from ...runtime.plan import Plan
-from ..model import edits
 from ..model.arrange import shown_places
 from ..widgets import tip
 from .faces import INPUT, OUTPUT, Face, Socket, faces, problems, sentence

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ...runtime import edits
 from ...runtime.declare import PortType
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Patch, PatchNode, Port, Wire
 from ...runtime.plan import Plan, mismatch
 from ...runtime.registry import node_names
 from ...runtime.subpatches import unfold
-from ..model import edits
 from ..model.folding import contents, reached, saved_subpatches
 from .faces import INPUT, OUTPUT, Socket
 

@@ -8,12 +8,12 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
+from ...runtime import edits
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Parameter
 from ...runtime.patch import SUBPATCH, PatchNode
 from ...runtime.reference import default_text, examples
 from ..document import Document
-from ..model import edits
 from ..model.sources import source_types, with_source
 from ..widgets import label, made, tip
 from .fields import Field, field_for

@@ -1,7 +1,7 @@
 """Work that writes files, which happens only when the user asks for it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QUrl, Signal
@@ -13,7 +13,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.outcome import Outcome
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ...runtime.playback import Progress, list_recordings
+from ...runtime.playback import Progress
 from ...runtime.summary import conclusion, details
 from ..model.preview import Snapshot
 from ..widgets import ask
@@ -43,7 +43,6 @@ class Runs(QObject):
         """Whether the plan can write results, and there is a folder for them. The user is told if not."""
         try:
             plan.require_sound()
-            list_recordings(plan)
             if not any(step.type.is_writer for step in plan.steps.values()):
                 raise KinepatchError("it has no node that writes results. Add one from Outputs.")
         except KinepatchError as error:
@@ -51,13 +50,14 @@ class Runs(QObject):
             return False
         return not self.worker.busy and bool(self.folder or self.choose_folder(near))
 
-    def run(self, plan: Plan, name: str, near: Path) -> None:
+    def run(self, plan: Plan, name: str, near: Path, takes: Sequence[Path] = (), sheet: Path | None = None) -> None:
         if not self.is_ready(plan, near):
             return
+        plan = plan if plan.file else Plan(plan.patch, Path(f"{name}.json"))  # So that its results have its name.
         folder, started = self.folder or near, time.perf_counter()
 
         def work(progress: Progress) -> Callable[[], None]:
-            outcomes = Batch(plan, folder).run(progress=progress)
+            outcomes = Batch(plan, folder, jobs=0, sheet=sheet).run(takes, progress)
             return lambda: self.report(
                 conclusion(name, outcomes, folder, time.perf_counter() - started), outcomes, folder
             )

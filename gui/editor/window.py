@@ -1,19 +1,19 @@
 """The editor's window: menus, and opening and saving without losing work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
+from ...runtime import edits
 from ...runtime.errors import KinepatchError, explain
 from ...runtime.outcome import Outcome
 from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
 from ...runtime.registry import shipped_patches
 from ..document import Document
-from ..model import edits
 from ..model.memory import read_unsaved, remember
 from ..widgets import ask, ask_save_path, made
 from .autosave import Autosave, abandoned_work
@@ -21,6 +21,7 @@ from .icons import icon
 from .runs import Runs
 from .start import StartScreen
 from .status import Status
+from .takes_dialog import TakesDialog, dropped_paths
 from .workspace import Workspace
 
 _KEY = QKeySequence.StandardKey
@@ -76,6 +77,7 @@ class EditorWindow(QMainWindow):
         view.addSeparator()
         self._action(view, "Read the recording again", lambda: self.workspace.refresh(afresh=True), "F5")
         self._action(run, "Run, and write the results", self.run, "Ctrl+R")
+        self._action(run, "Run on many takes…", self.run_many, "Ctrl+Shift+R")
         self._action(run, "Choose the results folder…", lambda: self.runs.choose_folder(self._near()))
         self._editing += [edit.menuAction(), view.menuAction(), run.menuAction()]
         self.tools = self.addToolBar("Tools")
@@ -241,6 +243,13 @@ class EditorWindow(QMainWindow):
             self.workspace.refresh()
         self.run_button.setText("Stop" if session.folder else "Run")
 
+    def run_many(self, paths: Sequence[Path] = ()) -> None:
+        if not (self.is_editing and _file_source(self.document.plan)) or self.document.plan.is_live:
+            self.open_patch("origin")
+        dialog = TakesDialog(self, paths)
+        if not self.document.plan.is_live and dialog.exec():
+            self.runs.run(self.document.plan, self._name, dialog.paths[0].parent, dialog.paths, dialog.sheet)
+
     def _report_recording(self, outcome: Outcome, folder: Path) -> None:
         self.run_button.setText("Run")
         self.runs.report(f"{len(outcome.written)} files were written in {folder}.", [outcome], folder)
@@ -249,15 +258,14 @@ class EditorWindow(QMainWindow):
         self.runs.export(self.workspace.snapshot, port, path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_paths(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if paths:
+        if paths := dropped_paths(event):
             event.acceptProposedAction()
             # Later, so that a question does not hold up the program that the file was dragged from.
-            QTimer.singleShot(0, self, lambda: self.open_file(paths[0]))
+            QTimer.singleShot(0, self, lambda: self.run_many(paths) if len(paths) > 1 else self.open_file(paths[0]))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         running = self.runs.worker.busy and ask(self, "A run is under way.", "Stop it and quit", "Cancel") == "Cancel"

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
 from ...nodes.ports import Motion
+from ...runtime.edits import set_parameter
 from ...runtime.patch import Port
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
-from ..model.edits import set_parameter
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from math import ceil
 from statistics import fmean
 
+from ...runtime.edits import Point, move
 from ...runtime.patch import Patch
-from .edits import Point, move
 
 NODE_WIDTH = 140
 NODE_HEIGHT = 70

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ...runtime import edits
 from ...runtime.errors import KinepatchError
 from ...runtime.files import user_folder
 from ...runtime.patch import SUBPATCH, Patch, PatchNode, Port, Wire, save_patch
 from ...runtime.registry import node_type
 from ...runtime.subpatches import inner_patch
-from . import edits
 from .arrange import COLUMN, shown_places
 
 

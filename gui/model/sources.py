@@ -2,10 +2,10 @@
 
 import ipaddress
 
+from ...runtime import edits
 from ...runtime.patch import Patch
 from ...runtime.plan import Plan
 from ...runtime.registry import node_names, node_type
-from . import edits
 
 
 def source_types() -> list[str]:

@@ -40,6 +40,11 @@ def read(path: Path, take: str) -> RawTake:
             file.seek(0)
             with _damage():
                 arrays[role] = npy.read_array(file, allow_pickle=False)
+    return from_arrays(arrays)
+
+
+def from_arrays(arrays: dict[str, np.ndarray]) -> RawTake:
+    """A take from `points`, and any of `names`, `rate` and `times`."""
     check_points(arrays["points"].shape[1])
     positions = sound_numbers(arrays["points"], "array")
     notes: list[str] = []

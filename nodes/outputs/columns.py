@@ -1,6 +1,7 @@
 """Any block as a table, with the same columns on screen and in a file."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate, product
 from typing import BinaryIO, NamedTuple
 
@@ -74,6 +75,12 @@ class Columns:
             if 1e-3 <= abs(value) < 1e6
             else f"{value:.3g}"
         )
+
+    def arrays(self) -> Iterator[np.ndarray]:
+        """Each column whole, with names in place of indices."""
+        for field in (field for field in self._fields if field.titles):
+            cells = field.array if field.meanings is None else np.array([*field.meanings, None], object)[field.array]
+            yield from cells.reshape(self.rows, -1).T
 
     def write(self, file: BinaryIO) -> None:
         """Write every row as CSV, with numbers in full."""

@@ -17,11 +17,11 @@ from kinepatch.gui.editor import workspace as workspace_module
 from kinepatch.gui.editor.autosave import abandoned_work
 from kinepatch.gui.editor.mapping_dialog import MappingDialog
 from kinepatch.gui.editor.window import EditorWindow
-from kinepatch.gui.model import edits
 from kinepatch.nodes.body.rigs import save_rig, user_rig_folder
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.ports import JointValues, Motion
+from kinepatch.runtime import edits
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.patch import Port, load_patch, save_patch
@@ -273,11 +273,22 @@ def test_opening_a_patch_does_not_reach_the_network_unasked(qtbot, window, answe
     assert window.workspace.session.live is None
 
 
+def test_several_takes_run_as_a_corpus(qtbot, window, take, tmp_path, monkeypatch):
+    monkeypatch.setattr(window_module.TakesDialog, "exec", lambda dialog: dialog.run.isEnabled())
+    monkeypatch.setattr(runs_module.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
+    window.run_many([take, shutil.copy(take, tmp_path / "other.csv")])
+    settle(qtbot, window)
+    assert [line.split(",")[0] for line in (tmp_path / "out/origin.corpus.csv").read_text().splitlines()[1:]] == [
+        "solo",
+        "other",
+    ]
+
+
 EDITING = """
 from PySide6.QtCore import QTimer
 from kinepatch.gui.application import application
 from kinepatch.gui.editor.window import EditorWindow
-from kinepatch.gui.model import edits
+from kinepatch.runtime import edits
 from kinepatch.runtime.patch import Note
 
 app, window = application(), EditorWindow()

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from kinepatch.gui.model import edits, folding
+from kinepatch.gui.model import folding
 from kinepatch.gui.model.arrange import NODE_HEIGHT, NODE_WIDTH, arranged
 from kinepatch.nodes.ports import Motion
+from kinepatch.runtime import edits
 from kinepatch.runtime.commands import run
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.errors import KinepatchError

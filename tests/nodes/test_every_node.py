@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from kinepatch.gui.model import edits
+from kinepatch.runtime import edits
 from kinepatch.nodes.body.duet import duet
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance

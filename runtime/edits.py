@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...runtime.declare import NodeType, PortType
-from ...runtime.errors import KinepatchError
-from ...runtime.patch import FORMAT_VERSION, NAME, SUBPATCH, Note, Patch, PatchNode, Port, Wire
-from ...runtime.registry import node_type
+from .declare import NodeType, PortType
+from .errors import KinepatchError
+from .patch import FORMAT_VERSION, NAME, SUBPATCH, Note, Patch, PatchNode, Port, Wire
+from .registry import node_type
 
 Point = tuple[float, float]
 MAX_NAME = 80

@@ -1,0 +1,79 @@
+"""Choosing the takes of a run over a corpus."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
+
+from ..widgets import label, made
+
+_HELP = "Drop recordings or folders here. Each take gets its own results, and one table has a row for every take."
+_NO_SHEET = "A sheet can add your own columns, such as dancer and condition."
+
+
+class TakesDialog(QDialog):
+    def __init__(self, parent: QWidget, paths: Sequence[Path] = ()) -> None:
+        super().__init__(parent)
+        made(self, windowTitle="Run on many takes", acceptDrops=True)
+        self.resize(680, 420)
+        self.sheet: Path | None = None
+        self.list, self._sheet_name = QListWidget(), label(_NO_SHEET, "faint")
+        self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.run = made(QPushButton("Run"), role="primary", default=True)
+        self.run.clicked.connect(self.accept)
+        rows = [
+            {"Add files…": self._add_files, "Add a folder…": self._add_folder, "Remove": self._remove},
+            {"Choose a sheet…": self._choose_sheet},
+            {"Cancel": self.reject},
+        ]
+        column = QVBoxLayout(self)
+        column.addWidget(label(_HELP, wrap=True))
+        column.addWidget(self.list)
+        for buttons, last in zip(rows, (None, self._sheet_name, self.run), strict=True):
+            row = QHBoxLayout()
+            row.addStretch(last is self.run)
+            for title, act in buttons.items():
+                button = made(QPushButton(title), autoDefault=False)
+                button.clicked.connect(act)
+                row.addWidget(button)
+            row.addWidget(last) if last else None
+            row.addStretch(last is not self.run)
+            column.addLayout(row)
+        self.add(paths)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(self.list.item(row).text()) for row in range(self.list.count())]
+
+    def add(self, paths: Sequence[Path]) -> None:
+        known = set(self.paths)
+        self.list.addItems([str(path) for path in dict.fromkeys(paths) if path not in known])
+        self.run.setEnabled(self.list.count() > 0)
+
+    def _add_files(self) -> None:
+        self.add(list(map(Path, QFileDialog.getOpenFileNames(self, "Add recordings")[0])))
+
+    def _add_folder(self) -> None:
+        if chosen := QFileDialog.getExistingDirectory(self, "Add a folder of recordings"):
+            self.add([Path(chosen)])
+
+    def _remove(self) -> None:
+        for item in self.list.selectedItems():
+            self.list.takeItem(self.list.row(item))
+        self.add([])
+
+    def _choose_sheet(self) -> None:
+        chosen = QFileDialog.getOpenFileName(self, "Choose a sheet", "", "CSV (*.csv *.tsv *.txt)")[0]
+        self.sheet = Path(chosen) if chosen else None
+        self._sheet_name.setText(self.sheet.name if self.sheet else _NO_SHEET)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(dropped_paths(event))
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
