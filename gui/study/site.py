@@ -1,0 +1,91 @@
+"""Running a study's site."""
+
+import errno
+import json
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ...runtime.errors import KinepatchError
+from .design import load_design, video_path
+from .store import DATABASE, Store
+from .texts import read_texts, write_default_texts
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+__all__ = ["open_site", "serve", "write_default_texts"]
+
+MAX_HEADER_BYTES = 32_768
+MAX_CONNECTIONS = 400  # Windows can wait on 512 sockets
+
+
+@contextmanager
+def open_site(folder: Path) -> Iterator["Flask"]:
+    """A study's WSGI application, once everything that it needs is found to be in order."""
+    from .site_pages import create_app
+
+    design = load_design(folder)
+    write_default_texts(folder)
+    texts = read_texts(folder)
+    for stimulus in design.stimuli:
+        for condition in design.conditions:
+            if not (path := video_path(folder, stimulus, condition)).is_file():
+                raise KinepatchError(f"The video {path} is missing. Copy the study's whole folder.")
+    compared = [sorted(design.conditions), sorted(each.id for each in design.stimuli), design.per_participant]
+    with closing(Store(folder, json.dumps(compared))) as store:
+        yield create_app(folder, design, texts, store)
+
+
+def serve(folder: Path, host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Run the site until interrupted. Port 0 takes a free port."""
+    from waitress import create_server
+
+    from .site_pages import MAX_FORM_BYTES
+
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
+    # Reports of a broken connection name the participant's address.
+    logging.getLogger("waitress").addFilter(lambda record: record.module != "wasyncore")
+    with _listen(host, port) as listener, open_site(folder) as app:
+        server = create_server(
+            app,
+            sockets=[listener],
+            ident="",
+            max_request_body_size=MAX_FORM_BYTES,
+            max_request_header_size=MAX_HEADER_BYTES,
+            connection_limit=MAX_CONNECTIONS,
+            channel_timeout=30,
+            cleanup_interval=5,
+            asyncore_use_poll=True,
+            log_socket_errors=False,
+            clear_untrusted_proxy_headers=False,  # only X-Forwarded-Proto is read, to mark the cookie Secure
+        )
+        shown = f"[{host}]" if ":" in host else host
+        try:
+            click.echo(f"The study is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl+C stops it).")
+            server.run()
+        except KeyboardInterrupt:
+            pass  # one that came just before the server took over
+        finally:
+            server.close()
+    click.echo(f"Stopped. The answers are in {folder / DATABASE}.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    if not host.strip():  # a socket would take this to mean every network
+        raise KinepatchError("The host is empty. Give an address, such as 127.0.0.1.")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise KinepatchError(
+                f"Port {port} is in use, perhaps by a study that is still running. Stop it, or choose another --port."
+            ) from None
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
+        raise KinepatchError(f"The study cannot listen on {host}, port {port}: {cause}.") from None
