@@ -1,7 +1,6 @@
 """The methods paragraph of a run, made from its nodes' help and settings."""
 
 import re
-from pathlib import Path
 
 from .plan import Plan, Step
 from .record import own_version
@@ -33,23 +32,10 @@ def methods_text(plan: Plan, recordings: int) -> str:
 def _described(step: Step) -> str:
     settings = []
     for name, value in step.parameters.items():
-        about = step.type.parameters[name].about
+        parameter = step.type.parameters[name]
         # A source's defaults say nothing, and what it found is in each recording's record.
-        if not (step.type.is_source and (value == step.type.parameters[name].default or name == "synthetic")):
-            shown = (
-                value.name
-                if isinstance(value, Path)
-                else ", ".join(value) or "all"
-                if isinstance(value, tuple)
-                else value
-            )
-            text = (
-                about.empty
-                if value is None
-                else f"{shown:g} {about.unit}"
-                if type(shown) in (int, float)
-                else str(shown)
-            )
-            settings.append(f"{name.replace('_', ' ')}: {text.strip()}")
+        trivial = step.type.is_source and (value == parameter.default or name == "synthetic")
+        if parameter.matters(step.parameters) and not trivial:
+            settings.append(f"{name.replace('_', ' ')}: {parameter.worded(value)}")
     summary = re.split(r"(?<=\.) (?=[A-Z])", step.type.summary.replace("`", ""))[0].removesuffix(".")
     return summary + (f" ({'; '.join(settings)})." if settings else ".")

@@ -2,6 +2,7 @@
 
 import math
 import types
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +25,8 @@ class Param:
     """A regular expression that a text must match."""
     empty: str = "none"
     """What leaving an optional parameter empty means."""
+    when: str = ""
+    """The other parameter and its choices under which alone this one matters, as in "rule=fixed|noise"."""
 
 
 def without_none(hint: Any) -> tuple[Any, bool]:
@@ -84,6 +87,27 @@ class Parameter:
         if about.pattern:
             text += f" that matches {about.pattern}"
         return text + (f" {about.unit}" if about.unit else "")
+
+    def worded(self, value: Any) -> str:
+        """A value with its unit, for people."""
+        if value is None:
+            return self.about.empty
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, int | float):
+            return f"{value:g} {self.about.unit}".strip()
+        return (
+            value.name
+            if isinstance(value, Path)
+            else ", ".join(value) or "empty"
+            if isinstance(value, tuple)
+            else value
+        )
+
+    def matters(self, values: Mapping[str, Any]) -> bool:
+        """Whether it has any effect, given the values of the node's other parameters."""
+        other, _, choices = self.about.when.partition("=")
+        return not other or values.get(other) in choices.split("|")
 
     def checked(self, value: Any, folder: Path) -> Any:
         """A value from a patch or the command line as the node takes it. Paths are relative to `folder`."""

@@ -38,12 +38,7 @@ def examples() -> dict[str, str]:
 
 
 def default_text(parameter: Parameter) -> str:
-    value = parameter.default
-    if value is None:
-        return parameter.about.empty
-    return (
-        ", ".join(value) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    return parameter.worded(parameter.default)
 
 
 def port_text(port: PortType) -> str:

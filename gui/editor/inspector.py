@@ -44,6 +44,7 @@ class Inspector(QScrollArea):
         self._built: list[tuple[str, str]] | None = None
         self.fields: dict[tuple[str, str], Field] = {}
         self._resets: dict[tuple[str, str], QToolButton] = {}
+        self._groups: dict[tuple[str, str], QWidget] = {}
         document.changed.connect(self._refresh)
         self._refresh()
 
@@ -63,8 +64,12 @@ class Inspector(QScrollArea):
         if shape != self._built:
             self._built = shape
             self._build(nodes)
+        values: dict[str, dict[str, Any]] = {name: {} for name in nodes}
         for (name, key), field in self.fields.items():
-            field.show_value(_shown(field.parameter, nodes[name].params))
+            values[name][key] = _shown(field.parameter, nodes[name].params)
+        for (name, key), field in self.fields.items():
+            field.show_value(values[name][key])
+            self._groups[name, key].setVisible(field.parameter.matters(values[name]))
             self._resets[name, key].setVisible(key in nodes[name].params)
         troubles = [*self._document.plan.problems, *self._errors.items()]
         own = [(node, text) for node, text in troubles if entry and node.partition("/")[0] == self._name]
@@ -78,7 +83,7 @@ class Inspector(QScrollArea):
         page = QWidget()
         column = QVBoxLayout(page)
         column.setSpacing(3)
-        self.fields, self._resets = {}, {}
+        self.fields, self._resets, self._groups = {}, {}, {}
         self.error, self.remedy = label(role="error", wrap=True), QPushButton()
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.remedy.setProperty("role", "primary")
@@ -134,10 +139,14 @@ class Inspector(QScrollArea):
         caption.setFixedHeight(20)
         title.addWidget(caption, 1)
         title.addWidget(reset)
-        column.addSpacing(8)
-        column.addLayout(title)
-        column.addWidget(field)
-        column.addWidget(label(parameter.about.help, "faint", wrap=True))
+        group = self._groups[name, parameter.name] = QWidget()
+        rows = QVBoxLayout(group)
+        rows.setContentsMargins(0, 8, 0, 0)
+        rows.setSpacing(3)
+        rows.addLayout(title)
+        rows.addWidget(field)
+        rows.addWidget(label(parameter.about.help, "faint", wrap=True))
+        column.addWidget(group)
 
     def _swap(self, name: str, kind: str) -> None:
         try:

@@ -91,10 +91,17 @@ def classifier(
     distances: Distances | None = None,
     *,
     method: Annotated[Literal["neighbours", "lda", "logistic", "svm"], Param("How a cycle is named.")] = "neighbours",
-    neighbours: Annotated[int, Param("For neighbours: how many of the nearest cycles vote.", least=1, most=50)] = 1,
+    neighbours: Annotated[
+        int, Param("For neighbours: how many of the nearest cycles vote.", least=1, most=50, when="method=neighbours")
+    ] = 1,
     shrinkage: Shrinkage = SHRINKAGE,
     power: Power = POWER,
-    folds: Annotated[int, Param("For logistic and svm: how many parts are left out in turn.", least=2, most=1000)] = 10,
+    folds: Annotated[
+        int,
+        Param(
+            "For logistic and svm: how many parts are left out in turn.", least=2, most=1000, when="method=logistic|svm"
+        ),
+    ] = 10,
 ) -> Predictions:
     """Name the person of every cycle from the other cycles, to test how well people can be told apart.
 

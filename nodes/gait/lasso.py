@@ -42,10 +42,10 @@ class AdaptiveLasso(Node):
         Literal["noise", "fixed", "cross_validated"],
         Param("How λ is set. 'noise' is 2 σ² ln(rows) / rows, with σ² the error of the first fit."),
     ] = "noise"
-    strictness: Annotated[float, Param("Multiplies λ under the rule 'noise'. More gives fewer edges.", "×", 0, 1e6)] = (
-        1.0
-    )
-    penalty: Annotated[float, Param("λ under the rule 'fixed'.", "", 0, 1e6)] = 1e-4
+    strictness: Annotated[
+        float, Param("Multiplies λ under the rule 'noise'. More gives fewer edges.", "×", 0, 1e6, when="rule=noise")
+    ] = 1.0
+    penalty: Annotated[float, Param("λ under the rule 'fixed'.", "", 0, 1e6, when="rule=fixed")] = 1e-4
     largest: Annotated[
         float,
         Param(
@@ -53,6 +53,7 @@ class AdaptiveLasso(Node):
             "the summed squared error, so it is 2 × rows × λ. Without unit_rms that error is in square metres.",
             least=1e-9,
             most=1e9,
+            when="rule=cross_validated",
         ),
     ] = 5.0
     ridge: Annotated[float, Param("Steadies the fit when joints move alike. The paper has 0.", "", 0, 1e6)] = 0.01
