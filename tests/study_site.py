@@ -1,0 +1,67 @@
+"""A small study, a real server for it, and a simulated participant."""
+
+import http.cookiejar
+import re
+import subprocess
+import sys
+import urllib.error
+import urllib.parse
+import urllib.request
+from contextlib import contextmanager
+
+from kinepatch.gui.study.design import VIDEO_FOLDER, Design, Stimulus, save_design
+
+CONDITIONS = ("shapley", "speed", "random")
+
+
+def make_study(folder, stimuli=12, conditions=CONDITIONS, video=None):
+    """Unless `video` makes a condition's bytes, each video is a text that says what it is."""
+    names = [f"take{n}" for n in range(stimuli)] if isinstance(stimuli, int) else stimuli
+    (folder / VIDEO_FOLDER).mkdir(parents=True, exist_ok=True)
+    made = [Stimulus(name, {c: f"{n}-{c}.mp4" for c in conditions}) for n, name in enumerate(names)]
+    for stimulus in made:
+        for condition, file in stimulus.videos.items():
+            content = video(condition) if video else f"{stimulus.id}|{condition}".encode()
+            (folder / VIDEO_FOLDER / file).write_bytes(content)
+    save_design(Design(conditions=tuple(conditions), stimuli=tuple(made)), folder)
+    return folder
+
+
+@contextmanager
+def running(folder, port=0):
+    """`kinepatch study serve` on loopback: its process and its address."""
+    line = [sys.executable, "-m", "kinepatch.runtime", "study", "serve", str(folder), "--port", str(port)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())
+            assert address, process.stderr.read()
+            yield process, address[0]
+        finally:
+            process.kill()
+
+
+def hidden_fields(page):
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="(\w+)"', page))
+
+
+class _Stay(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_):
+        return None
+
+
+class Visitor:
+    """A client with its own cookies, which follows no redirect."""
+
+    def __init__(self, address):
+        self.address = address
+        cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+        self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies, _Stay)
+
+    def ask(self, path="", **form):
+        data = urllib.parse.urlencode(form).encode() if form else None
+        try:
+            response = self.opener.open(self.address + path, data, timeout=60)
+        except urllib.error.HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.status, response.read().decode()
