@@ -28,7 +28,8 @@ class Monitor(QWidget):
         self._rows: object = None
         column = QVBoxLayout(self)
         for widget in (self.state, self.arriving, self.proposal, self.use):
-            column.addWidget(widget)
+            column.addWidget(widget, 100 * (widget is self.arriving))
+        column.addStretch(1)
 
     def show_facts(self, facts: Mapping[str, Any], delay: float) -> None:
         """`facts` are the live recording's, and `delay` the seconds from a frame to its answer."""

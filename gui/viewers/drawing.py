@@ -103,8 +103,9 @@ def draw_colour_bar(painter: QPainter, beside: QRectF, scale: tuple[float, float
     """The colour scale, to the right of a plot."""
     bar, (low, high) = QRectF(beside.right() + 8, beside.top(), 9, beside.height()), scale
     gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
-    for step in range(0, 256, 17):
-        gradient.setColorAt(step / 255, QColor(*scene.HEAT_COLOURS[step].tolist()))
+    colours = scene.heat_colours(low, high)
+    for step in range(0, 256, 5):
+        gradient.setColorAt(step / 255, QColor(*colours[step].tolist()))
     painter.fillRect(bar, gradient)
     draw_frame(painter, bar)
     for value, text in ticks(low, high, bar.height() / 36):

@@ -1,9 +1,7 @@
 """Paint a take's overview for a paper: key poses, the origin over time, and the Shapley heat map."""
 
-import warnings
 from typing import Any, BinaryIO
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
@@ -15,28 +13,10 @@ from matplotlib.ticker import MaxNLocator
 from ...runtime.blocks import Layout
 from . import scene
 from .overview import BINS, KEY_POSES, Overview, Summary
+from .paper import FAINT, WIDTH, save_figure, shortened
 
-_STYLE: dict[Any, Any] = {
-    "font.size": 7,
-    "axes.linewidth": 0.5,
-    "axes.formatter.useoffset": False,
-    "xtick.major.width": 0.5,
-    "ytick.major.width": 0.5,
-    "text.parse_math": False,  # titles and joint names are users' text
-    "svg.fonttype": "none",
-    "svg.hashsalt": "kinepatch",
-    "pdf.fonttype": 42,  # TrueType, as publishers ask
-}
-_SAVING: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 2}},
-    "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
-}
-_DPI = 200
-_FAINT = "#8c8c8c"
-
-# The page, in inches. Its width is that of two journal columns.
-_WIDTH, _LEFT, _RIGHT = 7.2, 1.05, 6.5
+# The page, in inches.
+_LEFT, _RIGHT = 1.05, 6.5
 _TITLE, _POSES, _CAPTIONS, _LEADERS, _GAP, _FOOT = 0.4, 1.3, 0.32, 0.22, 0.14, 0.42
 _ROW, _SHORTEST_PANEL, _TALLEST_PANEL = 0.105, 1.0, 4.2
 _SMALLEST_FONT = 4.5
@@ -44,13 +24,7 @@ _SMALLEST_FONT = 4.5
 
 def draw_origin_figure(overview: Overview, title: str, file: BinaryIO, format: str) -> None:
     """Write the figure to a binary file as "png", "svg" or "pdf". The same input gives the same bytes."""
-    if format not in _SAVING:
-        raise ValueError(f"cannot draw a figure as {format!r}: choose from {', '.join(_SAVING)}")
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        matplotlib.rcdefaults()  # a user's own settings would upset the fixed layout
-        matplotlib.rcParams.update(_STYLE)
-        _figure(overview, title).savefig(file, format=format, dpi=_DPI, **_SAVING[format])
+    save_figure(lambda: _figure(overview, title), file, format)
 
 
 def _figure(overview: Overview, title: str) -> Figure:
@@ -58,13 +32,13 @@ def _figure(overview: Overview, title: str) -> Figure:
     panel = float(np.clip(_ROW * len(layout.names), _SHORTEST_PANEL, _TALLEST_PANEL))
     top = _FOOT + 2 * panel + _GAP
     height = top + _LEADERS + _CAPTIONS + _POSES + _TITLE
-    figure = Figure(figsize=(_WIDTH, height), dpi=_DPI)
+    figure = Figure(figsize=(WIDTH, height), dpi=_DPI)
 
     def axes(left: float, bottom: float, right: float, tall: float) -> Axes:
-        return figure.add_axes((left / _WIDTH, bottom / height, (right - left) / _WIDTH, tall / height))
+        return figure.add_axes((left / WIDTH, bottom / height, (right - left) / WIDTH, tall / height))
 
     timeline, heat = axes(_LEFT, top - panel, _RIGHT, panel), axes(_LEFT, _FOOT, _RIGHT, panel)
-    _text(figure, _WIDTH / 2, height - 0.22, _shortened(title, 76), size=10, weight="bold", ha="center")
+    _text(figure, WIDTH / 2, height - 0.22, shortened(title, 76), size=10, weight="bold", ha="center")
     _draw_poses(figure, summary, layout, top)
     _draw_timeline(timeline, summary, layout)
     _draw_heat(heat, axes(_RIGHT + 0.08, _FOOT, _RIGHT + 0.18, panel), summary, layout)
@@ -72,7 +46,7 @@ def _figure(overview: Overview, title: str) -> Figure:
         _draw_rows(figure, panel_axes, layout, bottom, panel)
         panel_axes.set_xlim(*_period(summary))
     unit = f" ({overview.unit})" if overview.unit else ""
-    _text(figure, _WIDTH - 0.1, _FOOT + panel / 2, f"Shapley value{unit}", rotation=90, ha="center")
+    _text(figure, WIDTH - 0.1, _FOOT + panel / 2, f"Shapley value{unit}", rotation=90, ha="center")
     _text(figure, _RIGHT + 0.13, top - panel / 2, "Origin of movement", rotation=90, ha="center")
     _text(figure, (_LEFT + _RIGHT) / 2, 0.12, "Time (s)", ha="center")
     return figure
@@ -80,12 +54,6 @@ def _figure(overview: Overview, title: str) -> Figure:
 
 def _text(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
     figure.text(x, y, text, transform=figure.dpi_scale_trans, va="center", **style)
-
-
-def _shortened(text: str, most: int) -> str:
-    """One line that fits, with no control characters: SVG cannot hold them."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _period(summary: Summary) -> tuple[float, float]:
@@ -97,7 +65,7 @@ def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float) ->
     """The key poses at one scale, each with a caption and a line down to its time."""
     poses, floor = summary.key_poses, top + _LEADERS + _CAPTIONS
     if not poses:
-        _text(figure, (_LEFT + _RIGHT) / 2, floor + _POSES / 2, "No pose to show", color=_FAINT, ha="center")
+        _text(figure, (_LEFT + _RIGHT) / 2, floor + _POSES / 2, "No pose to show", color=FAINT, ha="center")
         return
     left, right = _LEFT - 0.55, _RIGHT + 0.45
     middles = left + (right - left) * (np.arange(len(poses)) + 0.5) / len(poses)
@@ -115,12 +83,12 @@ def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float) ->
     _dots(figure, origins, scene.ORIGIN_RED, 6.5)
     leaders = []
     for pose, middle in zip(poses, middles, strict=True):
-        name, colour = (layout.names[pose.joint], scene.ORIGIN_RED) if pose.joint >= 0 else ("no origin", _FAINT)
-        _text(figure, middle, floor - 0.13, _shortened(name, 18), color=colour, ha="center")
+        name, colour = (layout.names[pose.joint], scene.ORIGIN_RED) if pose.joint >= 0 else ("no origin", FAINT)
+        _text(figure, middle, floor - 0.13, shortened(name, 18), color=colour, ha="center")
         _text(figure, middle, floor - 0.25, f"{pose.time:.2f} s", ha="center")
         x = np.interp(pose.time, _period(summary), (_LEFT, _RIGHT))
         leaders.append([(middle, top + _LEADERS), (middle, top + _LEADERS - 0.03), (x, top + 0.04), (x, top)])
-    _lines(figure, leaders, colors=_FAINT, linewidths=0.5)
+    _lines(figure, leaders, colors=FAINT, linewidths=0.5)
 
 
 def _lines(figure: Figure, lines: Any, **style: Any) -> None:
@@ -147,11 +115,11 @@ def _draw_timeline(axes: Axes, summary: Summary, layout: Layout) -> None:
     axes.add_collection(PathCollection(bars, facecolors=fills, linewidths=0, snap=False), autolim=False)
     marked = [(pose.time, order.index(pose.joint)) for pose in summary.key_poses if pose.joint >= 0]
     drops = [[(time, -0.5), (time, row)] for time, row in marked]
-    axes.add_collection(LineCollection(drops, colors=_FAINT, linewidths=0.5, linestyles=":"), autolim=False)
+    axes.add_collection(LineCollection(drops, colors=FAINT, linewidths=0.5, linestyles=":"), autolim=False)
     axes.plot(*np.reshape(marked, (-1, 2)).T, "o", color=scene.ORIGIN_RED, ms=4, mec="white", mew=0.5, clip_on=False)
     axes.set_xticks([])
     if not summary.shares.any():
-        axes.text(0.5, 0.5, "No origin found", color=_FAINT, ha="center", va="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, "No origin found", color=FAINT, ha="center", va="center", transform=axes.transAxes)
 
 
 def _draw_heat(axes: Axes, bar: Axes, summary: Summary, layout: Layout) -> None:
@@ -175,7 +143,7 @@ def _draw_rows(figure: Figure, axes: Axes, layout: Layout, bottom: float, height
     every = int(np.ceil(_SMALLEST_FONT / (72 * pitch)))
     size = min(6.5, 72 * pitch * every)
     for row in range(0, len(order), every):
-        name = _shortened(layout.names[order[row]], 18)
+        name = shortened(layout.names[order[row]], 18)
         _text(figure, _LEFT - 0.05, bottom + height - (row + 0.5) * pitch, name, size=size, ha="right")
     breaks = [row for row in range(1, len(order)) if regions[order[row]] != regions[order[row - 1]]]
     rules = [[(_LEFT, y), (_RIGHT, y)] for y in bottom + height - pitch * np.array(breaks)]

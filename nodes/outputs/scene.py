@@ -22,6 +22,7 @@ CLUSTER_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#f0e4
 
 # Lightness falls all the way, so the map also reads in greyscale.
 _HEAT_STOPS = np.array([(253, 253, 245), (190, 228, 190), (84, 182, 186), (38, 118, 176), (40, 54, 134), (18, 14, 58)])
+_BELOW_ZERO = np.array([(84, 48, 5), (176, 110, 30), (232, 196, 130)])
 _HEAT_PLACES = np.linspace(0, 255, len(_HEAT_STOPS))
 HEAT_COLOURS = np.transpose([np.interp(range(256), _HEAT_PLACES, c) for c in _HEAT_STOPS.T]).round().astype(np.uint8)
 """(256, 3): red, green and blue, from the lowest value to the highest."""
@@ -133,9 +134,22 @@ def heat_range(values: np.ndarray) -> tuple[float, float]:
     return -heat_limit(-values) if (values < 0).any() else 0.0, heat_limit(values)
 
 
+def heat_colours(low: float, high: float) -> np.ndarray:
+    """The 256 colours of a scale. One that spans zero is pale there, and brown below it."""
+    if not low < 0 < high:
+        return HEAT_COLOURS
+    values = np.linspace(low, high, 256) / max(high, -low)
+    places = np.concatenate([np.linspace(-1, 0, len(_BELOW_ZERO) + 1)[:-1], _HEAT_PLACES / 255])
+    stops = np.concatenate([_BELOW_ZERO, _HEAT_STOPS])
+    return np.transpose([np.interp(values, places, channel) for channel in stops.T]).round().astype(np.uint8)
+
+
 def heat_pixels(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """Values as opaque colours 0xAARRGGBB, grey where they are missing."""
-    palette = np.append(HEAT_COLOURS @ [1 << 16, 1 << 8, 1], int(MISSING_GREY[1:], 16)).astype(np.uint32) | 0xFF000000
+    palette = (
+        np.append(heat_colours(low, high) @ [1 << 16, 1 << 8, 1], int(MISSING_GREY[1:], 16)).astype(np.uint32)
+        | 0xFF000000
+    )
     steps = np.clip((values - low) * (255 / ((high - low) or 1)), 0, 255).round()
     return np.ascontiguousarray(palette[np.where(np.isnan(steps), 256, steps).astype(np.intp)])
 

@@ -1,16 +1,14 @@
 """Paint signals for a paper, as small multiples."""
 
-import warnings
 from collections.abc import Sequence
 from typing import BinaryIO
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .origin_plot import _DPI, _FAINT, _SAVING, _STYLE, _WIDTH, _shortened
+from .paper import FAINT, WIDTH, save_figure, shortened
 from .series import CURVE_COLOURS, value_range
 from .signals_view import Envelope
 
@@ -26,25 +24,21 @@ def draw_signals(
     captions = [
         name.replace("_", " ") + (f" ({unit})" if unit else "") for name, unit in zip(names, units, strict=True)
     ]
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
-        _figure(envelope, captions, title).savefig(file, format=format, dpi=_DPI, **_SAVING[format])
+    save_figure(lambda: _figure(envelope, captions, title), file, format)
 
 
 def _figure(envelope: Envelope, captions: Sequence[str], title: str) -> Figure:
     columns = 1 + (len(captions) > _MOST_IN_ONE_COLUMN) + (len(captions) > _MOST_IN_TWO)
     rows = -(-len(captions) // columns)
-    height, pitch = _TITLE + rows * _ROW + _FOOT, (_WIDTH - _MARGIN) / columns
-    figure = Figure(figsize=(_WIDTH, height), dpi=_DPI)
-    figure.text(0.5, 1 - 0.2 / height, _shortened(title, 76), size=10, weight="bold", ha="center", va="center")
+    height, pitch = _TITLE + rows * _ROW + _FOOT, (WIDTH - _MARGIN) / columns
+    figure = Figure(figsize=(WIDTH, height), dpi=_DPI)
+    figure.text(0.5, 1 - 0.2 / height, shortened(title, 76), size=10, weight="bold", ha="center", va="center")
     times, lows, highs = envelope.bands()
     for place, caption in enumerate(captions):
         column, row = divmod(place, rows)
         left, bottom = column * pitch + _TICKS, _FOOT + (rows - 1 - row) * _ROW
-        axes = figure.add_axes((left / _WIDTH, bottom / height, (pitch - _TICKS) / _WIDTH, (_ROW - _CAPTION) / height))
-        axes.text(0, 1.06, _shortened(caption, 110 // columns), transform=axes.transAxes, va="bottom")
+        axes = figure.add_axes((left / WIDTH, bottom / height, (pitch - _TICKS) / WIDTH, (_ROW - _CAPTION) / height))
+        axes.text(0, 1.06, shortened(caption, 110 // columns), transform=axes.transAxes, va="bottom")
         _draw_signal(axes, times, lows[:, place], highs[:, place])
         if row == rows - 1 or place == len(captions) - 1:
             axes.set_xlabel("Time (s)", labelpad=2)
@@ -62,4 +56,4 @@ def _draw_signal(axes: Axes, times: np.ndarray, low: np.ndarray, high: np.ndarra
     axes.tick_params(length=2, pad=1.5, labelsize=6)
     axes.spines[["top", "right"]].set_visible(False)
     if np.isnan(low).all():
-        axes.text(0.5, 0.5, "No values", color=_FAINT, ha="center", va="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, "No values", color=FAINT, ha="center", va="center", transform=axes.transAxes)

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
@@ -17,15 +16,12 @@ from ..signal.arithmetic import numbers
 _NUMBERS_AT_ONCE = 200_000
 
 
-def phase_locking_values(first: np.ndarray, second: np.ndarray, length: int) -> np.ndarray:
-    """The phase locking value of every stretch of this length in two signals. NaN where one is missing or constant."""
-    windows = sliding_window_view(np.stack([first, second]), length, axis=1)
-    locking, step = np.empty(windows.shape[1]), max(1, _NUMBERS_AT_ONCE // length)
-    for start in range(0, len(locking), step):
-        part = windows[:, start : start + step]
-        centred = part - part[..., :1]  # First exactly, so that a constant leaves no rounding noise to have a phase.
-        centred -= centred.mean(axis=2, keepdims=True)
-        _lock(centred, np.fft.irfft(-1j * np.fft.rfft(centred), length), locking[start : start + step])
+def phase_locking_values(windows: np.ndarray) -> np.ndarray:
+    """The phase locking value of each pair of signals (2, windows, frames). NaN where one is missing or constant."""
+    centred = windows - windows[..., :1]  # First exactly, so that a constant leaves no rounding noise to have a phase.
+    centred -= centred.mean(axis=2, keepdims=True)
+    locking = np.empty(windows.shape[1])
+    _lock(centred, np.fft.irfft(-1j * np.fft.rfft(centred), windows.shape[2]), locking)
     return locking
 
 
@@ -42,13 +38,14 @@ def _lock(real: np.ndarray, imaginary: np.ndarray, locking: np.ndarray) -> None:
 
 
 @kernel(fastmath={"reassoc"})
-def _best_lags(first: np.ndarray, second: np.ndarray, length: int, most: int, found: np.ndarray) -> None:
-    """For each stretch of this length: the highest correlation, and the frames by which the second then trails."""
+def _best_lags(windows: np.ndarray, most: int, found: np.ndarray) -> None:
+    """For each pair of signals: the highest correlation, and the frames by which the second then trails."""
+    length = windows.shape[2]
     for start in range(len(found)):
         best, best_lag = -np.inf, np.nan
         for lag in range(-most, most + 1):
             count = length - abs(lag)
-            xs, ys = first[start + max(0, -lag) :], second[start + max(0, lag) :]
+            xs, ys = windows[0, start, max(0, -lag) :], windows[1, start, max(0, lag) :]
             x = y = xx = yy = xy = 0.0
             for t in range(count):
                 a, b = xs[t] - xs[0], ys[t] - ys[0]
@@ -63,36 +60,54 @@ class _Pair(Node):
     """Compares the mean of one input's channels with that of the other's, over whole windows."""
 
     window: Annotated[float, Param("The window's length. It should hold a few movements.", "s", 0.2, 30)] = 4.0
+    hop: Annotated[float, Param("It is worked out this often, and held in between.", "s", 0, 10)] = 0.05
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:
         return Reach.of_window(self.window, self.look_ahead, rate, least=5)
 
-    def _signals(self, *windows: Window[JointValues]) -> tuple[np.ndarray, np.ndarray, int]:
-        """Both signals from the first window's start to the last one's end, missing beyond the take, and its length."""
-        first, (back, ahead) = windows[0], self.reach(windows[0].block.header.rate)
-        padded = np.full((2, first.stop - first.start + back + ahead), np.nan)
-        offset = back - first.start
-        for row, window in zip(padded, windows, strict=True):
-            row[offset : offset + len(window.block)] = np.ascontiguousarray(numbers(window.block)).mean(axis=1)
-        return padded[0], padded[1], back + ahead + 1
+    def _begin(self, header: Header, *names: str) -> None:
+        self._header, self._reach = header._replace(layout=Layout(names), unit=""), self.reach(header.rate)
+        self._held = np.full((1, len(names)), np.nan)
+
+    def _compare(self, windows: np.ndarray) -> np.ndarray:
+        """The signals (windows, names) for pairs (2, windows, frames)."""
+        raise NotImplementedError
+
+    def process(self, first: Window[JointValues], second: Window[JointValues]) -> Signals:
+        rate, (back, ahead) = self._header.rate, self._reach
+        due = np.rint(first.times * rate) % max(1, round(self.hop * rate)) == 0
+        found = [self._held]
+        if due.any():
+            padded = np.full((2, len(due) + back + ahead), np.nan)  # Missing beyond the take's ends.
+            offset = back - first.start
+            for row, block in zip(padded, (first.block, second.block), strict=True):
+                row[offset : offset + len(block)] = np.ascontiguousarray(numbers(block)).mean(axis=1)
+            starts, frames = np.flatnonzero(due), np.arange(back + ahead + 1)
+            for part in np.array_split(starts, 1 + len(starts) * len(frames) // _NUMBERS_AT_ONCE):
+                found.append(self._compare(padded.take(part[:, None] + frames, axis=1)))
+        values = np.concatenate(found)[due.cumsum()]
+        self._held = values[-1:]
+        return Signals(self._header, first.times, values)
 
 
 @node
 class PhaseLocking(_Pair):
     """Say how steadily two movements keep in step, from 0 (not at all) to 1 (a fixed phase between them).
 
-    Wire the speeds of two limbs or two dancers. This is the phase locking value of Lachaux et al. (1999), with each
-    phase from the Hilbert transform of the window less its mean. It is missing until the window is full.
+    Wire the speeds of two limbs or two dancers. This is the phase locking value, with each phase from
+    the Hilbert transform of the window less its mean. It is missing until the window is full.
+
+    Source: Lachaux, Rodriguez, Martinerie and Varela (1999), Measuring phase synchrony in brain signals.
     """
 
     name: Annotated[str, Param("The signal's name.")] = "synchronisation"
 
     def start(self, header: Header) -> None:
-        self._header = header._replace(layout=Layout((self.name,)), unit="")
+        self._begin(header, self.name)
 
-    def process(self, first: Window[JointValues], second: Window[JointValues]) -> Signals:
-        return Signals(self._header, first.times, phase_locking_values(*self._signals(first, second))[:, None])
+    def _compare(self, windows: np.ndarray) -> np.ndarray:
+        return phase_locking_values(windows)[:, None]
 
 
 @node
@@ -106,14 +121,13 @@ class LaggedCorrelation(_Pair):
     longest: Annotated[float, Param("The longest delay that is tried, up to half the window.", "s", 0, 10)] = 0.6
 
     def start(self, header: Header) -> None:
-        self._header = header._replace(layout=Layout(("correlation", "lag")), unit="")
+        self._begin(header, "correlation", "lag")
 
-    def process(self, first: Window[JointValues], second: Window[JointValues]) -> Signals:
-        a, b, length = self._signals(first, second)
-        found, rate = np.empty((first.stop - first.start, 2)), self._header.rate
-        _best_lags(kernel_input(a), kernel_input(b), length, min(round(self.longest * rate), length // 2), found)
-        found[np.isnan(sliding_window_view(a + b, length)).any(axis=1)] = np.nan
-        return Signals(self._header, first.times, found / [1, rate])
+    def _compare(self, windows: np.ndarray) -> np.ndarray:
+        found, rate = np.empty((windows.shape[1], 2)), self._header.rate
+        _best_lags(kernel_input(windows), min(round(self.longest * rate), windows.shape[2] // 2), found)
+        found[np.isnan(windows).any(axis=(0, 2))] = np.nan
+        return found / [1, rate]
 
 
 @node

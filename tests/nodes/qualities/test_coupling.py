@@ -14,16 +14,20 @@ from support import DATA, carried, chain, command, motion, needs_data, read_moti
 TURN = 2 * np.pi * np.arange(200) / 200
 
 
+def locking(first, second):
+    return phase_locking_values(np.array([[first], [second]]))[0]
+
+
 def test_locking_is_one_at_any_fixed_phase_and_zero_between_other_tempos():
-    assert phase_locking_values(np.sin(4 * TURN), 3 + 2 * np.sin(4 * TURN + 1), 200) == pytest.approx(1)
-    assert phase_locking_values(np.sin(4 * TURN), np.sin(7 * TURN + 1), 200) == pytest.approx(0, abs=1e-9)
-    assert np.isnan(phase_locking_values(np.sin(4 * TURN), np.full(200, 0.1), 200))
+    assert locking(np.sin(4 * TURN), 3 + 2 * np.sin(4 * TURN + 1)) == pytest.approx(1)
+    assert locking(np.sin(4 * TURN), np.sin(7 * TURN + 1)) == pytest.approx(0, abs=1e-9)
+    assert np.isnan(locking(np.sin(4 * TURN), np.full(200, 0.1)))
 
 
 @given(st.integers(0, 999), st.integers(20, 90))
 def test_locking_agrees_with_pyeyesweb(seed, length):
     pair = np.random.default_rng(seed).normal(size=(length, 2)).cumsum(axis=0)
-    assert phase_locking_values(*pair.T, length) == pytest.approx(Synchronization().compute(pair).plv)
+    assert locking(*pair.T) == pytest.approx(Synchronization().compute(pair).plv)
 
 
 def test_dominance_goes_to_the_most_regular():
