@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from ...runtime.documents import read_text
+from ...runtime.documents import parse_json, read_text, structured
 from ...runtime.errors import KinepatchError
 
 DESIGN_FILE = "study.json"
@@ -65,13 +65,15 @@ def load_design(folder: Path) -> Design:
         raise KinepatchError(
             f"{folder} is not a study: it has no {DESIGN_FILE}. Make one with `kinepatch study build`."
         )
+    text = read_text(path, "study")
     try:
-        fields = msgspec.json.decode(read_text(path, "study"), type=dict)
-        if "secret" not in fields:  # The default would give another secret each time.
-            raise msgspec.ValidationError("The secret is missing")
-        return msgspec.convert(fields, Design)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise KinepatchError(f"{path} is not a study that this version of Kinepatch can read: {error}.") from None
+        document = parse_json(text)
+        design = structured(document, Design)
+        if "secret" not in document:  # The default would give another secret each time.
+            raise KinepatchError("its secret is missing.")
+    except KinepatchError as error:
+        raise KinepatchError(f"{path} is not a study that this version of Kinepatch can read: {error}") from None
+    return design
 
 
 def save_design(design: Design, folder: Path) -> None:

@@ -12,8 +12,13 @@ from .. import theme
 from .drawing import CENTRE, TEXT_SIZE, set_text_size, text_width, write
 
 
-def paint_body(painter: QPainter, frame: BodyFrame, named: int = -1, paper: str = theme.PAPER) -> None:
-    """Paint over a background of the colour `paper`. The origin gets its name, and so does the joint `named`."""
+def paint_body(
+    painter: QPainter, frame: BodyFrame, named: int = -1, paper: str = theme.PAPER, name_origin: bool = True
+) -> None:
+    """Paint over a background of the colour `paper`. The origin gets its name, and so does the joint `named`.
+
+    Without names no font is needed, and so no Qt application.
+    """
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _floor(painter, frame)
@@ -33,7 +38,8 @@ def paint_body(painter: QPainter, frame: BodyFrame, named: int = -1, paper: str 
         radius = max(radii[frame.origin], 1.7 * frame.thickness)
         _disc(painter, points[frame.origin], radius + 0.5 * frame.thickness, rim)
         _disc(painter, points[frame.origin], radius, QColor(scene.ORIGIN_RED))
-        _name(painter, frame, frame.origin, scene.ORIGIN_RED, paper)
+        if name_origin:
+            _name(painter, frame, frame.origin, scene.ORIGIN_RED, paper)
     if named != frame.origin and (named, named) in frame.strokes:
         _name(painter, frame, named, theme.INK, theme.ACCENT_WASH)
     painter.restore()

@@ -19,7 +19,7 @@ B = TypeVar("B", bound=Block)
 
 _UNCLUSTERED = "#9aa1ab"
 _TRAIL_SECONDS, _TRAIL_POINTS, _MOST_TRAILS = 0.6, 13, 8
-_FOLLOW_SECONDS = 0.8
+FOLLOW_SECONDS = 0.8
 _FLOOR_CELLS = 2.4
 """How many cells the floor reaches from the dancer."""
 
@@ -121,9 +121,10 @@ class BodyView:
         self._strokes = np.vstack([layout.link_array, np.column_stack([joints, joints])])
         self._tips = np.setdiff1d(layout.link_array[:, 1], layout.link_array[:, 0])[:_MOST_TRAILS].tolist()
         self._plain = scene.joint_colours(layout)
-        self.home, self._ground, self._size = Camera(20.0, 12.0), 0.0, 1.8
+        self.front, self._ground, self._size = 0.0, 0.0, 1.8
         if self.motion:
             self._measure(sample(self.motion.positions, 128))
+        self.home = Camera(self.front + 20.0, 12.0)
 
     def _measure(self, poses: np.ndarray) -> None:
         seen = np.isfinite(poses).all(axis=2)
@@ -133,7 +134,7 @@ class BodyView:
         low, high = np.nanmin(poses, axis=1), np.nanmax(poses, axis=1)
         self._ground = float(np.quantile(low[:, 1], 0.1))
         self._size = float(np.quantile((high - low).max(axis=1), 0.95)) or self._size
-        self.home = Camera(scene.facing(poses[0], self._layout) + 20.0, 12.0)
+        self.front = scene.facing(poses[0], self._layout)
 
     def frame(self, time: float, camera: Camera, width: float, height: float) -> BodyFrame | None:
         """The picture at a time, or None where there is no motion."""
@@ -179,7 +180,7 @@ class BodyView:
 
     def _target(self, motion: Motion, row: int) -> np.ndarray:
         """Where the camera looks: where the dancer is around this time, so that scrubbing gives the same picture."""
-        reach = max(1, round(_FOLLOW_SECONDS * motion.header.rate))
+        reach = max(1, round(FOLLOW_SECONDS * motion.header.rate))
         around, now = _middle(motion.positions[max(0, row - reach) : row + reach]), _middle(motion.positions[row])
         resting = np.array([0.0, self._ground + 0.48 * self._size, 0.0])
         target = resting if around is None else np.array([around[0], resting[1], around[2]])

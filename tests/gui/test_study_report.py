@@ -1,0 +1,78 @@
+"""`kinepatch study report`. Every answer here is simulated."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from kinepatch.gui.study.assignment import Trial
+from kinepatch.gui.study.design import Design, Stimulus, save_design
+from kinepatch.gui.study.report_answers import Answer, answers_csv, read_answers_csv
+from kinepatch.gui.study.statistics import chi_squared, percentages, sign_test
+from kinepatch.gui.study.store import Store
+from support import command
+
+ORDER = ("speed", "shapley", "random")
+TITLES = "participant,expertise,stimulus,order,choice,confidence\n"
+
+
+def test_the_totals_of_the_paper_give_its_chi_squared(tmp_path):
+    answers = []
+    for group, totals in {"professional": (7, 72, 1), "semi-professional": (6, 50, 4), "novice": (20, 54, 6)}.items():
+        for number, choice in enumerate(np.repeat(ORDER, totals).tolist()):
+            answers.append(Answer(f"simulated {group} {number // 10}", group, f"s{number}", ORDER, choice, 4))
+    (tmp_path / "simulated.csv").write_bytes(answers_csv(answers))
+    printed = command("study", "report", tmp_path / "simulated.csv", "-o", tmp_path).output
+    for text in (printed, (tmp_path / "simulated.report.html").read_text("utf-8")):
+        assert all(figure in text for figure in ("218.9", "116.3", "67.6", "45.7", "83.33", "80.00", "independent"))
+
+
+def test_the_deviation_is_that_of_the_paper():
+    means, deviations = percentages(np.array([[9, 1, 0]] * 6 + [[10, 0, 0], [8, 1, 1]]))
+    assert means.tolist() == [90, 8.75, 1.25] and deviations.round(2).tolist() == [5.35, 3.54, 3.54]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.integers(1, 9), min_size=3, max_size=3), min_size=1, max_size=30))
+def test_the_tests_agree_with_scipy(rows):
+    counts = np.array(rows)
+    ours, theirs = chi_squared(counts.sum(axis=0)), stats.chisquare(counts.sum(axis=0))
+    assert (ours.value, ours.p) == pytest.approx(tuple(theirs))
+    sign = sign_test(counts[:, 0], counts[:, 1])
+    assert sign.p == pytest.approx(stats.binomtest(sign.more, n).pvalue if (n := sign.more + sign.fewer) else 1)
+
+
+def test_a_study_is_exported_and_read_back_with_its_text_as_text(tmp_path):
+    (study := tmp_path / "study").mkdir()
+    name, order = '=HYPERLINK("x"), <b>', ("<i>", "speed")
+    save_design(Design(conditions=ORDER, stimuli=(Stimulus(name, dict.fromkeys(ORDER, "a.mp4")),)), study)
+    assert "no answers yet" in command("study", "report", study, "-o", tmp_path).output
+    store = Store(study, "design")
+    store.sign_up("ticket", "novice", lambda _: [Trial(name, order)])
+    store.answer("ticket", 1, 1, 5)
+    store.close()
+    printed = command("study", "report", study, "-o", tmp_path).output
+    exported, page = tmp_path / "study.answers.csv", (tmp_path / "study.report.html").read_text("utf-8")
+    assert exported.read_text().startswith(TITLES) and "\"'=HYPERLINK" in exported.read_text()
+    assert "&lt;i&gt;" in page and "<i>" not in page and "too few answers" in printed
+    assert [answer[1:] for answer in read_answers_csv(exported)] == [("novice", name, order, "<i>", 5)]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,novise,s,speed random,speed,3", "Did you mean 'novice'"),
+        ("a,professional,t,speed random,speed,3", "was 'novice' before"),
+        ("b,novice,s,speed random,shapley,3", "not in the order"),
+        ("b,novice,s,speed shapley,speed,3", "other conditions"),
+        ("b,novice,s,speed speed,speed,3", "different conditions"),
+        ("b,novice,s,speed random,speed,6", "from 1 to 5"),
+        ("b,novice,s,speed random,,3", "choice is empty"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, row, message):
+    (path := tmp_path / "answers.csv").write_text(f"{TITLES}a,Novice,s,random speed,Speed,3.0\n{row}\n")
+    done = command("study", "report", path, "-o", tmp_path / "out")
+    assert done.exit_code == 1 and "answer 2 " in done.output and message in done.output
+    assert not (tmp_path / "out").exists()
