@@ -100,7 +100,8 @@ def test_what_is_stored_is_what_was_seen_and_nothing_tells_the_condition(tmp_pat
             expected.append(dict(zip(ANSWER_COLUMNS, row, strict=True)))
             assert read_answers(folder) == expected
         assert "Thank you" in client.get("/").text
-        assert send(client, "/answer", trial=trials + 1, position=1, confidence=1).status_code == 403
+        extra = hidden_fields(page.text) | {"trial": trials + 1, "position": 1, "confidence": 1}
+        assert client.post("/answer", data=extra).status_code == 409
     assert not re.search("|".join([*conditions, r"take\d", load_design(folder).secret]), told)
 
 
@@ -131,7 +132,7 @@ def test_a_field_takes_only_its_own_choices(app, folder, bad):
 
 
 def test_markup_in_texts_and_stimulus_names_stays_text(tmp_path):
-    folder = make_study(tmp_path, [MARKUP])
+    folder = make_study(tmp_path / "study", [MARKUP])
     write_default_texts(folder)
     path, marked = folder / "texts.toml", r"""\1<b>'{{ 7*7 }}"""
     path.write_text(re.sub(r'(?m)^((?!lang|direction)[\w-]+ = \[?"+)', marked, path.read_text("utf-8")), "utf-8")
@@ -141,7 +142,9 @@ def test_markup_in_texts_and_stimulus_names_stays_text(tmp_path):
         send(client, "/answer", position=1, confidence=1)
         for page in [*pages, client.get("/")]:
             assert "<b>" not in page.text and "&lt;b&gt;&#39;{{ 7*7 }}" in page.text
-    assert read_answers(folder)[0]["stimulus"] == MARKUP
+    assert command("study", "report", folder, "-o", tmp_path / "results").exit_code == 0
+    (table,), (report,) = (list((tmp_path / "results").rglob(name)) for name in ("*answers.csv", "*.html"))
+    assert f",'{MARKUP}," in table.read_text("utf-8") and "<script>alert" not in report.read_text("utf-8")
 
 
 def test_a_form_needs_its_own_browsers_token(app, folder):
