@@ -14,12 +14,14 @@ from ...runtime.patch import Port
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
+from ..model.labels import body_port, reads_labels
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel, video_beside
 from ..widgets import ask, label
 from .inspector import Inspector
+from .labels_panel import LabelsPanel
 from .live_session import LiveSession
 from .monitor import Monitor
 from .transport import Transport
@@ -46,6 +48,7 @@ class Workspace(QMainWindow):
         self.canvas, self.inspector = Canvas(document), Inspector(document)
         self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
         self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
+        self.labels = LabelsPanel(self.playhead)
         self._allowed_hosts: set[str] = set()
         self.setCentralWidget(self.canvas)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
@@ -56,6 +59,7 @@ class Workspace(QMainWindow):
             self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea),
             self._panel("Video", self.video, _AREA.TopDockWidgetArea),
             self._panel("Monitor", self.monitor, _AREA.RightDockWidgetArea),
+            self._panel("Labels", self.labels, _AREA.TopDockWidgetArea),
         ]
         for panel in self.panels[2:]:
             panel.hide()
@@ -85,12 +89,16 @@ class Workspace(QMainWindow):
         self.session.updated.connect(self._show_live)
         self.session.announced.connect(self.message)
         self.monitor.accepted.connect(self._set_source_parameters)
+        self.panels[4].toggleViewAction().toggled.connect(self._on_labels_panel, Qt.ConnectionType.QueuedConnection)
+        self.labels.blind.toggled.connect(self._on_labels_panel)
+        self.labels.saved.connect(lambda: self.refresh(afresh=True) if reads_labels(self.document.plan) else None)
         for signal in (self.canvas.message, self.views.message, self.inspector.message, self.worker.failed):
             signal.connect(self.message)
 
     def present(self) -> None:
         """Show a newly opened patch: in its saved layout, whole, and playing from the start."""
         self.views.look_at(None)
+        self.panels[4].hide()
         saved = self.document.patch.editor.get("docks")
         if not (isinstance(saved, str) and self.restoreState(QByteArray.fromBase64(saved.encode()))):
             docks, height = list[QDockWidget](self.views.kept), int(0.48 * self.height())
@@ -117,6 +125,7 @@ class Workspace(QMainWindow):
             self._preview = Preview()
         plan, preview, time = self.document.plan, self._preview, self.playhead.time
         ports = {port for dock in self.views.docks for port in dock.ports} | set(self._unmapped().values())
+        ports |= set(filter(None, [self._labelled_port()]))
         take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
         if plan.is_live != self.playhead.live:
             self.playhead.live = plan.is_live
@@ -179,6 +188,8 @@ class Workspace(QMainWindow):
         self.transport.offer(self.transport.performer, snapshot.performers, snapshot.performer)
         self.views.show_blocks(snapshot.blocks, snapshot.errors)
         self.playhead.set_range(*snapshot.span)
+        port = self._labelled_port()
+        self.labels.show_take(snapshot.blocks.get(port) if port else None)
         if (snapshot.micros_per_frame, snapshot.errors) != (timings, known) or not self.playhead.live:
             self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
         if snapshot.errors != known or not self.playhead.live:
@@ -192,6 +203,19 @@ class Workspace(QMainWindow):
         self._show_video()
         self._follow_playhead(self.playhead.time)
         self.shown.emit()
+
+    def _labelled_port(self) -> Port | None:
+        return None if self.panels[4].isHidden() else body_port(self.document.plan)
+
+    def _on_labels_panel(self) -> None:
+        """The patch's views show the computed origin, which would bias whoever labels."""
+        labelling = not self.panels[4].isHidden()
+        for dock in self.views.docks:
+            dock.setVisible(not (labelling and self.labels.blind.isChecked()))
+        if labelling:
+            self.resizeDocks([self.panels[4]], [int(0.6 * self.height())], Qt.Orientation.Vertical)
+            self.labels.setFocus()
+            self.refresh()
 
     def _unmapped(self) -> dict[str, Port]:
         """The nodes that did not recognise their markers, each with the output that those come from."""

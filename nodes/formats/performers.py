@@ -1,5 +1,7 @@
 """The synthetic performers that a source plays when it has no file."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..body.skeleton import JOINTS
@@ -9,11 +11,41 @@ _WALKERS = [(person, take) for person in range(8) for take in range(4)]
 _WALKS = {"walkers": _WALKERS, "stranger": [(8, 0), *_WALKERS]}
 
 
+class _Variation(NamedTuple):
+    tempo: float = 1.0
+    noise: float = 0.0003
+    mirrored: bool = False
+
+
+_TAKES = {
+    "synthetic-plain": _Variation(),
+    "synthetic-mirrored": _Variation(mirrored=True),
+    "synthetic-slower": _Variation(0.75),
+    "synthetic-faster-mirrored": _Variation(1.25, mirrored=True),
+    "synthetic-noisier": _Variation(noise=0.002),
+    "synthetic-slower-noisier-mirrored": _Variation(0.85, 0.001, True),
+}
+
+
+def _other_side(joint: str) -> str:
+    return joint.replace("left_", "right_") if joint.startswith("left_") else joint.replace("right_", "left_")
+
+
+def known_pivots(name: str) -> list[tuple[str, float, float]]:
+    """The joint, start and end of each pivot that a synthetic recording was made with, if it has any."""
+    if name not in (*_TAKES, *cast("dancer"), *cast("markers")):
+        return []
+    from ..body.synthetic import PIVOTS
+
+    tempo, _, mirrored = _TAKES.get(name, _Variation())
+    return [(_other_side(joint) if mirrored else joint, start / tempo, end / tempo) for joint, start, end in PIVOTS]
+
+
 def cast(kind: str) -> list[str]:
     """The names of the recordings of this kind."""
     if kind in _WALKS:
         return [f"synthetic-{person + 1}/walk-{take + 1}" for person, take in _WALKS[kind]]
-    return [f"synthetic-{kind}"]
+    return list(_TAKES) if kind == "takes" else [f"synthetic-{kind}"]
 
 
 def perform(kind: str, name: str, rate: float) -> RawTake:
@@ -22,6 +54,13 @@ def perform(kind: str, name: str, rate: float) -> RawTake:
         from ..body.walkers import walk
 
         positions = walk(*_WALKS[kind][cast(kind).index(name)], rate=rate)
+    elif kind == "takes":
+        from ..body.synthetic import dance
+
+        tempo, noise, mirrored = _TAKES[name]
+        positions = dance(rate / tempo, noise=noise, seed=list(_TAKES).index(name))
+        if mirrored:
+            positions = positions[:, [JOINTS.index(_other_side(joint)) for joint in JOINTS]] * (-1, 1, 1)
     elif kind == "echo":
         from ..body.echo import echo_dance
 

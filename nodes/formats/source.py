@@ -1,6 +1,7 @@
 """The source node: recordings from files, or a synthetic performer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -38,8 +39,11 @@ class FileSource(Source):
     ] = "auto"
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
     synthetic: Annotated[
-        Literal["dancer", "markers", "echo", "duet", "walkers", "stranger"],
-        Param("Who performs without a path. In 'echo' one arm follows the other. 'stranger' adds one to the walkers."),
+        Literal["dancer", "markers", "takes", "echo", "duet", "walkers", "stranger"],
+        Param(
+            "Who performs without a path. 'takes' varies the dancer's phrase. In 'echo' one arm follows the other. "
+            "'stranger' adds one to the walkers."
+        ),
     ] = "dancer"
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
@@ -48,7 +52,7 @@ class FileSource(Source):
         return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
-        return self.open(recording).blocks(frames)
+        return _noting_start(recording, self.open(recording).blocks(frames))
 
     def open(self, recording: Recording) -> OpenTake:
         if recording.path:
@@ -56,3 +60,12 @@ class FileSource(Source):
         else:
             raw = perform(self.synthetic, recording.name, self.rate or 100.0)
         return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose, self.mirror))
+
+
+def _noting_start(recording: Recording, blocks: Iterator[Motion]) -> Iterator[Motion]:
+    """Record where a take's times start, if not at 0: a node behind a trim cannot see it."""
+    for block in islice(blocks, 1):
+        if block.times[0]:
+            recording.facts["first_time"] = float(block.times[0])
+        yield block
+    yield from blocks

@@ -5,9 +5,12 @@ import numpy as np
 from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.node import Writer
+from ..evidence.labels import Label
+from ..evidence.labels_elan import eaf_bytes
+from ..evidence.labels_file import first_time
 from ..origin.ports import Origins
 from ..ports import JointValues
-from .scene import regions
+from .scene import printable, regions
 from .table_file import Suffix, TableFile, named, seconds, significant
 
 
@@ -54,14 +57,18 @@ class OriginCsv(Writer):
 class OriginSegments(Writer):
     """Write a row for each stretch with one origin: the joint, and the start and end in seconds.
 
-    A segment ends where the frame after its last begins.
+    A segment ends where the frame after its last begins. With a suffix that ends in `.eaf`, it writes a file that ELAN
+    opens, whose times count from the take's first frame.
     """
 
     suffix: Suffix = ".segments.csv"
 
     def start(self, header: Header) -> None:
         self._header = header
-        self._table = TableFile(self.results.create(header, self.suffix), ["joint", "start", "end"])
+        self._file = self.results.create(header, self.suffix)
+        for_elan = self.suffix.lower().endswith(".eaf")
+        self._table = None if for_elan else TableFile(self._file, ["joint", "start", "end"])
+        self._segments: list[Label] = []
         self._joint, self._since, self._latest = -1, 0.0, 0.0
 
     def process(self, origins: Origins) -> None:
@@ -72,10 +79,15 @@ class OriginSegments(Writer):
 
     def flush(self) -> None:
         self._close(self._latest + 1 / self._header.rate)
-        self._table.flush()
+        if self._table:
+            self._table.flush()
+        else:
+            self._file.write(eaf_bytes(self._segments, first_time(self._header), "computed origin"))
 
     def _close(self, end: float) -> None:
-        if self._joint >= 0:
+        if self._joint >= 0 and not self._table:
+            self._segments.append(Label(self._since, end, (printable(self._header.layout.names[self._joint]),)))
+        elif self._joint >= 0 and self._table:
             self._table.add(
                 named(np.array([self._joint]), self._header.layout.names), seconds(np.array([[self._since, end]]))
             )

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from kinepatch.runtime import edits
 from kinepatch.nodes.body.duet import duet
 from kinepatch.nodes.body.skeleton import JOINTS
-from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.body.synthetic import PIVOTS, dance
 from kinepatch.nodes.body.walkers import walk
+from kinepatch.runtime import edits
 from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.executor import Executor
@@ -49,7 +49,13 @@ def inputs_for(plan, folder):
         return [write_motion_table(folder / "duet.csv", motion(duet(50)[:400], 50, both))]
     positions = dance(50)[:400]
     positions[60:63, 8] = positions[100:130, 14] = positions[395:, 3] = np.nan
-    return [write_motion_table(folder / "take.csv", motion(positions, 50))]
+    takes = [write_motion_table(folder / "take.csv", motion(positions, 50))]
+    if kind == "takes":
+        takes.append(write_motion_table(folder / "again.csv", motion(dance(50, seed=1)[:300], 50)))
+    for take in takes:
+        rows = "".join(f"{start},{end},{joint}\n" for joint, start, end in PIVOTS[:6])
+        take.with_suffix(".labels.csv").write_text(f"start,end,joint\n{rows}7.2,7.6,left_hip+left_knee\n")
+    return takes
 
 
 def everything(plan, inputs, folder, size, monkeypatch):

@@ -1,0 +1,154 @@
+"""ELAN: reading its tab-delimited export, and writing its own format. Its times count from 0, whatever a take's do."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ...runtime.blocks import Layout
+from ...runtime.errors import KinepatchError, suggestion
+from .labels import Label, parse_joints, parse_time
+
+# The words before the dash are in the language of ELAN's menus.
+TIME_TITLE = re.compile(r" - (hh:mm:ss\.ms|ss\.msec|msec)\b")
+_FORMATS = {"hh:mm:ss.ms": r"\d+:\d\d:\d\d[.,]\d+", "msec": r"\d+", "ss.msec": r"\d+(?:[.,]\d+)?"}
+_ANY_TIME = re.compile(r"\d[\d:;.,]*")
+_MOST_COLUMNS = 1000
+
+
+class WhichTierError(KinepatchError):
+    """Several tiers could be meant."""
+
+    def __init__(self, tiers: Sequence[str]) -> None:
+        super().__init__(f"it has several tiers. Set 'tier' to one of: {', '.join(tiers)}.")
+        self.tiers = tuple(tiers)
+
+
+class _Annotation(NamedTuple):
+    start: float
+    end: float
+    text: str
+
+
+def parse_export(text: str, layout: Layout, zero: float, tier: str = "") -> list[Label]:
+    """One tier's labels, where ELAN's time 0 is `zero` in the take. Without a tier, it is the one that names joints."""
+    tiers = _tiers(text)
+    if tier:
+        chosen = [name for name in tiers if name == tier] or [name for name in tiers if name.lower() == tier.lower()]
+        if not chosen:
+            raise KinepatchError(f"it has no tier '{tier}'.{suggestion(tier, tiers)}")
+    else:
+        chosen = [name for name in tiers if any(_names_joint(a.text, layout) for a in tiers[name][:20])] or list(tiers)
+    if len(chosen) > 1:
+        raise WhichTierError(chosen)
+    labels = []
+    for start, end, name in tiers[chosen[0]] if chosen else ():
+        try:
+            labels.append(Label(zero + start, zero + end, parse_joints(name, layout)))
+        except KinepatchError as error:
+            raise KinepatchError(f"at {start:g} s, {error}") from None
+    return labels
+
+
+def _names_joint(text: str, layout: Layout) -> bool:
+    try:
+        return bool(parse_joints(text, layout))
+    except KinepatchError:
+        return False
+
+
+def _rows(text: str) -> list[list[str]]:
+    """The table, without the lines that name the media files."""
+    file = io.StringIO(text, newline=None)
+    # ELAN quotes cells only when it writes commas.
+    lines = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if "\t" in text else csv.reader(file)
+    rows = [[cell.strip().strip('"') for cell in line] for line in lines]
+    rows = [row for row in rows if any(row[1:]) and not row[0].startswith("#")]
+    width = max(map(len, rows), default=0)
+    if width > _MOST_COLUMNS:
+        raise KinepatchError(f"it has more than {_MOST_COLUMNS} columns.")
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _tiers(text: str) -> dict[str, list[_Annotation]]:
+    """Rows are `tier, participant, times…, annotation`, or `times…` and a titled column for each tier."""
+    rows = _rows(text)
+    titles = rows.pop(0) if rows and any(map(TIME_TITLE.search, rows[0])) else []
+    if text.strip() and not (rows or titles):
+        raise KinepatchError("it holds no table. In ELAN, choose File > Export As > Tab-delimited Text.")
+    if not rows:
+        return {}
+    columns = list(zip(*rows, strict=True))
+    times, unit = _time_columns(columns, titles)
+    # Frame codes and further formats follow the times that are read.
+    after = next((c for c in range(times[-1], len(columns)) if not all(map(_ANY_TIME.fullmatch, columns[c]))), None)
+    if after is None:
+        raise KinepatchError("it has times but no annotations.")
+    lasts = bool(titles) and titles[times[1]].startswith("Duration")
+    tiers: dict[str, list[_Annotation]] = {}
+    for row in rows:
+        start, end = (unit * parse_time(row[column]) for column in times[:2])
+        if _ANY_TIME.fullmatch(row[0]):
+            cells = [(titles[c] if titles else f"column {c + 1}", row[c]) for c in range(after, len(row))]
+        else:
+            cells = [(row[0], row[after])]
+        for name, cell in cells:
+            if cell:
+                tiers.setdefault(name, []).append(_Annotation(start, end + start * lasts, cell))
+    return tiers
+
+
+def _time_columns(columns: Sequence[Sequence[str]], titles: Sequence[str]) -> tuple[list[int], float]:
+    """The begin, end and duration in one of the formats that were exported, and the seconds in its unit."""
+    found: dict[str, list[int]] = {name: [] for name in _FORMATS}
+    for place, cells in enumerate(columns):
+        if titles:
+            name = stated[1] if (stated := TIME_TITLE.search(titles[place])) else ""
+        else:
+            name = next((key for key, form in _FORMATS.items() if all(re.fullmatch(form, c) for c in cells)), "")
+        if name:
+            found[name].append(place)
+    for name in ("hh:mm:ss.ms", "ss.msec", "msec"):
+        places = found[name]
+        if not titles and len(places) > 2:
+            begin, end, duration = (parse_time(columns[place][-1]) for place in places[:3])
+            if abs(end - begin - duration) > 0.002:  # The first is a participant's number.
+                places = places[1:]
+        if len(places) > 1:
+            return places, 0.001 if name == "msec" else 1.0
+    raise KinepatchError("it has no begin and end times. In ELAN, export both, as hh:mm:ss.ms, ss.msec or msec.")
+
+
+def eaf_bytes(labels: Sequence[Label], zero: float, tier: str) -> bytes:
+    """An ELAN document (EAF 3.0) with one tier, where the take's time `zero` becomes 0."""
+    document = Element(
+        "ANNOTATION_DOCUMENT",
+        {
+            "AUTHOR": "Kinepatch",
+            "DATE": "1970-01-01T00:00:00Z",  # It is required, and a true one would make each run's file differ.
+            "FORMAT": "3.0",
+            "VERSION": "3.0",
+            "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+            "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
+        },
+    )
+    header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(labels))
+    slots = SubElement(document, "TIME_ORDER")
+    annotations = SubElement(document, "TIER", LINGUISTIC_TYPE_REF="default-lt", TIER_ID=tier)
+    for number, label in enumerate(labels, 1):
+        begin, end = (round(1000 * (time - zero)) for time in (label.start, label.end))
+        if end > begin:
+            first, second = f"ts{2 * number - 1}", f"ts{2 * number}"
+            SubElement(slots, "TIME_SLOT", TIME_SLOT_ID=first, TIME_VALUE=str(begin))
+            SubElement(slots, "TIME_SLOT", TIME_SLOT_ID=second, TIME_VALUE=str(end))
+            references = {"ANNOTATION_ID": f"a{number}", "TIME_SLOT_REF1": first, "TIME_SLOT_REF2": second}
+            aligned = SubElement(SubElement(annotations, "ANNOTATION"), "ALIGNABLE_ANNOTATION", references)
+            SubElement(aligned, "ANNOTATION_VALUE").text = label.name
+    SubElement(
+        document, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID="default-lt", TIME_ALIGNABLE="true"
+    )
+    indent(document)
+    return bytes(tostring(document, "UTF-8", xml_declaration=True)) + b"\n"

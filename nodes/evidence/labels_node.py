@@ -1,0 +1,122 @@
+"""Bringing labels into a patch, and setting them beside an origin."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.blocks import Header
+from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
+from ...runtime.node import Node, Whole
+from ...runtime.parameters import Param
+from ..formats.performers import known_pivots
+from ..origin.ports import Origins
+from ..ports import JointValues, Motion
+from .labels import Label, parse_joints
+from .labels_file import ELAN_SUFFIX, SUFFIX, first_time, is_from_elan, labels_path, read_labels
+from .ports import Labels, Stretches
+
+_ROUNDING = 1e-6
+
+
+@node
+class ReadLabels(Node):
+    """Read which joint or bone leads each labelled stretch of the recording.
+
+    It looks beside the recording for `<take>.labels.csv`, which the editor's Labels panel writes, and then for ELAN's
+    tab-delimited export as `<take>.labels.txt`. The CSV is in the take's own times. ELAN's count from the take's first
+    frame. The synthetic dancer brings its synthetic pivots, which are nobody's judgement.
+    """
+
+    file: Annotated[Path | None, Param("A label file, or a folder of them.", empty="beside the recording")] = None
+    tier: Annotated[str | None, Param("ELAN's tier.", empty="the one that names joints")] = None
+    elan_start: Annotated[float, Param("ELAN's time at the take's first frame, if the video starts earlier.", "s")] = (
+        0.0
+    )
+
+    def start(self, header: Header) -> None:
+        self._header, self._file = header._replace(unit=""), ""
+        self._labels = labels = self._find(header)
+        self._starts = np.array([label.start for label in labels]) - _ROUNDING
+        # The last row serves the frames without a label.
+        self._ends = np.array([*(label.end for label in labels), -np.inf]) - _ROUNDING
+        self._marks = np.array([np.isin(header.layout.names, joints) for joints in (*(x.joints for x in labels), [""])])
+        self._met = np.zeros(len(labels) + 1, bool)
+
+    def _find(self, header: Header) -> tuple[Label, ...]:
+        recording = header.recording
+        if not self.file and not recording.path and (pivots := known_pivots(recording.name)):
+            recording.note("Its labels are the synthetic dancer's pivots, and no person's.")
+            return tuple(Label(start, end, parse_joints(joint, header.layout)) for joint, start, end in pivots)
+        if self.file and not self.file.is_dir():
+            found = [self.file]
+        else:
+            places = [labels_path(header, suffix, self.file) for suffix in (SUFFIX, ELAN_SUFFIX)]
+            sought = places if self.file or recording.path else []
+            found = [path for path in sought if path.exists()]
+            if absent := [path.absolute().as_posix() for path in sought if path not in found]:
+                recording.facts["absent"] = sorted({*recording.facts.get("absent", ()), *absent})
+            if not found:
+                recording.note(f"It has no labels: there is no {places[0].name}.")
+                return ()
+        path, zero = found[0], first_time(header) - self.elan_start
+        labels, self._file = read_labels(path, header.layout, zero, self.tier or ""), str(path)
+        if path not in recording.files:
+            recording.files.append(path)
+        if len(found) > 1:
+            recording.note(f"Its labels are from {path.name}, so {found[1].name} is not read.")
+        if zero and is_from_elan(path):
+            recording.note(f"ELAN's time 0 is taken as {zero:.10g} s in this take.")
+        return labels
+
+    def process(self, motion: Motion) -> Labels:
+        stretch = self._starts.searchsorted(motion.times, side="right") - 1
+        stretch[motion.times >= self._ends[stretch]] = -1
+        self._met[stretch] = True
+        return Labels(self._header, motion.times, self._marks[stretch].astype(float), stretch, self._file)
+
+    def flush(self) -> None:
+        if missed := [label for label, met in zip(self._labels, self._met, strict=False) if not met]:
+            self._header.recording.note(
+                f"{len(missed)} of its {len(self._labels)} labels cover no frame and are left out, such as {missed[0]}."
+            )
+
+
+@node
+def labelled_stretches(
+    origins: Whole[Origins], labels: Whole[Labels], speeds: Whole[JointValues], values: Whole[JointValues] | None = None
+) -> Stretches:
+    """Sum up each labelled stretch: how often each joint is the origin, and how often it is the fastest.
+
+    The output can also train the classifier. It learns from each joint's share of `values` over the stretch, or of the
+    values that the origin was chosen by if none are wired.
+    """
+    values = values or origins
+    for name, block in (("labels", labels), ("speeds", speeds), ("values", values)):
+        if block.names != origins.names or block.values.ndim != 2:
+            raise KinepatchError(f"its {name} must be one number for each joint of its origins. Use one skeleton.")
+    rows = np.flatnonzero(labels.stretch >= 0)
+    _, firsts, item, frames = np.unique(labels.stretch[rows], True, True, True)
+    joints, speed = np.arange(len(origins.names)), np.nan_to_num(speeds.values[rows])
+
+    def mean(array: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(frames), len(joints)))
+        np.add.at(sums, item, array)
+        return np.asarray(sums / frames[:, None])
+
+    fastest = np.where(speed.max(axis=1) > 0, speed.argmax(axis=1), -1)
+    amounts, labelled = mean(np.abs(np.nan_to_num(values.values[rows]))), labels.values[rows[firsts]]
+    ends = origins.times[rows[firsts + frames - 1]] + 1 / origins.header.rate
+    spans = np.column_stack([origins.times[rows[firsts]], ends])
+    return Stretches(
+        origins.header._replace(unit=""),
+        spans.mean(axis=1),
+        spans,
+        np.array(["+".join(origins.names[joint] for joint in np.flatnonzero(row)) for row in labelled], dtype=object),
+        amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300),
+        labelled,
+        mean(origins.origin[rows, None] == joints),
+        mean(fastest[:, None] == joints),
+        labels.file,
+    )
