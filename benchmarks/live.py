@@ -1,6 +1,6 @@
 """The patch `installation`: its delay beside a bare UDP echo, its load, and how well it follows the dancer.
 
-python benchmarks/live.py [follow] [cpu] [delay] [crowd]
+python benchmarks/live.py [follow] [jitter] [cpu] [delay] [crowd]
 """
 
 import subprocess
@@ -14,6 +14,7 @@ from live_rig import ANSWER, HOST, Installation, pose_packet, udp_socket
 from harness import DATA, carried, read_motion
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import PIVOTS, dance, still, swing
+from kinepatch.nodes.live.dancers import Dancers
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Header, Recording
 from kinepatch.runtime.controls import PRESET, Command, settings_for
@@ -86,6 +87,45 @@ def follow():
             print(f"  Kinect, arms only: {changes(origin)} changes in {take.times[-1]:.0f} s, {legs:.1%} in the legs")
 
 
+def received(take, stamped, gaussian, seed):
+    """A take after 5 ms of jitter and 2% of loss, and for each of its frames the row that was sent."""
+    random, rate = np.random.default_rng(seed), take.header.rate
+    sent = np.flatnonzero(random.random(len(take)) > 0.02)
+    late = random.normal(0, 0.005, len(sent)) if gaussian else random.uniform(-0.005, 0.005, len(sent))
+    dancers, blocks, rows = Dancers(Recording("live"), BODY20, 64, rate), [], []
+    for arrival, row in sorted(zip(sent / rate + late, sent, strict=True)):
+        dancers.add("", take.positions[row].flatten(), arrival, row / rate if stamped else None)
+        for block in dancers.blocks():
+            blocks.append(block)
+            rows += range(row + 1 - len(block), row + 1)
+    return Motion.join(blocks), rows
+
+
+def agreement(origin, expected):
+    return np.mean((origin == expected)[expected >= 0])
+
+
+def jitter(seeds=range(10, 15)):
+    """Shares of the moving frames that keep their origin: the mean over the seeds, and the least."""
+    files = [*sorted(DATA.glob("qualities/*.tsv")), *sorted(DATA.glob("cmu-dance/[04][59]_*.[bc][v3][hd]"))]
+    titles = "stamps, ±5 ms", "stamps, σ 5 ms", "rate, ±5 ms", "rate, σ 5 ms", "0.1 mm noise", "offline", "0.25 s ago"
+    print(f"{'goal: 0.90 under jitter':24}", *(f"{title:>14}" for title in titles))
+    for file in files:
+        body = carried("installation", "reducer.motion", read_motion(file))
+        rate, lag = body.header.rate, round(0.25 * body.header.rate)
+        take = as_motion(body.positions, rate)
+        clean, cells = origins(take, "balanced"), []
+        for stamped, gaussian in (True, False), (True, True), (False, False), (False, True):
+            trials = (received(take, stamped, gaussian, seed) for seed in seeds)
+            shares = [agreement(origins(block, "balanced"), clean[rows]) for block, rows in trials]
+            cells.append(f"{np.mean(shares):.2f} ({min(shares):.2f})")
+        noisy = as_motion(np.random.default_rng(0).normal(take.positions, 1e-4), rate)
+        offline = carried("origin", "filter.origins", take).origin
+        pairs = (origins(noisy, "balanced"), clean), (clean, offline), (clean[lag:], offline[:-lag])
+        cells += [f"{agreement(*pair):.2f}" for pair in pairs]
+        print(f"{file.name:24}", *(f"{cell:>14}" for cell in cells))
+
+
 def cpu():
     take, port = as_motion(dance(240), 240), Port("osc_in", "motion")
     frames = [take[row : row + 1] for row in range(len(take))]
@@ -148,6 +188,6 @@ def crowd(dancers=8, rate=120, seconds=8):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (follow, cpu, delay, crowd)}
+    parts = {part.__name__: part for part in (follow, jitter, cpu, delay, crowd)}
     for name in sys.argv[1:] or parts:
         parts[name]()

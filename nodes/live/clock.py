@@ -1,6 +1,10 @@
 """Steady times for one dancer's frames, which arrive with jitter, late, twice or never."""
 
+import math
+
 import numpy as np
+
+from ..compiled import kernel
 
 SILENCE = 0.5
 """Seconds without a frame after which a dancer counts as lost."""
@@ -15,6 +19,9 @@ _FASTEST_STAMPS = 2000.0
 _LONGEST_HOLE = 10.0
 """Seconds by which a timestamp may outrun its arrival before the sender's clock counts as reset."""
 _MOST_STALE = 4
+_LEARNING = 0.35
+"""The latest frame's share in the usual stride. One frame alone is too noisy in slow movement."""
+_MOTIONLESS = 1e-7
 _LEAP = 0.3
 """Metres that all points cannot move between two frames, on average, unless the tracker has swapped people."""
 
@@ -135,15 +142,13 @@ class FrameClock:
             self.rate = self._estimate.rate
 
     def _grid_step(self, pose: np.ndarray, waited: float) -> float | None:
-        moved = pose - self._pose
-        distance = float(moved @ moved)
-        if distance != distance:
-            moved[np.isnan(moved)] = 0.0
-            distance = float(moved @ moved)
-        stride = float(self._stride @ self._stride)
+        if len(self._stride) != len(pose):
+            self._stride = np.zeros(len(pose))
+        distance, stride, along = _compare(pose, self._pose, self._stride)
         if self._estimate and stride and distance > max(_LEAP**2 * len(pose) / 3, 25 * stride) and waited < 0.1:
             return self._break(waited)
-        strides = self._strides(moved, distance, stride)
+        # How many frames' worth of its last movement the body has moved, or None if it moved some other way.
+        strides = round(along / stride) if stride and along * along >= 0.5 * distance * stride else None
         periods = waited * self.rate
         in_real_time = self._pace > 0.7
         repeated = not distance and periods < 0.1 and self._late < 0.5
@@ -154,19 +159,33 @@ class FrameClock:
         if not in_real_time:
             holes = 0
         elif strides is not None and strides > 0:
-            holes = max(0, min(strides - 1, int(late + 0.5)))
-            self.lost = holes if periods > 0.5 * holes + 0.6 else 0
+            # On a network with jitter, a frame may also be early and have overtaken the missing one.
+            self.lost = holes = max(0, min(strides - 1, int(late + 0.5 + self._usually_late)))
         else:
-            holes = max(0, int(late - 2 * self._usually_late + 0.4))
+            holes = max(0, int(late - 3 * self._usually_late + 0.4))
         self._holes = self.lost
         self._late = max(0.0, late - holes)
         self._usually_late += 0.05 * (min(self._late, 2.0) - self._usually_late)
-        self._stride = moved / (1 + holes) if holes else moved
+        _learn_stride(pose, self._pose, 1 + holes, _LEARNING if stride else 1.0, self._stride)
         return (1 + holes) / self.rate
 
-    def _strides(self, moved: np.ndarray, distance: float, stride: float) -> int | None:
-        """How many frames' worth of its last movement the body has moved, or None if it moved some other way."""
-        if not stride:
-            return None
-        along = float(moved @ self._stride)
-        return round(along / stride) if along * along >= 0.5 * distance * stride else None
+
+@kernel()
+def _compare(pose: np.ndarray, last: np.ndarray, stride: np.ndarray) -> tuple[float, float, float]:
+    """The squared lengths of the movement since the last pose and of the usual stride, and their product."""
+    distance = usual = along = 0.0
+    for at in range(min(len(pose), len(last))):
+        usual += stride[at] ** 2
+        moved = pose[at] - last[at]
+        if not math.isnan(moved):
+            distance, along = distance + moved**2, along + moved * stride[at]
+    return distance, usual, along
+
+
+@kernel()
+def _learn_stride(pose: np.ndarray, last: np.ndarray, frames: int, share: float, stride: np.ndarray) -> None:
+    for at in range(min(len(pose), len(last))):
+        moved = (pose[at] - last[at]) / frames
+        stride[at] += share * ((0.0 if math.isnan(moved) else moved) - stride[at])
+        if abs(stride[at]) < _MOTIONLESS:
+            stride[at] = 0.0

@@ -12,6 +12,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.node import Source
 from ...runtime.parameters import Param
 from ..body.skeleton import BODY20
+from ..compiled import kernel
 from ..formats.source import FileSource
 from ..ports import Motion
 from .clock import FIRST_GUESS, SILENCE, FrameClock
@@ -23,6 +24,7 @@ _LONGEST_BRIDGE = 3
 """Lost frames in a row that are filled in. Nodes count their windows in frames, so holes would sway them."""
 _FURTHEST = 1e4
 """Metres beyond which a coordinate counts as missing."""
+_AS_GIVEN = np.ones(3)
 
 
 class TrackerSource(Source):
@@ -48,6 +50,31 @@ def rehearsal_blocks() -> Iterator[Motion]:
     yield take[60:]
 
 
+@kernel()
+def _mark_lost(pose: np.ndarray, metres: np.ndarray) -> bool:
+    """Scale a pose's three axes and make its lost points NaN, in place. Returns whether any point is left."""
+    zeros, present = 0, False
+    for at in range(0, len(pose) - 2, 3):
+        zeros += pose[at] == pose[at + 1] == pose[at + 2] == 0
+    for at in range(0, len(pose) - 2, 3):
+        # Trackers put lost joints at zero, but one joint there may be the root.
+        lost = zeros > 1 and pose[at] == pose[at + 1] == pose[at + 2] == 0
+        for axis in range(3):
+            pose[at + axis] *= metres[axis]
+            lost = lost or not abs(pose[at + axis]) < _FURTHEST
+        if lost:
+            pose[at : at + 3] = np.nan
+        present = present or not lost
+    return present
+
+
+def _warm_kernels() -> None:
+    clock = FrameClock()
+    for arrival in 0.0, 0.01:
+        _mark_lost(pose := np.ones(3), _AS_GIVEN)
+        clock.place(pose, arrival)
+
+
 class _Slot:
     def __init__(self, header: Header, clock: FrameClock, frames: int) -> None:
         self.header, self.clock = header, clock
@@ -67,6 +94,7 @@ class Dancers:
     def __init__(
         self, recording: Recording, layout: Layout, frames: int, rate: float | None, most: int = 1, lock: bool = False
     ) -> None:
+        _warm_kernels()
         self.dropped = 0
         self.bridge = True
         self.waiting = 0
@@ -82,16 +110,16 @@ class Dancers:
         self._arrival = 0.0
         self._count, self._counted_since = 0, 0.0
 
-    def add(self, dancer: str, pose: np.ndarray, arrival: float, stamp: float | None = None) -> None:
-        """Take a pose, as a flat array in metres, which is then no longer the caller's."""
-        present = True
-        if not np.abs(pose).max() < _FURTHEST or np.count_nonzero(pose) < len(pose):
-            points = pose.reshape(-1, 3)
-            lost = ~(np.abs(points) < _FURTHEST).all(axis=1)
-            zeros = ~points.any(axis=1)
-            # Trackers put lost joints at zero, but one joint there may be the root.
-            points[lost | zeros if zeros.sum() > 1 else lost] = np.nan
-            present = not np.isnan(pose).all()
+    def add(
+        self,
+        dancer: str,
+        pose: np.ndarray,
+        arrival: float,
+        stamp: float | None = None,
+        metres: np.ndarray | None = None,
+    ) -> None:
+        """Take a pose as a flat array, which is then no longer the caller's. It is in metres, or times `metres`."""
+        present = _mark_lost(pose, _AS_GIVEN if metres is None else metres)
         slot = self._owners.get(dancer) or (self._admit(dancer, arrival) if present or not dancer else None)
         if slot is None:
             return
@@ -150,8 +178,8 @@ class Dancers:
         for slot in self._ready:
             if slot.header.rate != slot.clock.rate:
                 slot.header = slot.header._replace(rate=slot.clock.rate)
-            positions = np.array(slot.poses).reshape(len(slot.poses), -1, 3)
-            blocks.append(Motion(slot.header, np.array(slot.times), positions))
+            positions = np.array([*slot.poses]).reshape(len(slot.poses), -1, 3)
+            blocks.append(Motion(slot.header, np.array([*slot.times]), positions))
             slot.times.clear()
             slot.poses.clear()
         self._ready, self.waiting = [], 0

@@ -26,6 +26,7 @@ _SETTLE = 0.003
 """Seconds of quiet that end a pose which comes in parts."""
 _BEHIND = 0.25
 """Seconds without catching up, after which old frames are dropped."""
+_IDLE = 0.001
 _LARGEST_DATAGRAM = 65_536
 _CONTROL = "/control/"
 
@@ -87,7 +88,9 @@ def listen(host: str, port: int, what: str, recording: Recording, frames: int, d
             if not select.select([listener], [], [], patience)[0]:
                 decoder.finish()
             commands: dict[str, Command] = {}
-            started = now = perf_counter()
+            started = perf_counter()
+            # After a real wait, another packet is unlikely, and looking for one would only delay the answer.
+            idle, now = not behind and _IDLE < started - now < 2 * TICK, started
             while now - started < TICK and (behind or not dancers or dancers.waiting < frames):
                 try:
                     packet = listener.recv(_LARGEST_DATAGRAM)
@@ -96,6 +99,9 @@ def listen(host: str, port: int, what: str, recording: Recording, frames: int, d
                     break
                 malformed += _deliver(packet, now - zero, decoder, commands)
                 now = perf_counter()
+                if idle and dancers and dancers.waiting:
+                    caught_up = now
+                    break
             items: list[Any] = [*commands.values(), *(dancers.blocks() if dancers else ())]
             if len(items) > len(commands):
                 answered = now

@@ -11,6 +11,7 @@ from pythonosc.parsing.osc_types import write_string
 
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
+from ..compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal.channels import channels, matches
 from .origin_signals import INDEX, NAME, TRACKING, joint_names, when_lost
@@ -106,9 +107,30 @@ class _Numbers(NamedTuple):
 
     port: str
     field: str
-    columns: np.ndarray
-    slots: np.ndarray
-    words: str
+    places: np.ndarray
+    """Rows of a column, its first byte, and whether it is sent as a whole number."""
+
+
+@kernel()
+def _fill(values: np.ndarray, places: np.ndarray, keeps_nan: bool, message: np.ndarray) -> None:
+    """Write numbers as big-endian words of 32 bits."""
+    for place in range(len(places)):
+        column, first, whole = places[place]
+        if column >= len(values):
+            raise IndexError("a frame has fewer numbers than the first one had")
+        value = values[column]
+        if value == value:
+            value = min(_LARGEST, max(-_LARGEST, value))
+        elif whole or not keeps_nan:
+            value = 0.0
+        word = np.int32(value) if whole else np.float32(value).view(np.int32)
+        for byte in range(4):
+            message[first + byte] = (word >> (24 - 8 * byte)) & 0xFF
+
+
+def warm_encoder() -> None:
+    """Load the kernel before the first frame."""
+    _fill(kernel_input([0.0]), np.zeros((1, 3), np.int64), False, np.empty(4, np.uint8))
 
 
 class FrameEncoder:
@@ -133,24 +155,22 @@ class FrameEncoder:
                 self._add_field(port, block, field, titles, [address(prefix + title) for title in titles])
             if isinstance(block, Signals):
                 self._add_origin(port, block.names, address, prefix)
-        self._words = {kind: np.frombuffer(self._template, kind) for kind in (">f4", ">i4")}
+        self._bytes = np.frombuffer(self._template, np.uint8)
 
     def _add_field(self, port: str, block: Block, field: str, titles: list[str], addresses: list[str | None]) -> None:
         array = getattr(block, field)
         width = array[0].size // max(1, len(titles))
-        places: dict[str, list[tuple[int, int]]] = {"f": [], "i": []}
+        places: list[tuple[int, int, bool]] = []
         for column, (title, address) in enumerate(zip(titles, addresses, strict=True)):
             if address and array.dtype.kind in "UO":
                 self._texts.append((port, field, column, address))
             elif address:
                 tag = "i" if array.dtype.kind in "iub" or title in (INDEX, TRACKING) else "f"
                 self._append(_element(address, tag * width, bytes(4 * width)))
-                first = len(self._template) // 4 - width
-                places[tag] += [(column * width + step, first + step) for step in range(width)]
-        for tag, pairs in places.items():
-            if pairs:
-                columns, slots = np.array(pairs).T.copy()
-                self._numbers.append(_Numbers(port, field, columns, slots, f">{tag}4"))
+                first = len(self._template) - 4 * width
+                places += [(column * width + step, first + 4 * step, tag == "i") for step in range(width)]
+        if places:
+            self._numbers.append(_Numbers(port, field, np.array(places, np.int64)))
 
     def _append(self, element: bytes) -> None:
         start = len(self._template)
@@ -181,12 +201,9 @@ class FrameEncoder:
         for port, column, elements in self._origin_names:
             index = inputs[port].values[row, column]  # type: ignore[attr-defined]
             parts.append(elements[int(index) if 0 <= index < len(elements) else -1])
-        for port, field, columns, slots, words in self._numbers:
-            values = getattr(inputs[port], field)[row].take(columns)
-            if not np.abs(values).max() <= _LARGEST:
-                values = np.nan_to_num(values, nan=np.nan if self._style.keeps_nan and words == ">f4" else 0)
-                values = values.clip(-_LARGEST, _LARGEST)
-            self._words[words][slots] = values
+        for port, field, places in self._numbers:
+            values = kernel_input(getattr(inputs[port], field)[row].ravel())
+            _fill(values, places, self._style.keeps_nan, self._bytes)
         filled = bytes(self._template)
         return parts + [filled[start:stop] for start, stop in self._spans]
 

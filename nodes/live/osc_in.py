@@ -44,7 +44,7 @@ class PoseDecoder(Decoder):
         self.dancers = Dancers(recording, self._map.layout, frames, source.rate, source.dancers, source.lock)
         self.dancers.bridge = source.bridge
         signs = (-1 if source.mirror else 1, -1 if source.flip else 1, 1)
-        self._metres = np.tile(source.scale * np.multiply(preset.metres, signs), len(self._map.layout.names))
+        self._metres = np.multiply(preset.metres, signs) * float(source.scale)
         self._timestamps, self._facts = source.timestamps, recording.facts
         self._partial: dict[str, _PartialPose] = {}
         self._arriving: dict[str, list[int]] = {}
@@ -74,9 +74,7 @@ class PoseDecoder(Decoder):
             self._update(target, arguments, arrival, stamp)
 
     def _add(self, dancer: str, values: Any, arrival: float, stamp: float | None) -> None:
-        with np.errstate(all="ignore"):
-            pose = np.fromiter(values, float, self._map.size) * self._metres
-        self.dancers.add(dancer, pose, arrival, stamp)
+        self.dancers.add(dancer, np.fromiter(values, float, self._map.size), arrival, stamp, self._metres)
 
     def _update(self, target: Target, arguments: tuple[float, ...], arrival: float, stamp: float | None) -> None:
         dancer, start, size = target

@@ -17,7 +17,7 @@ from ...runtime.node import Sender
 from ...runtime.parameters import Param
 from ..ports import JointValues
 from .origin_signals import TRACKING
-from .osc_encode import AT_ONCE, Addresses, FrameEncoder, Style, datagrams, time_tag, whole_number
+from .osc_encode import AT_ONCE, Addresses, FrameEncoder, Style, datagrams, time_tag, warm_encoder, whole_number
 
 log = logging.getLogger("kinepatch")
 
@@ -121,6 +121,7 @@ class OscOut(Sender):
         self._sockets = {family: socket.socket(family, socket.SOCK_DGRAM) for family in dict(self._targets)}
         for each in self._sockets.values():
             each.setblocking(False)
+        warm_encoder()
         self._performers: dict[str, _Performer] = {}
         self._failing: set[Any] = set()
         self._next_beat = self._next_check = 0.0

@@ -28,10 +28,13 @@ class FrameFilter(Node):
     threshold: Annotated[
         float, Param("There is no origin unless the best value exceeds this, so a still body has none.", "m/s", 0, 1e6)
     ] = 0.04
+    settle: Annotated[
+        float, Param("For 'holding': how long earlier values take to fade by two thirds.", "s", 0, 10)
+    ] = 0.15
     lead: Annotated[
         float, Param("For 'holding': the lead, in speed × time, with which a joint takes over.", "m", 0, 10)
-    ] = 0.012
-    hold: Annotated[float, Param("For 'holding': the shortest time that an origin lasts.", "s", 0, 30)] = 0.5
+    ] = 0.005
+    hold: Annotated[float, Param("For 'holding': the shortest time that an origin lasts.", "s", 0, 30)] = 0.15
     release: Annotated[float, Param("For 'holding': how long an origin outlasts the movement.", "s", 0, 30)] = 0.4
     look_ahead: LookAhead = None
 
@@ -51,12 +54,15 @@ class FrameFilter(Node):
         if self.rule == "holding":
             self._reach = Reach.of_window(self.window, self.look_ahead, header.rate)
             body = len(header.layout.names), header.layout.link_array, header.rate
-            self._holder = Holder(*body, least=self.threshold, lead=self.lead, hold=self.hold, release=self.release)
+            self._holder = Holder(
+                *body, least=self.threshold, settle=self.settle, lead=self.lead, hold=self.hold, release=self.release
+            )
 
     def process(self, values: Window[JointValues]) -> Origins:
         block = values.block
         if self.rule != "consecutive":
-            means = moving_mean(block.values, values.start, values.stop, *self._reach)
+            rows = values.start, values.stop
+            means = moving_mean(block.values, *rows, *self._reach) if any(self._reach) else block.values[slice(*rows)]
             return ranked(block.header, values.times, means, self.threshold, inward=True, choose=self._holder)
         origins = ranked(block.header, block.times, block.values, self.threshold)
         brief = run_lengths(origins.origin, *self._reach) <= self._reach.back

@@ -10,15 +10,15 @@ _CAMERA_RATE = 30.0
 """Samples closer than this allows are not taken as independent: a camera's frames are often repeated or blended."""
 _NOISE_SECONDS = 1.5
 _FEWEST_SAMPLES = 6
-_SHORTEST = 0.06
+_SHORTEST = 0.1
 _TOLERATED = 0.01
 """The noise in m/s, on each axis of a typical joint, that the window is lengthened to reach."""
 _RESTING = 0.01
 """A speed in m/s that is only breath and sway, even where a tracker can see it."""
 _TRUSTED = 0.002
 """Metres of noise up to which a joint is never taken as guessed."""
-_DEVIATION_PER_LENGTH = math.sqrt(math.pi / 8 / 20)
-"""A third difference has 20 times the variance, and a normal vector's mean length is √(8/π) deviations."""
+_DEVIATION_PER_LENGTH = (math.gamma(1.5) / math.gamma(1.75)) ** 2 / math.sqrt(2 * 20)
+"""A third difference has 20 times the variance. The rest is from the mean root of a normal vector's length."""
 
 
 def _stride(rate: float) -> int:
@@ -56,9 +56,10 @@ def _measure_noise(positions: np.ndarray, row: int, stride: int, back: int, nois
                 inner = positions[at - stride, joint, axis] - positions[at - 2 * stride, joint, axis]
                 square += (outer - 3 * inner) ** 2
             if square == square:
-                total, count = total + math.sqrt(square), count + 1
+                # Roots of lengths, so that a few misplaced frames count for little.
+                total, count = total + math.sqrt(math.sqrt(square)), count + 1
         # An estimate from few samples may be too low by chance.
-        noise[joint] = _DEVIATION_PER_LENGTH * total / (count - 2) if count >= _FEWEST_SAMPLES else np.nan
+        noise[joint] = _DEVIATION_PER_LENGTH * total**2 / (count * (count - 2)) if count >= _FEWEST_SAMPLES else np.nan
 
 
 @kernel(inline="always")

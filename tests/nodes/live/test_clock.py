@@ -14,7 +14,7 @@ from kinepatch.runtime.blocks import Recording
 from kinepatch.runtime.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
-from support import motion
+from support import DATA, carried, motion, needs_data, read_motion
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
@@ -95,10 +95,8 @@ def test_the_rate_follows_a_change_and_is_otherwise_steady(before, after):
     assert [rate for rate, _ in groupby(rates[before // 2 :])] == [before, after]
 
 
-@pytest.mark.parametrize("rate", [30.0, 100.0])
-@pytest.mark.parametrize("clock", ["timestamps", "stated", "estimated"])
-def test_jitter_and_loss_leave_nine_in_ten_origins(rate, clock):
-    take, random = dance(rate), np.random.default_rng(3)
+def agreement_under_jitter(take, rate, clock, seed=3):
+    random = np.random.default_rng(seed)
     sent = np.flatnonzero(random.random(len(take)) > 0.02)
     arrivals = sent / rate + random.normal(0, 0.005, len(sent))
     dancers = Dancers(Recording("live"), BODY20, 64, rate if clock == "stated" else None)
@@ -110,7 +108,22 @@ def test_jitter_and_loss_leave_nine_in_ten_origins(rate, clock):
             rows += range(row + 1 - len(block), row + 1)
     expected = origins([motion(take, rate)])[rows]
     assert len(rows) > 0.9 * len(take)
-    assert np.mean((origins(blocks) == expected)[expected >= 0]) >= 0.9
+    return np.mean((origins(blocks) == expected)[expected >= 0])
+
+
+@pytest.mark.parametrize("rate", [30.0, 100.0])
+@pytest.mark.parametrize("clock", ["timestamps", "stated", "estimated"])
+def test_jitter_and_loss_leave_nine_in_ten_origins(rate, clock):
+    assert agreement_under_jitter(dance(rate), rate, clock) >= 0.9
+
+
+@needs_data
+@pytest.mark.parametrize("clock", ["timestamps", "stated"])
+@pytest.mark.parametrize("file", ["cmu-dance/05_13.c3d", "qualities/trial24.tsv"])
+def test_jitter_and_loss_leave_nine_in_ten_origins_of_real_dance(file, clock):
+    body = carried("installation", "reducer.motion", read_motion(DATA / file))
+    shares = [agreement_under_jitter(body.positions, body.header.rate, clock, seed) for seed in range(3)]
+    assert np.mean(shares) >= 0.9
 
 
 def test_a_dancer_who_returns_elsewhere_has_no_origin():

@@ -87,6 +87,22 @@ def test_a_kinect_gives_the_arm_that_moves_and_not_its_trembling_feet():
     assert len(runs(origin)) < len(runs(carried("origin", "filter.origins", take).origin)) / 3
 
 
+@needs_data
+def test_a_tenth_of_a_millimetre_hardly_changes_a_real_dance():
+    take = read_motion(DATA / "cmu-dance/05_13.c3d")
+    clean = origins(take)
+    take.positions[:] = np.random.default_rng(27).normal(take.positions, 1e-4)
+    assert np.mean((origins(take) == clean)[clean >= 0]) > 0.9
+
+
+@pytest.mark.parametrize("source", ["vmc", "qtm"])
+def test_the_other_installations_differ_only_in_their_source(source):
+    usual, other = installation(), Plan.open(f"installation-{source}")
+    assert other.steps[other.sources[0]].type_name == f"{source}_in"
+    assert all(other.patch.nodes[name] == node for name, node in usual.patch.nodes.items() if name != "osc_in")
+    assert (other.patch.controls, other.patch.presets) == (usual.patch.controls, usual.patch.presets)
+
+
 def test_without_doubt_the_speed_is_the_savitzky_golay_derivative():
     positions = still(30, 4, noise=0.05, seed=26)
     speeds = adaptive_speed(positions, np.arange(120) / 30, 30, 119, 120, longest=0.4, doubt=0)
@@ -98,6 +114,8 @@ def test_without_doubt_the_speed_is_the_savitzky_golay_derivative():
 def test_an_origin_lasts_its_hold_whatever_the_values(seed, hold, lead):
     random = np.random.default_rng(seed)
     values = (random.random((100, 20)) ** 8 * (random.random((100, 1)) > 0.4)).repeat(4, axis=0)
-    origin = Holder(20, BODY20.link_array, 100, least=0.04, lead=lead, hold=hold / 100, release=0.02)(values)
+    origin = Holder(20, BODY20.link_array, 100, least=0.04, settle=0.05, lead=lead, hold=hold / 100, release=0.02)(
+        values
+    )
     lengths = runs(origin)[:-1]
     assert (lengths[origin[np.cumsum(lengths) - 1] >= 0] >= hold).all()
