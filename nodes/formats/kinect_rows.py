@@ -30,8 +30,6 @@ def read(text: Text) -> RawTake:
             break
     else:
         raise KinepatchError("it has no rows of numbers.")
-    if separator is None and b"  " not in text.head[:65536] and not text.head.startswith(b" ", first.start):
-        separator = " "  # single spaces are parsed several times faster than runs of them
     notes: list[str] = []
     if width in _FRAME_WIDTHS:
         joints, each, lead = _FRAME_WIDTHS[width]

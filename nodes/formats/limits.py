@@ -81,12 +81,14 @@ def distinct_names(names: Iterable[str], notes: list[str]) -> tuple[str, ...]:
 
 def mark_lost(positions: np.ndarray, *, zeros: bool) -> np.ndarray:
     """Blank, in place, each point that lacks a coordinate or, with `zeros`, lies at exactly 0,0,0."""
-    x, y, z = np.moveaxis(positions, 2, 0)
+    if not positions.size or (not np.isnan(positions.min()) and (not zeros or positions[..., 0].all())):
+        return positions
+    x, y, z = positions[..., 0], positions[..., 1], positions[..., 2]
     lost = np.isnan(x) | np.isnan(y) | np.isnan(z)
     if zeros:
         lost |= (x == 0) & (y == 0) & (z == 0)
-    for point in np.flatnonzero(lost.any(axis=0)):
-        positions[lost[:, point], point] = np.nan
+    for coordinate in (x, y, z):
+        np.copyto(coordinate, np.nan, where=lost)
     return positions
 
 

@@ -1,11 +1,10 @@
 """The rows of numbers under any text format's header.
 
 A format's module reads its header, says in a `Layout` which columns it wants, and gets them from `read_rows`.
-A library parses each block. Where it fails or leaves a doubt, the block is read again cell by cell, which either
-copes with the oddity or names the line.
+A compiled scan takes the plain rows. Any other is read cell by cell, which either copes with the oddity or names
+the line.
 """
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,9 +13,9 @@ from itertools import islice
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .limits import MAX_VALUE, frame_count_notes, mark_lost, quoted
+from .limits import check_points, frame_count_notes, mark_lost, quoted
 from .raw import Chunk
-from .text import Line, Text, lines_of, looks_cut, number, split, trimmed
+from .text import Line, Text, decode, line_at, lines_of, looks_cut, not_blank, number, split, trimmed
 
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
 _TAIL_BYTES = 1 << 18
@@ -39,6 +38,12 @@ class Layout:
     """The rows that the header promises."""
     clock: str = "time"
     """What messages call the first column of a timed layout."""
+    labels: Sequence[dict[str, int]] = ()
+    """For each of the last so many `columns`, which hold text: the numbers that stand for it, filled as it is read."""
+
+    @property
+    def numeric(self) -> Sequence[int]:
+        return self.columns[: len(self.columns) - len(self.labels)]
 
 
 def point_columns(header: Sequence[str], pattern: re.Pattern[str], axes: str = "xyz") -> tuple[list[str], list[int]]:
@@ -89,7 +94,7 @@ def read_rows(text: Text, layout: Layout, notes: list[str]) -> Iterator[tuple[in
 def _without_doubtful_end(block: bytes, layout: Layout) -> tuple[bytes, Line | None]:
     """Drop blank lines from the end, and set the last row apart if it is short or has no line break."""
     block = block.rstrip(b"\0")  # what a crashed recorder leaves
-    lines = list(lines_of(block, block.rfind(b"\n", 0, max(0, len(block) - 4096)) + 1)) or list(lines_of(block))
+    lines = list(lines_of(block, block.rfind(b"\n", 0, max(0, len(block) - 64)) + 1)) or list(lines_of(block))
     if not lines:
         return b"", None
     last = lines[-1]
@@ -102,12 +107,13 @@ def _is_cut(last: Line, above: bytes, layout: Layout, count: int) -> bool:
     cells = split(last.text, layout.separator)
     if len(cells) < layout.width:
         return True
-    if len(cells) > layout.width or last.text[-1] == " " or layout.width - 1 not in layout.columns:
+    if len(cells) > layout.width or last.text[-1] == " " or layout.width - 1 not in layout.numeric:
         return False
     if count < (layout.declared or 0) or last.text.count('"') % 2 or re.fullmatch(r"[-+.]|.*\d[eE][-+]?", cells[-1]):
         return True
-    lines = list(lines_of(above[-_TAIL_BYTES:]))[1:][-200:]
-    earlier = [cell for line in lines for cell in split(line.text, layout.separator)[layout.width - 1 : layout.width]]
+    lines = filter(not_blank, map(decode, reversed(above[-_TAIL_BYTES:].splitlines()[1:])))
+    rows = (split(line, layout.separator) for line in islice(lines, 200))
+    earlier = [cell for row in rows for cell in row[layout.width - 1 : layout.width]]
     # With every promised row present, only a column of fixed decimals is proof enough.
     fixed = len({len(cell.partition(".")[2]) for cell in earlier}) == 1
     return (fixed or layout.declared is None) and looks_cut(cells[-1], earlier)
@@ -119,18 +125,42 @@ class _Parser:
     def __init__(self, text: Text, layout: Layout) -> None:
         self.text, self.layout = text, layout
         self.mark = ""
-        self.time = -np.inf
+        self.time = -np.inf if layout.timed else np.nan
 
     def parse(self, offset: int, block: bytes) -> np.ndarray:
-        if (first := next(lines_of(block), None)) is None:
-            return np.empty((0, len(self.layout.columns)))
+        from . import cells
+
+        layout = self.layout
         self.mark = self.mark or self._decimal_mark(offset, block)
-        rows = self._spaced(block) if self.layout.separator is None else self._delimited(block, first)
-        if rows is None or not self._sound(rows):
-            rows = np.array([self._row(offset + line.start, line.text) for line in lines_of(block)])
-        if self.layout.timed:
-            self.time = rows[-1, 0]
-        return rows
+        block = block if block.endswith((b"\n", b"\r")) else block + b"\n"
+        data, numbers = np.frombuffer(block, np.uint8), len(layout.numeric)
+        form = ord(layout.separator or " "), ord(self.mark or "."), numbers
+        slots = np.full(layout.width, cells.SKIPPED)
+        slots[list(layout.columns)] = np.arange(len(layout.columns))
+        rows = np.empty((min(cells.count_breaks(data), len(block) // layout.width), len(layout.columns)))
+        odd: dict[int, list[str]] = {}
+        at = count = 0
+        while at < len(block):
+            at, count = cells.scan(data, at, form, slots, rows, count, self.time)
+            if layout.timed and count:
+                self.time = rows[count - 1, 0]
+            line, end = line_at(block, at)
+            if line:
+                row = split(line.text, layout.separator)
+                rows[count] = self._numbers(offset + at, row) + [0.0] * len(layout.labels)
+                if layout.labels:
+                    odd[count] = row
+                count += 1
+            at = end
+        for slot, known in enumerate(layout.labels, numbers):
+            found, spans = cells.number_labels(data, rows[:count, slot].astype(np.int64))
+            texts = [decode(block[(at := span // cells.SPAN) : at + span % cells.SPAN]) for span in spans.tolist()]
+            rows[:count, slot] = np.array([known.setdefault(text.strip(), len(known)) for text in texts])[found]
+            for index, row in odd.items():
+                rows[index, slot] = known.setdefault(row[layout.columns[slot]], len(known))
+            if max(len(spans), len(known)) >= cells.MAX_LABELS:
+                check_points(cells.MAX_LABELS)
+        return rows[:count]
 
     def _decimal_mark(self, offset: int, block: bytes) -> str:
         """The mark that most numbers use, or nothing while there are only whole ones."""
@@ -139,7 +169,7 @@ class _Parser:
             return "." if b"." in block else ""
         marked = (line for line in lines_of(block) if re.search(r"\d[.,]\d", line.text))
         rows = [(line, split(line.text, layout.separator)) for line in islice(marked, 50)]
-        cells = [(line, row[column]) for line, row in rows for column in layout.columns if column < len(row)]
+        cells = [(line, row[column]) for line, row in rows for column in layout.numeric if column < len(row)]
         commas = [(line, cell) for line, cell in cells if "," in cell]
         dots = sum("." in cell for _, cell in cells)
         if len(commas) <= dots:
@@ -150,62 +180,13 @@ class _Parser:
             raise self.text.error(offset + line.start, fault)
         return ","
 
-    def _sound(self, rows: np.ndarray) -> bool:
-        if np.fmax.reduce(rows, axis=None) > MAX_VALUE or np.fmin.reduce(rows, axis=None) < -MAX_VALUE:
-            return False
-        return not self.layout.timed or bool((np.diff(rows[:, 0], prepend=self.time) > 0).all())
-
-    def _spaced(self, block: bytes) -> np.ndarray | None:
-        if self.mark == ",":
-            if b"." in block:
-                return None
-            block = block.replace(b",", b".")
-        try:
-            rows = np.loadtxt(io.BytesIO(block), comments=None, ndmin=2, encoding="ascii")
-        except ValueError:
-            return None
-        return rows.take(self.layout.columns, axis=1) if rows.shape[1] == self.layout.width else None
-
-    def _delimited(self, block: bytes, first: Line) -> np.ndarray | None:
-        import polars as pl
-
+    def _numbers(self, offset: int, cells: list[str]) -> list[float]:
         layout = self.layout
-        assert layout.separator is not None
-        width = len(split(first.text, layout.separator))
-        if width < layout.width or (self.mark == "," and b"." in block):
-            return None
-        wanted = set(layout.columns)
-        try:
-            frame = pl.read_csv(
-                block,
-                has_header=False,
-                separator=layout.separator,
-                decimal_comma=self.mark == ",",
-                schema={f"column_{i + 1}": pl.Float64 if i in wanted else pl.String for i in range(width)},
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        if any(frame.to_series(extra).null_count() < frame.height for extra in range(layout.width, width)):
-            return None
-        # polars pads a short row with nulls, which would pass for lost markers.
-        if frame.to_series(width - 1).null_count():
-            separators = np.count_nonzero(np.frombuffer(block, np.uint8) == ord(layout.separator))
-            if separators != frame.height * (width - 1):
-                return None
-        for unwanted in set(range(width)) - wanted:
-            frame.drop_in_place(f"column_{unwanted + 1}")
-        rows = frame.to_numpy(order="fortran", writable=True)
-        in_file = sorted(wanted)
-        return rows if in_file == list(layout.columns) else rows[:, np.searchsorted(in_file, layout.columns)]
-
-    def _row(self, offset: int, line: str) -> list[float]:
-        layout = self.layout
-        cells = split(line, layout.separator)
         if len(cells) < layout.width or any(cells[layout.width :]):
             found = len(cells if len(cells) < layout.width else trimmed(cells))
             raise self.text.error(offset, f"has {found} values where {layout.width} are expected")
         row = []
-        for column in layout.columns:
+        for column in layout.numeric:
             value = number(cells[column], self.mark or ".")
             if value is None and cells[column].lower() not in MISSING:
                 raise self.text.error(offset, f"has {quoted(cells[column])} in column {column + 1}, not a number")

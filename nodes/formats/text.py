@@ -15,7 +15,7 @@ MAX_LINE = 1 << 20
 BLOCK_BYTES = 4 << 20
 
 _LINE = re.compile(rb"([^\r\n]+)[\r\n]*")
-_NOT_BLANK = re.compile(r'[^\s,;|"\x1a]')
+not_blank = re.compile(r'[^\s,;|"\x1a]').search
 
 
 class Line(NamedTuple):
@@ -29,14 +29,23 @@ class Line(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Stray bytes are harmless in a comment; in a name or a number they are refused later."""
-    return data.decode("utf-8-sig", "replace")
+    return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
 def lines_of(data: bytes, start: int = 0) -> Iterator[Line]:
     """The lines that hold more than spaces and separators."""
-    for match in _LINE.finditer(data, start):
-        if _NOT_BLANK.search(text := decode(match[1])):
-            yield Line(text, match.start(), match.end(), match.end(1) < match.end())
+    return filter(None, map(_line, _LINE.finditer(data, start)))
+
+
+def line_at(data: bytes, start: int) -> tuple[Line | None, int]:
+    """The line that starts here, unless it is blank, and its end."""
+    match = _LINE.match(data, start)
+    return (_line(match), match.end()) if match else (None, len(data))
+
+
+def _line(match: re.Match[bytes]) -> Line | None:
+    text = decode(match[1])
+    return Line(text, match.start(), match.end(), match.end(1) < match.end()) if not_blank(text) else None
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -52,7 +61,7 @@ def split(line: str, separator: str | None) -> list[str]:
 
 def trimmed(cells: list[str]) -> list[str]:
     """Without the empty cells that spreadsheets pad rows with."""
-    return cells[: max((index for index, cell in enumerate(cells, 1) if cell), default=0)]
+    return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)]
 
 
 def number(cell: str, mark: str = ".") -> float | None:
@@ -92,10 +101,13 @@ class Text:
         """With `start` and `stop` it is that section of the file, and offsets count from the section's start."""
         self.path, self._origin = path, start
         self.size = (path.stat().st_size if stop is None else stop) - start
+        self.head = b""
         self.head = self._read(0, MAX_LINE)
         self.newline = b"\n" if b"\n" in self.head else b"\r"
 
     def _read(self, start: int, count: int) -> bytes:
+        if start >= 0 and min(start + count, self.size) <= len(self.head):
+            return self.head[start : start + count]
         with self.path.open("rb") as file:
             file.seek(self._origin + start)
             return file.read(min(count, self.size - start))

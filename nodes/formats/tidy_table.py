@@ -4,15 +4,14 @@ import re
 from unicodedata import normalize
 
 import numpy as np
-import polars as pl
 
 from ...runtime.errors import KinepatchError
 from .landmark_table import clock_column, clock_of, flattened, with_landmarks_named
-from .limits import CUT_HEADER, MAX_VALUE, check_points, check_size, frame_count_notes, mark_lost, quoted
+from .limits import CUT_HEADER, check_points, check_size, mark_lost, quoted
 from .raw import RawTake
 from .sniffing import POINT_TITLES
-from .table import MISSING
-from .text import Text, split
+from .table import Layout, read_rows
+from .text import Text, split, trimmed
 
 _BODY_MODEL = re.compile(r".*(?:body|pose).*", re.IGNORECASE)
 
@@ -21,7 +20,7 @@ def read(text: Text) -> RawTake:
     lines = text.header()
     for line in lines:
         separator = max(",;\t|", key=line.text.count)
-        titles = [title.lower() for title in split(line.text, separator)]
+        titles = [title.lower() for title in trimmed(split(line.text, separator))]
         labels = [title for title in titles if re.fullmatch(POINT_TITLES, title)]
         if labels and {"x", "y"} <= set(titles):
             break
@@ -33,25 +32,32 @@ def read(text: Text) -> RawTake:
         raise KinepatchError("it has a row for each point, but no column of frame numbers or times.")
     label = min(labels, key=lambda title: title.endswith(("id", "index")))
     axes = [axis for axis in "xyz" if axis in titles]
-    wanted = {titles.index(title): title for title in (*axes, "model", "trajectory") if title in titles}
-    wanted |= {clock: "clock", titles.index(label): "point"}
+    texts = [title for title in (label, "model", "trajectory") if title in titles]
+    labels_of: dict[str, dict[str, int]] = {title: {"": 0} for title in texts}
+    columns = [clock, *map(titles.index, axes + texts)]
     notes: list[str] = []
-    table = _table(text, first.start, separator, len(titles), wanted, notes)
-    if "trajectory" in table.columns and (table["trajectory"] == "3d_xyz").any():
-        table = table.filter(pl.col("trajectory") == "3d_xyz")
-    if table["clock"].null_count() or table["clock"].is_nan().any() or table["point"].null_count():
+    rows = _rows(text, Layout(first.start, separator, len(titles), columns, labels=list(labels_of.values())), notes)
+    codes = dict(zip(texts, range(1 + len(axes), len(columns)), strict=True))
+    kept = (rows[:, codes[label]] > 0) | ~np.isnan(rows[:, 1])
+    if "3d_xyz" in labels_of.get("trajectory", {}):
+        kept &= rows[:, codes["trajectory"]] == labels_of["trajectory"]["3d_xyz"]
+    rows = rows if kept.all() else rows[kept]
+    if np.isnan(rows[:, 0]).any() or not rows[:, codes[label]].all():
         raise KinepatchError(f"a row has no {titles[clock]} or no {label}.")
-    names, places = _points(table)
+    keys = rows[:, codes[label]] + (rows[:, codes["model"]] * len(labels_of[label]) if "model" in codes else 0)
+    names, places = _points(keys.astype(np.int64), list(labels_of[label]), list(labels_of.get("model", [""])))
     check_points(len(names))
-    stamps = table["clock"].unique().sort().to_numpy()
+    starts = np.flatnonzero(np.diff(rows[:, 0], prepend=-np.inf))
+    stamps, frames = np.unique(rows[starts, 0], return_inverse=True)
     check_size(len(stamps) * len(names) * 24)
-    slots = np.searchsorted(stamps, table["clock"].to_numpy()) * len(names) + places
+    slots = np.repeat(frames * len(names), np.diff(starts, append=len(rows))) + places
     if (counts := np.bincount(slots)).max() > 1:
         frame, point = divmod(int(counts.argmax()), len(names))
         fault = f"has {quoted(names[point])} twice at {titles[clock]} {stamps[frame]:.15g}"
         raise KinepatchError(f"it {fault}. Save each person in a file of their own.")
     positions = np.full((len(stamps), len(names), len(axes)), np.nan)
-    positions.reshape(-1, len(axes))[slots] = table.select(axes).to_numpy(order="c")
+    positions.reshape(-1, len(axes))[slots] = rows[:, 1 : 1 + len(axes)]
+    notes += _rare_names(names, np.bincount(places), len(stamps))
     flat = "z" not in axes
     positions = mark_lost(flattened(positions) if flat else positions, zeros=True)
     ticks, rate = clock_of(titles[clock], stamps)
@@ -60,62 +66,37 @@ def read(text: Text) -> RawTake:
     return with_landmarks_named(take, positions)
 
 
-def _table(
-    text: Text, start: int, separator: str, width: int, wanted: dict[int, str], notes: list[str]
-) -> pl.DataFrame:
+def _rows(text: Text, layout: Layout, notes: list[str]) -> np.ndarray:
     check_size(text.size)
-    parts, cut = [], False
-    for _, block in text.blocks(start):
-        if not block.endswith((b"\n", b"\r")):
-            whole, _, last = block.rpartition(text.newline)
-            if cut := last.count(separator.encode()) < width - 1:
-                block = whole
-        if block.strip():
-            parts.append(
-                _block(block if text.newline == b"\n" else block.replace(b"\r", b"\n"), separator, width, wanted)
-            )
-    rows = sum(part.height for part in parts)
-    if frame_count_notes(rows, None, cut):
+    cut: list[str] = []
+    blocks = [rows for _, rows in read_rows(text, layout, cut)]
+    if cut:
         notes.append("The file ends in the middle of a row, which was left out.")
-    return pl.concat(parts)
+    return np.concatenate(blocks) if blocks[1:] else blocks[0]
 
 
-def _block(block: bytes, separator: str, width: int, wanted: dict[int, str]) -> pl.DataFrame:
-    schema = {wanted.get(column, str(column)): pl.String for column in range(width)}
-    try:
-        table = pl.read_csv(block.lstrip(b"\r\n"), has_header=False, separator=separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        raise KinepatchError(f"its rows are not all UTF-8 text with {width} cells, as its header has.") from None
-    table = table.select(wanted.values()).filter(pl.col("point").is_not_null() | pl.col("x").is_not_null())
-    for title in {"clock", "x", "y", "z"} & set(wanted.values()):
-        cells = table[title]
-        values = cells.cast(pl.Float64, strict=False)
-        if values.null_count() > cells.null_count():
-            cells = cells.str.strip_chars()
-            marked = cells if cells.str.contains(".", literal=True).any() else cells.str.replace(",", ".")
-            values = marked.str.replace("−", "-").cast(pl.Float64, strict=False)
-            wrong = cells.filter(values.is_null() & ~cells.str.to_lowercase().is_in(list(MISSING)))
-            if len(wrong):
-                raise KinepatchError(f"it has {quoted(wrong[0])} where a number is due.")
-        if (values.abs().fill_nan(0) > MAX_VALUE).any():
-            raise KinepatchError(f"it has a number above {MAX_VALUE:g}, which is the limit.")
-        table = table.with_columns(values)
-    return table
+def _rare_names(names: tuple[str, ...], rows: np.ndarray, frames: int) -> list[str]:
+    """A name with two spellings makes two points, and one of them has at most half of the frames."""
+    rare = sorted(np.flatnonzero(2 * rows <= frames), key=rows.__getitem__)
+    if not rare:
+        return []
+    listed = ", ".join(f"{quoted(names[point])} in {rows[point]}" for point in rare[:5])
+    more = f", and {len(rare) - 5} more" if rare[5:] else ""
+    return [f"Some names are in few of the {frames} frames: {listed}{more}. A misspelt name is read as another point."]
 
 
-def _points(table: pl.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:
+def _points(keys: np.ndarray, labels: list[str], models: list[str]) -> tuple[tuple[str, ...], np.ndarray]:
     """The points' names, and each row's point. Those of the face and hands are prefixed with their model."""
-    keys = ["model", "point"] if "model" in table.columns else ["point"]
-    points = table.select(keys).unique(maintain_order=True).with_row_index("place")
-    places = table.select(keys).join(points, on=keys, how="left", nulls_equal=True, maintain_order="left")["place"]
-    models = points["model"].fill_null("").to_list() if len(keys) > 1 else [""] * points.height
-    several = len(set(models)) > 1
-    names = [
-        f"{model}_{name.strip()}" if several and not _BODY_MODEL.fullmatch(model) else name.strip()
-        for model, name in zip(models, points["point"], strict=True)
-    ]
+    check_points(len(models))
+    places = np.full(len(labels) * len(models), len(keys), np.int32)
+    np.minimum.at(places, keys, np.arange(len(keys), dtype=np.int32))
+    points = keys[np.sort(places[places < len(keys)])]
+    pairs = [(models[key // len(labels)], labels[key % len(labels)]) for key in points.tolist()]
+    several = len({model for model, _ in pairs}) > 1
+    names = [f"{model}_{name}" if several and not _BODY_MODEL.fullmatch(model) else name for model, name in pairs]
     # A name that was retyped in another case is still the same point.
     spellings: dict[str, int] = {}
     firsts = [spellings.setdefault(normalize("NFKC", name).casefold(), place) for place, name in enumerate(names)]
-    kept, merged = np.unique(np.array(firsts, int), return_inverse=True)
-    return tuple(names[place] for place in kept), merged[places.to_numpy()]
+    kept = {first: place for place, first in enumerate(spellings.values())}
+    places[points] = [kept[first] for first in firsts]
+    return tuple(names[first] for first in kept), places[keys]

@@ -93,6 +93,20 @@ def test_a_tidy_name_in_another_case_is_the_same_point(tmp_path):
     np.testing.assert_allclose(load(tmp_path / "a.csv", made.tidy().replace("head", "HEAD ", 1))[2], POINTS)
 
 
+def test_a_misspelt_tidy_name_gets_a_note(tmp_path):
+    assert not any("misspelt" in note for note in load(tmp_path / "a.csv", made.tidy())[0].notes)
+    take, _, _ = load(tmp_path / "a.csv", made.tidy().replace("head", "haed", 1))
+    assert "'haed' in 1." in take.notes[0] and "misspelt" in take.notes[0]
+
+
+def test_a_tidy_row_that_is_not_plain_keeps_its_name_and_a_short_one_is_refused(tmp_path):
+    rows = "frame,joint,x,y,z\n0,a,1,2,3\n0,b,NA,2,3\n1,b,4,5,6\n1,a,−7,8,9\n"
+    take, _, positions = load(tmp_path / "a.csv", rows)
+    assert take.names == ("a", "b")
+    np.testing.assert_array_equal(positions, [[[1, 2, 3], [np.nan] * 3], [[-7, 8, 9], [4, 5, 6]]])
+    assert "line 4 has 4 values" in refusal(tmp_path / "a.csv", rows.replace("4,5", "4"))
+
+
 def test_a_table_in_pixels_is_flat_and_timed_in_milliseconds(tmp_path):
     header = ",".join(["timestamp", *(f"p{n}_{part}" for n in range(8) for part in ("x", "y", "visibility"))])
     take, times, positions = load(tmp_path / "a.csv", header + "\n" + "".join(f"{t}{',3,4,1' * 8}\n" for t in (0, 40)))
