@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from ...runtime.blocks import Layout
 from . import scene
 from .overview import BINS, KEY_POSES, Overview, Summary
-from .paper import FAINT, WIDTH, save_figure, shortened
+from .paper import DPI, FAINT, WIDTH, save_figure, shortened
 
 # The page, in inches.
 _LEFT, _RIGHT = 1.05, 6.5
@@ -32,7 +32,7 @@ def _figure(overview: Overview, title: str) -> Figure:
     panel = float(np.clip(_ROW * len(layout.names), _SHORTEST_PANEL, _TALLEST_PANEL))
     top = _FOOT + 2 * panel + _GAP
     height = top + _LEADERS + _CAPTIONS + _POSES + _TITLE
-    figure = Figure(figsize=(WIDTH, height), dpi=_DPI)
+    figure = Figure(figsize=(WIDTH, height), dpi=DPI)
 
     def axes(left: float, bottom: float, right: float, tall: float) -> Axes:
         return figure.add_axes((left / WIDTH, bottom / height, (right - left) / WIDTH, tall / height))

@@ -30,7 +30,7 @@ _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
 }
-_DPI = 200
+DPI = 200
 _DRAWING = threading.Lock()  # matplotlib's settings are global.
 
 
@@ -42,7 +42,7 @@ def save_figure(draw: Callable[[], Figure], file: BinaryIO, format: str) -> None
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         matplotlib.rcdefaults()  # A user's own settings would upset the fixed layout.
         matplotlib.rcParams.update(_STYLE)
-        draw().savefig(file, format=format, dpi=_DPI, **_SAVING[format])
+        draw().savefig(file, format=format, dpi=DPI, **_SAVING[format])
 
 
 def shortened(text: str, most: int) -> str:

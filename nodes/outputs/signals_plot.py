@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .paper import FAINT, WIDTH, save_figure, shortened
+from .paper import DPI, FAINT, WIDTH, save_figure, shortened
 from .series import CURVE_COLOURS, value_range
 from .signals_view import Envelope
 
@@ -31,7 +31,7 @@ def _figure(envelope: Envelope, captions: Sequence[str], title: str) -> Figure:
     columns = 1 + (len(captions) > _MOST_IN_ONE_COLUMN) + (len(captions) > _MOST_IN_TWO)
     rows = -(-len(captions) // columns)
     height, pitch = _TITLE + rows * _ROW + _FOOT, (WIDTH - _MARGIN) / columns
-    figure = Figure(figsize=(WIDTH, height), dpi=_DPI)
+    figure = Figure(figsize=(WIDTH, height), dpi=DPI)
     figure.text(0.5, 1 - 0.2 / height, shortened(title, 76), size=10, weight="bold", ha="center", va="center")
     times, lows, highs = envelope.bands()
     for place, caption in enumerate(captions):
