@@ -60,7 +60,8 @@ def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], secon
         assert isinstance(motion, Motion) and isinstance(speed, JointValues) and isinstance(shapley, Origins)
         start, first = motion.times[0], 0
         whole = int(motion.times[-1] - start + 1.05 / motion.header.rate)
-        poses, speeds, values = (_by_second(block, start, whole) for block in (motion, speed, shapley))
+        poses = _by_second(motion, start, whole)
+        speeds, values = _by_second(speed, start, whole), _by_second(shapley, start, whole)
         usable = [_usable(*second) for second in zip(poses, speeds, values, strict=True)]
         while first + seconds <= whole:
             if not all(usable[span := slice(first, first + seconds)]):

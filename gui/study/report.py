@@ -148,7 +148,8 @@ def _p(value: float) -> str:
 
 
 def _printed(part: Part) -> list[str]:
-    lines = [[printable(str(cell)) for cell in row] for row in (part.titles, *part.rows)]
+    rows: list[Sequence[page.Cell]] = [part.titles, *part.rows]
+    lines = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
     return ["", part.heading, *wrap(printable(part.remark), 100), *(f"  {line}" for line in table)]

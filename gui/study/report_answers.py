@@ -8,7 +8,7 @@ from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.spreadsheets import as_text, read_rows, table_bytes
 from .design import ANSWER_COLUMNS, CONFIDENCE, EXPERTISE, MOST_CONDITIONS
 
-_LEVELS = {f"{level}{end}": level for level in range(1, len(CONFIDENCE) + 1) for end in ("", ".0", ",0", ".00", ",00")}
+_LEVELS = {float(level): level for level in range(1, len(CONFIDENCE) + 1)}
 _PROBLEMS_SHOWN = 10
 
 
@@ -73,6 +73,11 @@ def _answer(row: dict[str, str]) -> Answer:
         raise KinepatchError(f"the order must name 2 to {MOST_CONDITIONS} different conditions, with spaces between.")
     if choice not in order:
         raise KinepatchError(f"the choice {choice[:40]!r} is not in the order.{suggestion(choice[:40], order)}")
-    if row["confidence"] not in _LEVELS:
-        raise KinepatchError(f"the confidence {row['confidence'][:40]!r} is not a whole number from 1 to 5.")
-    return Answer(row["participant"], expertise, row["stimulus"], order, choice, _LEVELS[row["confidence"]])
+    return Answer(row["participant"], expertise, row["stimulus"], order, choice, _level(row["confidence"]))
+
+
+def _level(cell: str) -> int:
+    try:
+        return _LEVELS[float(cell.replace(",", "."))]
+    except (KeyError, ValueError):
+        raise KinepatchError(f"the confidence {cell[:40]!r} is not a whole number from 1 to 5.") from None
