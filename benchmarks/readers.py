@@ -181,9 +181,13 @@ def exports(folder):
 
 
 def with_json(folder):
-    """Each frame's first person, without following anyone from frame to frame."""
-    frames = (json.loads(file.read_bytes())["people"] for file in sorted(folder.iterdir()))
-    return timed([people[0]["pose_keypoints_2d"] for people in frames if people])
+    """Every person's key points in the order listed, without following anyone from frame to frame."""
+    frames = [json.loads(file.read_bytes())["people"] for file in sorted(folder.iterdir())]
+    points = np.full((len(frames), max(map(len, frames)), 75), np.nan)
+    for frame, people in enumerate(frames):
+        for place, person in enumerate(people):
+            points[frame, place] = person["pose_keypoints_2d"]
+    return timed(points)
 
 
 def with_scipy(path):
@@ -199,12 +203,14 @@ def with_numpy(path):
 def arrays(folder):
     small = DATA / "formats" / "openpose" / "treadmill_27"
     (long := folder / "long-openpose").mkdir()
-    for frame, file in enumerate(sorted(small.iterdir()) * 40):
+    for frame, file in enumerate(sorted(small.iterdir()) * 20):
         (long / f"{frame}.json").write_bytes(file.read_bytes())
     compare("OpenPose", (small, long), "json", with_json)
     small = DATA / "formats" / "mocaptoolbox_mat" / "mcdemodata.mat"
     take = loadmat(small, simplify_cells=True)["dance1"]
-    savemat(folder / "long.mat", {"dance1": take | {"data": np.tile(take["data"], (15, 1))}}, do_compression=True)
+    # Each copy is moved a little, because exact repeats would compress as no recording does.
+    data = np.concatenate([take["data"].astype(np.float32) + shift for shift in range(10)], dtype=float)
+    savemat(folder / "long.mat", {"dance1": take | {"data": data}}, do_compression=True)
     compare(".mat", (small, folder / "long.mat"), "scipy.io", with_scipy)
     paths = folder / "short.npy", folder / "long.npy"
     for path, copies in zip(paths, (1, 30), strict=True):

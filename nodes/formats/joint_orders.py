@@ -12,6 +12,7 @@ _SAMPLE_FRAMES = 100
 # Pairs among the six limb joints of the left and then the right, with an adult's length in metres.
 _LIMB_BONES = [(0, 1, 0.28), (1, 2, 0.25), (3, 4, 0.42), (4, 5, 0.40), (0, 3, 0.50)]
 _BONES = np.array([*_LIMB_BONES, *((a + 6, b + 6, m) for a, b, m in _LIMB_BONES), (0, 6, 0.34), (3, 9, 0.18)])
+_ENDS, _LOG_LENGTHS = _BONES[:, :2].T.astype(int), np.log(_BONES[:, 2:])
 _WORST_MISFIT = 0.4
 _CLEAR_LEAD = 1.25
 
@@ -155,11 +156,14 @@ def named(positions: np.ndarray, notes: list[str]) -> tuple[tuple[str, ...], tup
 
 def _misfit(sample: np.ndarray, order: Order) -> float:
     """How far bones are from human proportions, plus how much they vary, both as logarithms."""
-    ends = np.array(order.limbs)[_BONES[:, :2].astype(int)]
-    lengths = np.linalg.norm(sample[:, ends[:, 0]] - sample[:, ends[:, 1]], axis=2)
-    seen = lengths > 0
-    if not seen.any(axis=0).all():
+    ends = np.array(order.limbs)[_ENDS]
+    bones = sample[:, ends[0]] - sample[:, ends[1]]
+    squares = np.einsum("fbx,fbx->bf", bones, bones)
+    seen = squares > 0
+    counts = seen.sum(axis=1)
+    if not counts.all():
         return np.inf
-    ratios = np.log(np.where(seen, lengths, np.nan) / _BONES[:, 2])
-    usual = np.sort(ratios, axis=0)[seen.sum(axis=0) // 2, np.arange(len(_BONES))]
-    return float(np.abs(usual - usual.mean()).mean() + 0.5 * usual.std() + np.abs(ratios - usual)[seen].mean())
+    ratios = np.log(np.where(seen, squares, np.nan)) / 2 - _LOG_LENGTHS
+    usual = np.sort(ratios)[np.arange(len(_BONES)), counts // 2]
+    off, varying = usual - usual.sum() / len(usual), np.abs(ratios - usual[:, None])[seen]
+    return float(np.abs(off).sum() / len(off) + 0.5 * (off @ off / len(off)) ** 0.5 + varying.sum() / len(varying))

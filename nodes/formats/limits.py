@@ -31,6 +31,17 @@ def check_size(size: int) -> None:
         raise KinepatchError(f"it claims more than {MAX_ARRAY_BYTES >> 30} GB of data, which is the limit.")
 
 
+def is_complete(array: np.ndarray) -> bool:
+    """A proof, in one pass, that an array is float64 within the limit and has no NaN. False proves nothing."""
+    if array.dtype != np.float64 or not array.flags.forc:
+        return False
+    flat = array.ravel("K")
+    spare = len(flat) % 4096  # short rows keep BLAS from starting its threads
+    rows, rest = flat[spare:].reshape(-1, 4096), flat[:spare]
+    with np.errstate(all="ignore"):
+        return bool(np.vecdot(rows, rows).sum() + rest @ rest <= MAX_VALUE**2)
+
+
 def sound_numbers(value: object, what: str) -> np.ndarray:
     """A value from a binary file as float64, if it is an array of real numbers within the limit."""
     array = np.asarray(value if isinstance(value, np.ndarray | np.generic | int | float) else None)

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ...runtime.errors import KinepatchError
-from .limits import MAX_ARRAY_BYTES, check_size
+from .limits import check_size
 
 MAX_NESTING = 16
-_HEADER_BYTES, _PEEK_BYTES = 128, 4096
+_HEADER_BYTES, _PEEK_BYTES, _PIECE_BYTES = 128, 4096, 1 << 15
 _MATRIX, _COMPRESSED = 14, 15
 _CELL, _STRUCT, _CHAR, _SPARSE = 1, 2, 4, 5
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -32,8 +32,13 @@ class Structure:
     count: int
     fields: tuple[str, ...]
     start: int
-    nonzero: frozenset[str]
-    """Those of its leading fields that hold a value other than zero."""
+    leading: tuple[memoryview, ...]
+    """The values that lie in its first few kilobytes."""
+
+    def starts_nonzero(self, field: str) -> bool:
+        """Whether this field is among the leading ones, and holds a value other than zero."""
+        value = dict(zip(self.fields, self.leading, strict=False)).get(field, memoryview(b""))
+        return any(any(data) for _, data in islice(_elements(value, _byte_order(self.header), whole=False), 3, 4))
 
     def load(self) -> list[dict[str, Any]]:
         from scipy.io import loadmat
@@ -43,12 +48,16 @@ class Structure:
             file.seek(self.start)
             kind, size = struct.unpack(order + "II", file.read(8))
             check_size(size)
-            data = file.read(size)
-        data = _inflated(data, order) if kind == _COMPRESSED else struct.pack(order + "II", kind, size) + data
-        _check(memoryview(data)[8:], order, 0)
+            alone = io.BytesIO()
+            alone.write(self.header)
+            if kind == _COMPRESSED:
+                alone.writelines(_inflated(file.read(size), order))
+            else:
+                alone.writelines([struct.pack(order + "II", kind, size), file.read(size)])
+        _check(memoryview(alone.getvalue())[_HEADER_BYTES + 8 :], order, 0)
         try:
             with warnings.catch_warnings(action="ignore"):
-                value = loadmat(io.BytesIO(self.header + data), simplify_cells=True)[self.name]
+                value = loadmat(alone, simplify_cells=True)[self.name]
         except Exception:  # SciPy reports damage with errors of many kinds
             raise KinepatchError(_DAMAGED) from None
         return [value] if isinstance(value, dict) else list(value)
@@ -71,14 +80,16 @@ def structures(path: Path) -> Iterator[Structure]:
             top = _inflate(top, _PEEK_BYTES)[8:] if kind == _COMPRESSED else top
             if len(top) < 16 or struct.unpack_from(order + "I", top, 8)[0] & 0xFF != _STRUCT:
                 continue
-            parts = [part for _, part in islice(_elements(memoryview(top), order, whole=False), 64)]
+            elements = _elements(memoryview(top), order, whole=False)
+            parts = [part for _, part in islice(elements, 5)]
             if len(parts) >= 5 and (width := sum(_integers(parts[3], order))) > 0:
                 names = (bytes(parts[4][at : at + width]).partition(b"\0")[0] for at in range(0, len(parts[4]), width))
                 fields = tuple(name.decode("latin-1") for name in names)
                 count = math.prod(_integers(parts[1], order))
-                values = (list(_elements(part, order, whole=False))[3:4] for part in parts[5:])
-                nonzero = frozenset(f for f, value in zip(fields, values, strict=False) if value and any(value[0][1]))
-                yield Structure(path, header, bytes(parts[2]).decode("latin-1"), count, fields, start, nonzero)
+                name = bytes(parts[2]).decode("latin-1")
+                yield Structure(
+                    path, header, name, count, fields, start, tuple(part for _, part in islice(elements, 59))
+                )
 
 
 def _byte_order(header: bytes) -> str:
@@ -94,10 +105,18 @@ def _inflate(data: bytes, most: int) -> bytes:
         raise KinepatchError(_DAMAGED) from None
 
 
-def _inflated(data: bytes, order: str) -> bytes:
+def _inflated(data: bytes, order: str) -> Iterator[bytes]:
+    """In pieces that stay in the processor's cache, and no further than the size that it states."""
     size = struct.unpack(order + "II", _inflate(data[:_PEEK_BYTES], 8).ljust(8, b"\0"))[1]
     check_size(size)
-    return _inflate(data, min(size, MAX_ARRAY_BYTES) + 8)
+    inflater, left = zlib.decompressobj(), size + 8
+    for start in range(0, len(data), _PIECE_BYTES):
+        try:
+            yield (piece := inflater.decompress(data[start : start + _PIECE_BYTES], left))
+        except zlib.error:
+            raise KinepatchError(_DAMAGED) from None
+        if inflater.eof or not (left := left - len(piece)):
+            return
 
 
 def _integers(data: memoryview, order: str) -> tuple[int, ...]:
@@ -127,8 +146,8 @@ def _check(matrix: memoryview, order: str, depth: int) -> None:
     parts = list(_elements(matrix, order))
     if len(parts) < 3 or len(parts[0][1]) != 8:
         raise KinepatchError(_DAMAGED)
-    flags, count = _integers(parts[0][1], order)[0], math.prod(_integers(parts[1][1], order))
-    kind, content = flags & 0xFF, parts[3:]
+    flags, size = _integers(parts[0][1], order)[0], math.prod(_integers(parts[1][1], order))
+    kind, content, count = flags & 0xFF, parts[3:], size
     if kind in (_CELL, _STRUCT):
         if kind == _STRUCT:
             width = sum(_integers(content[0][1], order)) if len(content) > 1 else 0
@@ -138,7 +157,7 @@ def _check(matrix: memoryview, order: str, depth: int) -> None:
         sound = len(content) == 1 + (flags >> 11 & 1) and all(part in _DATA_TYPES for part, _ in content)
     else:
         raise KinepatchError("it holds MATLAB objects or sparse matrices inside the take, which are not read.")
-    if not sound or math.prod(_integers(parts[1][1], order)) > len(matrix):
+    if not sound or size > len(matrix):
         raise KinepatchError(_DAMAGED)
     for part, inner in content:
         if part == _MATRIX:

@@ -1,6 +1,7 @@
 """The "MoCap data" structures that the MoCap Toolbox keeps in MATLAB files."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,13 @@ from ...runtime.errors import KinepatchError
 from .joint_orders import named
 from .limits import check_points, frame_count_notes, mark_lost, quoted, snap_rate, sound_numbers
 from .mat_file import Structure, structures
-from .raw import RawTake
+from .raw import RawTake, Takes
 
 MAX_TAKES = 1000
 _FIELDS = {"data", "freq", "nMarkers", "nFrames"}
 
 
-def takes(path: Path) -> list[str]:
-    return list(_takes(path))
-
-
-def read(path: Path, take: str) -> RawTake:
-    structure, index = _takes(path)[take]
+def _read(take: str, structure: Structure, index: int) -> RawTake:
     entries = structure.load()
     fields: dict[str, Any] = entries[index] if index < len(entries) and isinstance(entries[index], dict) else {}
     if (kind := str(fields.get("type", "MoCap data"))) != "MoCap data":
@@ -45,7 +41,7 @@ def read(path: Path, take: str) -> RawTake:
     return RawTake("mocap-toolbox", names, hertz, chunks, len(data), 0.001, "z", links, notes=notes)
 
 
-def _takes(path: Path) -> dict[str, tuple[Structure, int]]:
+def takes(path: Path) -> Takes:
     found: dict[str, tuple[Structure, int]] = {}
     for structure in structures(path):
         if set(structure.fields) >= _FIELDS:
@@ -56,4 +52,5 @@ def _takes(path: Path) -> dict[str, tuple[Structure, int]]:
     if not found:
         raise KinepatchError("it is a MATLAB file with no MoCap Toolbox structure in it.")
     # Velocities and accelerations are no takes, but a file with nothing else is told so when it is read.
-    return {name: take for name, take in found.items() if "timederOrder" not in take[0].nonzero} or found
+    found = {name: take for name, take in found.items() if not take[0].starts_nonzero("timederOrder")} or found
+    return {name: partial(_read, name, *take) for name, take in found.items()}

@@ -5,8 +5,9 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -14,45 +15,54 @@ from numpy.lib import format as npy
 from ...runtime.errors import KinepatchError
 from .joint_orders import named
 from .landmark_table import flattened
-from .limits import NOMINAL_RATE, check_points, check_size, mark_lost, snap_rate, sound_numbers
+from .limits import NOMINAL_RATE, check_points, check_size, is_complete, mark_lost, snap_rate, sound_numbers
 from .motion_table import PROBE_ROWS, rate_of
-from .raw import RawTake
+from .raw import RawTake, Takes
 
 _EXTRAS = {"names": ("names", "joint_names"), "rate": ("rate", "fps", "frame_rate"), "times": ("times", "time")}
+_PIECE_BYTES = 1 << 20
 _SHAPE = "(frames, points, 3) or (frames, points, 2)"
 
 
-def takes(path: Path) -> list[str]:
-    shapes = {name: _shape(file, size) for name, file, size in _arrays(path)}
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran: bool
+    dtype: np.dtype
+    end: int
+
+
+def takes(path: Path) -> Takes:
+    stored = {name: _header(file, size) for name, file, size in _arrays(path)}
+    shapes = {name: header.shape for name, header in stored.items()}
     found = [name for name, shape in shapes.items() if len(shape) == 3 and shape[2] in (2, 3) and shape[0]]
     if not found:
         held = ", ".join(map(str, list(shapes.values())[:5]))
         raise KinepatchError(f"it holds no array of {_SHAPE}" + (f", only {held}." if held else "."))
-    return found
+    return {name: partial(_read, path, name, stored) for name in found}
 
 
-def read(path: Path, take: str) -> RawTake:
+def _read(path: Path, take: str, stored: dict[str, _Header]) -> RawTake:
     arrays = {}
-    for name, file, size in _arrays(path):
+    for name, file, _ in _arrays(path):
         role = "points" if name == take else next((k for k, known in _EXTRAS.items() if name.lower() in known), None)
         if role:
-            _shape(file, size)
-            file.seek(0)
             with _damage():
-                arrays[role] = npy.read_array(file, allow_pickle=False)
+                arrays[role] = _values(file, stored[name])
     return from_arrays(arrays)
 
 
 def from_arrays(arrays: dict[str, np.ndarray]) -> RawTake:
     """A take from `points`, and any of `names`, `rate` and `times`."""
     check_points(arrays["points"].shape[1])
-    positions = sound_numbers(arrays["points"], "array")
+    complete = is_complete(arrays["points"])
+    positions = arrays["points"] if complete else sound_numbers(arrays["points"], "array")
     notes: list[str] = []
     flat = positions.shape[2] == 2
     if not flat and _holds_confidence(positions[:PROBE_ROWS]):
         flat = True
         notes.append("Each point's third value lies between 0 and 1, so it is taken as a confidence, not a depth.")
-    positions = mark_lost(flattened(positions) if flat else positions, zeros=flat)
+    if flat or not complete:
+        positions = mark_lost(flattened(positions) if flat else positions, zeros=flat)
     links: tuple[tuple[int, int], ...] = ()
     if (labels := arrays.get("names")) is None:
         names, links = named(positions, notes)
@@ -114,17 +124,27 @@ def _arrays(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
                     yield entry.filename.removesuffix(".npy"), member, entry.file_size
 
 
-def _shape(file: IO[bytes], size: int) -> tuple[int, ...]:
+def _header(file: IO[bytes], size: int) -> _Header:
     with _damage():
         version = npy.read_magic(file)
         start = file.tell()
         if int.from_bytes(file.read(2 if version == (1, 0) else 4), "little") > 10_000:
             raise ValueError
         file.seek(start)
-        shape, _, dtype = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
+        shape, fortran, dtype = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
         raise KinepatchError("it holds pickled Python objects, which could run code. Save plain arrays.")
     if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > size - file.tell():
         raise KinepatchError(f"it is cut off: its header claims an array of {shape}, which is more than it holds.")
     check_size(math.prod(shape) * max(8, dtype.itemsize))
-    return shape
+    return _Header(shape, fortran, dtype, file.tell())
+
+
+def _values(file: IO[bytes], header: _Header) -> np.ndarray:
+    data = np.empty(math.prod(header.shape) * header.dtype.itemsize, np.uint8)
+    file.seek(header.end)
+    for start in range(0, len(data), _PIECE_BYTES):
+        piece = data[start : start + _PIECE_BYTES]
+        if file.readinto(piece) < len(piece):  # type: ignore[attr-defined]
+            raise EOFError
+    return np.ndarray(header.shape, header.dtype, data, order="F" if header.fortran else "C")

@@ -2,6 +2,8 @@
 
 import os
 import re
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,7 +13,7 @@ from ...runtime.errors import KinepatchError
 from .joint_orders import BODY_25, COCO, OPENPOSE_COCO
 from .landmark_table import flattened
 from .limits import MAX_VALUE, NOMINAL_RATE, check_points, check_size
-from .raw import RawTake
+from .raw import RawTake, Takes
 from .tracking import follow
 
 MAX_FILE_BYTES = 4 << 20
@@ -42,18 +44,22 @@ def first_frame(folder: Path) -> Path | None:
     return folder / name if name else None
 
 
-def takes(path: Path) -> list[str]:
+def takes(path: Path) -> Takes:
     """The videos whose frames share the folder. A single file stands for its own video."""
-    if path.is_dir():
-        return sorted({_video(match) for match in _frames_in(path)})
-    if not (match := _FILE_NAME.fullmatch(path.name)):
-        raise KinepatchError("it is one OpenPose frame, with no frame number in its name. Give the whole folder.")
-    return [_video(match)]
-
-
-def read(path: Path, take: str) -> RawTake:
     folder = path if path.is_dir() else path.parent
-    files = sorted((int(match[2]), match[0]) for match in _frames_in(folder) if _video(match) == take)
+    own = None if folder is path else _FILE_NAME.fullmatch(path.name)
+    if folder is not path and not own:
+        raise KinepatchError("it is one OpenPose frame, with no frame number in its name. Give the whole folder.")
+    videos: dict[str, list[tuple[int, str]]] = {}
+    for match in _frames_in(folder):
+        videos.setdefault(_video(match), []).append((int(match[2]), match[0]))
+    return {
+        name: partial(_read, folder, sorted(videos.get(name, [])))
+        for name in ([_video(own)] if own else sorted(videos))
+    }
+
+
+def _read(folder: Path, files: list[tuple[int, str]]) -> RawTake:
     numbers = np.array([number for number, _ in files])
     if not (steps := np.diff(numbers)).all():
         raise KinepatchError(f"two of its files have the frame number {numbers[steps.argmin()]}.")
@@ -66,7 +72,7 @@ def read(path: Path, take: str) -> RawTake:
         raise KinepatchError(fault if sizes else "OpenPose found nobody in any of its frames.")
     order = _ORDERS[sizes.pop()]
     frames = np.array([frame for frame, _ in found])
-    poses = np.array([pose for _, pose in found]).reshape(len(found), -1, 3)
+    poses = np.fromiter(chain.from_iterable(pose for _, pose in found), float).reshape(len(found), -1, 3)
     if np.abs(poses).max() > MAX_VALUE:
         raise KinepatchError(f"it has a number above {MAX_VALUE:g}, which is the limit.")
     points = flattened(poses)
@@ -113,4 +119,4 @@ def _poses(path: Path) -> list[list[float]]:
     if len(people) > MAX_PEOPLE:
         raise KinepatchError(f"{path.name} has more than {MAX_PEOPLE} people, which is the limit.")
     poses = (person.pose_keypoints_2d or person.pose_keypoints for person in people)
-    return [pose for pose in poses if any(confidence > 0 for confidence in pose[2::3])]
+    return [pose for pose in poses if max(pose[2::3], default=0) > 0]

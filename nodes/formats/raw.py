@@ -1,6 +1,6 @@
 """What every reader returns: a recording as its file states it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,3 +35,7 @@ class RawTake:
     """The file states no rate, so `rate` is the format's nominal one, else 30 Hz."""
     flat: bool = False
     """The points are in a 2D image: Y is up, and Z is 0."""
+
+
+Takes = dict[str, Callable[[], RawTake]]
+"""The takes in a file: each one's name, and the function that reads it."""

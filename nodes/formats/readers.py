@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, distinct_names, quoted
-from .raw import Chunk, RawTake
+from .raw import Chunk, RawTake, Takes
 from .sniffing import reader_for
 from .text import Text, decode
 
 SNIFF_BYTES = 1 << 17
 SEVERAL_TAKES = ("mocap_toolbox", "numpy_file", "openpose")
-"""These modules have `takes(path)`, which is never empty, and `read(path, take)`."""
+"""These modules have `takes(path) -> Takes`, which is never empty."""
 OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".trc": "a TRC", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
 SHARED_SUFFIXES = {".csv", ".txt", ".mat", ".npy", ".npz"}
@@ -48,7 +47,7 @@ def open_take(path: Path, take: str = "") -> RawTake:
         reader = import_module(f".{module}", __package__)
         raw: RawTake
         if module in SEVERAL_TAKES:
-            raw = _one_of(reader, path, take)
+            raw = _one_of(reader.takes(path), take)
         elif take:
             raise KinepatchError(f"it holds a single take, so there is no take {quoted(take)} to choose.")
         else:
@@ -63,17 +62,17 @@ def takes_in(path: Path) -> list[str]:
     """The names of the takes of a file that holds several. A broken file has none: opening it tells why."""
     try:
         module = reader_for(_head(path)) if path.suffix.lower() in (".mat", ".npz") or path.is_dir() else None
-        names: list[str] = import_module(f".{module}", __package__).takes(path) if module in SEVERAL_TAKES else []
+        names = list(import_module(f".{module}", __package__).takes(path)) if module in SEVERAL_TAKES else []
     except (OSError, KinepatchError):
         return []
     return names if len(names) > 1 else []
 
 
-def _one_of(reader: ModuleType, path: Path, take: str) -> RawTake:
-    names = reader.takes(path)
+def _one_of(takes: Takes, take: str) -> RawTake:
+    names = list(takes)
     if take and take not in names:
         raise KinepatchError(f"it has no take {quoted(take)}. It holds {', '.join(map(quoted, names))}.")
-    raw: RawTake = reader.read(path, take or names[0])
+    raw = takes[take or names[0]]()
     if not take and names[1:]:
         raw.notes.append(f"The take {quoted(names[0])} is read. It also holds {', '.join(map(quoted, names[1:]))}.")
     return raw

@@ -1,6 +1,7 @@
 """Telling a file's format from its first bytes, without importing any reader."""
 
 import re
+from functools import cache
 from itertools import islice
 
 from .text import decode
@@ -38,6 +39,11 @@ TEXT_FORMATS = {
 }
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
 def reader_for(head: bytes) -> str | None:
     """The name of the module that reads a file which starts so."""
     if head.startswith(b"\x93NUMPY") or re.match(rb"PK\x03\x04.{26}[^\0]{1,200}?\.npy", head, re.DOTALL):
@@ -55,7 +61,7 @@ def reader_for(head: bytes) -> str | None:
     bare = False
     for start in islice(re.finditer(r"\A\s*|[\r\n]\s*", text), SNIFF_LINES):
         for module, pattern in TEXT_FORMATS.items():
-            if re.compile(pattern, re.IGNORECASE).match(text, start.end()):
+            if _compiled(pattern).match(text, start.end()):
                 return module
         if _BARE_NUMBERS.match(text, start.end()):
             if bare:  # two rows of numbers: no header is to come

@@ -164,12 +164,12 @@ class _Parser:
 
     def _decimal_mark(self, offset: int, block: bytes) -> str:
         """The mark that most numbers use, or nothing while there are only whole ones."""
-        layout = self.layout
+        layout, columns = self.layout, self.layout.numeric
         if (b'"' if layout.separator == "," else b",") not in block:
             return "." if b"." in block else ""
         marked = (line for line in lines_of(block) if re.search(r"\d[.,]\d", line.text))
-        rows = [(line, split(line.text, layout.separator)) for line in islice(marked, 50)]
-        cells = [(line, row[column]) for line, row in rows for column in layout.numeric if column < len(row)]
+        rows = [(line, split(line.text, layout.separator)) for line in islice(marked, min(50, 4 + 400 // len(columns)))]
+        cells = [(line, row[column]) for line, row in rows for column in columns if column < len(row)]
         commas = [(line, cell) for line, cell in cells if "," in cell]
         dots = sum("." in cell for _, cell in cells)
         if len(commas) <= dots:

@@ -13,9 +13,11 @@ _REACH = 0.5
 
 def follow(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
     """A person's number for each of the poses (sightings, points, 2), which come in the order of their frames."""
-    low, high = np.fmin.reduce(poses, axis=1), np.fmax.reduce(poses, axis=1)
+    by_point = poses.swapaxes(0, 1).copy()  # reduces many times faster
+    low, high = np.fmin.reduce(by_point), np.fmax.reduce(by_point)
     xs, ys = ((low + high) / 2).T.tolist()
     sizes, when = (high - low).max(axis=1).tolist(), frames.tolist()
+    plane = poses[..., 0] + 1j * poses[..., 1]
     people = [-1] * len(poses)
     latest: dict[int, int] = {}
     count = 0
@@ -28,12 +30,12 @@ def follow(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
             for old in latest.values()
             if hypot(xs[new] - xs[old], ys[new] - ys[old]) <= _REACH * max(sizes[new], sizes[old])
         ]
-        if len(pairs) > 1:
+        if len(pairs) > 1 and min(len(set(side)) for side in zip(*pairs, strict=True)) < len(pairs):  # rivals
             new_ones, old_ones = np.array(pairs).T
-            apart = np.linalg.norm(poses[new_ones] - poses[old_ones], axis=2)
+            apart = np.abs(plane[new_ones] - plane[old_ones])
             shared = (apart >= 0).sum(axis=1)
             # A pose that shares few points, or was seen long ago, is the weaker claim.
-            costs = (np.nansum(apart, axis=1) + [sizes[new] for new, _ in pairs]) / np.maximum(shared, 1e-9)
+            costs = (np.fmax(apart, 0).sum(axis=1) + [sizes[new] for new, _ in pairs]) / np.maximum(shared, 1e-9)
             costs *= np.sqrt(frame - frames[old_ones])
             pairs = [pairs[index] for index in np.argsort(costs, kind="stable")]
         for new, old in pairs:
