@@ -59,7 +59,9 @@ class Station:
         self._gathers = step.type.needs("recording")
         self._takes_all = step.type.needs("data set")
         wired = [port.name in step.feeds for port in step.type.inputs]
-        self._aligner = Aligner(wired) if len(wired) > 1 else None
+        # With only its first input wired, as most senders are, there is nothing to line up.
+        lone = len(wired) < 2 or not (any(wired[1:]) or self._windowed or any(self._required))
+        self._aligner, self._unwired = None if lone else Aligner(wired), (None,) * (len(wired) - 1)
         self._lanes: dict[Key, _Lane] = {}
         self._current: Block | None = None
         self._sender: Sender | None = None
@@ -99,7 +101,7 @@ class Station:
         if self._aligner is None:
             inbox = self.inboxes[0]
             for block in inbox:
-                self._take([block])
+                self._take([block, *self._unwired])
             inbox.clear()
             return
         for index, inbox in enumerate(self.inboxes):
