@@ -29,10 +29,12 @@ def main():
     rows = np.arange(round(SECONDS * dancer.header.rate))
     take = dancer[rows % len(dancer)].with_arrays({"times": rows / dancer.header.rate})
     render(take[:100])
-    start = time.process_time()
+    start, own = time.process_time(), time.thread_time()
     (taken,) = best_times(lambda: render(take), rounds=1)
     report("a minute of 720p at 30 Hz, against playing it", taken, SECONDS, goal=4)
-    print(f"CPU time: {time.process_time() - start:.1f} s")
+    print(
+        f"CPU time: {time.process_time() - start:.1f} s, of which {time.thread_time() - own:.1f} s on the main thread"
+    )
 
 
 if __name__ == "__main__":
