@@ -5,10 +5,10 @@ from PySide6.QtCore import QPoint, Qt
 
 from kinepatch.gui.editor import labels_panel
 from kinepatch.gui.editor.window import EditorWindow
-from kinepatch.gui.model.edits import set_parameter
 from kinepatch.gui.model.labels import LabelSheet, NeedsPlaceError
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.evidence.labels import Label
+from kinepatch.runtime.edits import set_parameter
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port
 from support import motion, write_motion_table
