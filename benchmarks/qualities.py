@@ -16,7 +16,7 @@ from pyeyesweb.low_level.equilibrium import Equilibrium
 from pyeyesweb.low_level.geometric_symmetry import GeometricSymmetry
 from pyeyesweb.low_level.kinetic_energy import KineticEnergy
 
-from harness import best_times, report
+from harness import DATA, best_times, carried, read_motion, report
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.ports import JointValues, Motion
@@ -66,6 +66,23 @@ def body():
         report(f"{name}, frame by frame", single, peer, "µs a frame", goal=1)
 
 
+def synchronisation():
+    from pyeyesweb.analysis_primitives.synchronization import Synchronization
+
+    from kinepatch.nodes.qualities.coupling import phase_locking_values
+
+    speeds = carried("origin", "speed.values", read_motion(DATA / "qualities/trial5.tsv")).values[:1400, 8:10]
+    windows, peer = np.lib.stride_tricks.sliding_window_view(speeds.T, 401, axis=1), Synchronization()
+    jobs = (
+        lambda: [phase_locking_values(windows[:, row : row + 40].copy()) for row in range(0, 1000, 40)],
+        lambda: [phase_locking_values(windows[:, row : row + 1]) for row in range(1000)],
+        lambda: [peer.compute(windows[:, row].T) for row in range(1000)],
+    )
+    whole, single, theirs = (1000 * seconds for seconds in best_times(*jobs, rounds=3))
+    report("phase locking, every frame of a whole take", whole, theirs, "µs a frame", goal=10)
+    report("phase locking, frame by frame", single, theirs, "µs a frame", goal=1)
+
+
 def windows():
     from qualities_windows import main
 
@@ -103,5 +120,5 @@ def play_live(results):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["body", "windows", "live"]:
-        {"body": body, "windows": windows, "live": live}[part]()
+    for part in sys.argv[1:] or ["body", "synchronisation", "windows", "live"]:
+        {"body": body, "synchronisation": synchronisation, "windows": windows, "live": live}[part]()

@@ -10,6 +10,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ...runtime.windows import LookAhead, Reach, Window
+from ..compiled import kernel, kernel_input
 from ..ports import Motion
 from .ports import Clips
 
@@ -21,15 +22,30 @@ _GAP_SECONDS, _GAP_FRAMES = 0.1, 2.5  # A silence longer than both is a gap. A s
 
 def step_means(positions: np.ndarray, times: np.ndarray, steps: int) -> np.ndarray:
     """The mean pose in each of so many equal steps of time. Averaging keeps a camera's noise out of slower steps."""
-    edges = np.linspace(times[0], times[-1], steps + 1)
-    lengths = np.diff(times)
-    covered = np.clip(edges[:, None] - times[:-1], 0, lengths)
-    # The area under the straight line between two frames, up to each edge, as shares of those two frames.
-    later = covered**2 / (2 * np.where(lengths > 0, lengths, 1))
-    areas = np.zeros((steps + 1, len(times)))
-    areas[:, :-1] = covered - later
-    areas[:, 1:] += later
-    return np.tensordot(np.diff(areas, axis=0) / (edges[1] - edges[0]), positions, 1)
+    flat = kernel_input(positions).reshape(len(times), -1)
+    means = np.zeros((steps, flat.shape[1]))
+    _average(flat, kernel_input(times), means)
+    return means.reshape(steps, *positions.shape[1:])
+
+
+@kernel()
+def _average(values: np.ndarray, times: np.ndarray, means: np.ndarray) -> None:
+    """Add up the area under the straight lines between frames, step by step."""
+    length, frame = (times[-1] - times[0]) / len(means), 0
+    for step in range(len(means)):
+        start, end = times[0] + step * length, times[0] + (step + 1) * length
+        while frame < len(times) - 1:
+            first, last = max(start, times[frame]), min(end, times[frame + 1])
+            if last > first:
+                later = ((first + last) / 2 - times[frame]) / (times[frame + 1] - times[frame])
+                share = (last - first) / length
+                for column in range(values.shape[1]):
+                    means[step, column] += share * (
+                        (1 - later) * values[frame, column] + later * values[frame + 1, column]
+                    )
+            if times[frame + 1] >= end:
+                break
+            frame += 1
 
 
 def window_clip(positions: np.ndarray, times: np.ndarray, steps: int, signal: Signal, still: float) -> np.ndarray:

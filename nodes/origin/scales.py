@@ -14,7 +14,7 @@ from ..body.skeleton import BODY20
 from ..ports import JointValues, Motion, Signals
 from ..signal.arithmetic import numbers
 
-_MOST_MARKERS = 128
+_MOST_MARKERS = 400
 _FURTHEST = 0.3
 """Metres from the nearest joint beyond which a point is taken for a prop."""
 

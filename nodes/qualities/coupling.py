@@ -1,5 +1,6 @@
 """How two limbs, or two dancers, move in time with each other."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -13,7 +14,8 @@ from ..compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
 
-_NUMBERS_AT_ONCE = 200_000
+_NUMBERS_AT_ONCE = 16_000
+"""Few enough to stay in the processor's cache."""
 
 
 def phase_locking_values(windows: np.ndarray) -> np.ndarray:
@@ -21,8 +23,18 @@ def phase_locking_values(windows: np.ndarray) -> np.ndarray:
     centred = windows - windows[..., :1]  # First exactly, so that a constant leaves no rounding noise to have a phase.
     centred -= centred.mean(axis=2, keepdims=True)
     locking = np.empty(windows.shape[1])
-    _lock(centred, np.fft.irfft(-1j * np.fft.rfft(centred), windows.shape[2]), locking)
+    size, response = _hilbert_response(windows.shape[2])
+    _lock(centred, np.fft.irfft(np.fft.rfft(centred, size) * response, size), locking)
     return locking
+
+
+@lru_cache(16)
+def _hilbert_response(length: int) -> tuple[int, np.ndarray]:
+    """The Hilbert transform of this length as a convolution of a round size: odd lengths make slow FFTs."""
+    size = min(factor << ((2 * length - 1) // factor).bit_length() for factor in (4, 5, 6))
+    taps, wrapped = np.fft.irfft(np.full(length // 2 + 1, -1j), length), np.zeros(size)
+    wrapped[:length], wrapped[size - length + 1 :] = taps, taps[1:]
+    return size, np.fft.rfft(wrapped)
 
 
 @kernel()
