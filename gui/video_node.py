@@ -1,6 +1,5 @@
 """The origin video, as a node. Qt is imported only once it runs."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from ..nodes.origin.ports import Origins
@@ -18,6 +17,8 @@ class OriginVideo(Writer):
 
     The camera follows the dancer. The first ten seconds set the body's size in the picture, and where its front is.
     """
+
+    subject = "outputs"
 
     format: Annotated[Literal["mp4", "gif"], Param("MP4 plays in browsers and slides. GIF suits short clips.")] = "mp4"
     style: Annotated[
@@ -44,7 +45,3 @@ class OriginVideo(Writer):
 
     def flush(self) -> None:
         self._film.finish()
-
-
-# It lies in gui as it paints with Qt, but users look for it among the other writers.
-OriginVideo.node_type = replace(OriginVideo.node_type, subject="outputs")  # type: ignore[attr-defined]

@@ -96,7 +96,7 @@ def node(declared: Declared) -> Declared:
             f"node '{declared.__name__}' cannot have a parameter '{taken[0]}', as every node has that member"
         )
     package = declared.__module__.split(".")
-    subject = package[-2] if len(package) > 1 else package[0]
+    subject = getattr(make, "subject", "") or (package[-2] if len(package) > 1 else "own")
     file = Path(inspect.unwrap(method).__code__.co_filename)
     doc = inspect.cleandoc(declared.__doc__ or "")
     declared.node_type = NodeType(make, doc, subject, inputs, outputs, parameters, file if file.is_file() else None)  # type: ignore[attr-defined]
