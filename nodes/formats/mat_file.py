@@ -4,12 +4,13 @@ import io
 import math
 import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from isal import isal_zlib  # inflating is most of the work, and zlib is slower at it
 
 from ...runtime.errors import KinepatchError
 from .limits import check_size
@@ -100,8 +101,8 @@ def _byte_order(header: bytes) -> str:
 
 def _inflate(data: bytes, most: int) -> bytes:
     try:
-        return zlib.decompressobj().decompress(data, most)
-    except zlib.error:
+        return isal_zlib.decompressobj().decompress(data, most)
+    except isal_zlib.error:  # type: ignore[misc]  # its stub declares an instance
         raise KinepatchError(_DAMAGED) from None
 
 
@@ -109,11 +110,11 @@ def _inflated(data: bytes, order: str) -> Iterator[bytes]:
     """In pieces that stay in the processor's cache, and no further than the size that it states."""
     size = struct.unpack(order + "II", _inflate(data[:_PEEK_BYTES], 8).ljust(8, b"\0"))[1]
     check_size(size)
-    inflater, left = zlib.decompressobj(), size + 8
+    inflater, left = isal_zlib.decompressobj(), size + 8
     for start in range(0, len(data), _PIECE_BYTES):
         try:
             yield (piece := inflater.decompress(data[start : start + _PIECE_BYTES], left))
-        except zlib.error:
+        except isal_zlib.error:  # type: ignore[misc]  # its stub declares an instance
             raise KinepatchError(_DAMAGED) from None
         if inflater.eof or not (left := left - len(piece)):
             return
