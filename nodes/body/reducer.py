@@ -20,6 +20,8 @@ from .tracking import TRACK_WIDTH, follow, mend, new_memory
 _GLIDE = 0.05
 """Metres a second at which a joint returns to its markers' mean, when it cannot do so ahead of time."""
 _SHORTEST_BLEND = 0.25
+_WORTH_A_NOTE = 0.05
+"""The share of frames from which a joint's absence is reported."""
 
 
 @dataclass(slots=True, eq=False)
@@ -61,6 +63,7 @@ class JointReducer(Node):
         self._longest = round(self.max_gap * header.rate)
         self._glide = np.inf if self.look_ahead >= _SHORTEST_BLEND else _GLIDE
         self._history: History[_Track] = History(self._reach)
+        self._measured, self._frames, self._missing = measured, 0, np.zeros(len(measured), np.int64)
         header.recording.facts["skeleton"] = body.rig
         if self.mapping and self.mapping not in header.recording.files:
             header.recording.files.append(self.mapping)
@@ -74,13 +77,25 @@ class JointReducer(Node):
         return self._mended(self._history.push(_Track(self._header, motion.times, track)))
 
     def flush(self) -> Motion | None:
-        return self._mended(self._history.flush())
+        last = self._mended(self._history.flush())
+        self._note_gaps()
+        return last
+
+    def _note_gaps(self) -> None:
+        shares = dict(zip(self._measured, self._missing / max(1, self._frames), strict=True))
+        if worst := sorted((joint for joint in shares if shares[joint] >= _WORTH_A_NOTE), key=lambda j: -shares[j]):
+            listed = ", ".join(f"{joint} {shares[joint]:.0%}" for joint in worst[:3])
+            more = f" and {len(worst) - 3} more" if worst[3:] else ""
+            whose = f" of {self._header.performer}" if self._header.performer else ""
+            self._header.recording.note(f"Joints{whose} lost in gaps too long to bridge: {listed}{more}.")
 
     def _mended(self, window: Window[_Track] | None) -> Motion | None:
         if window is None:
             return None
         joints = np.empty((window.stop - window.start, len(self._bounds) - 1, 3))
         mend(window.block.rows, window.start, window.stop, *self._reach, self._longest, joints)
+        self._frames += len(joints)
+        self._missing += np.isnan(joints[..., 0]).sum(axis=0)
         if self._weights is not None:
             lost = (self._weights != 0) @ np.isnan(joints)
             joints = np.where(lost, np.nan, self._weights @ np.nan_to_num(joints))

@@ -14,14 +14,16 @@ _LOST, _PARTIAL, _WHOLE = 0.0, 1.0, 2.0
 _CREEP_AFTER = 10.0
 _CREEP = 0.005
 """After so many seconds without a marker, its joint creeps to the others' mean at this speed. That bounds errors."""
+_BREAK = 0.25
+"""Seconds for which a joint is missing after a step of unknown size, so that smoothing does not reach across it."""
 
 
-def new_memory(joints: int, markers: int) -> tuple[np.ndarray, np.ndarray]:
+def new_memory(joints: int, markers: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What `follow` keeps between blocks: each marker's offset from its joint and whether it was just seen, and for
-    how many frames each joint has lacked a marker."""
+    how many frames each joint has lacked a marker, and is yet to stay missing."""
     offsets = np.full((markers, 4), np.nan)
     offsets[:, 3] = 0
-    return offsets, np.zeros(joints)
+    return offsets, np.zeros(joints), np.zeros(joints)
 
 
 @kernel()
@@ -31,6 +33,7 @@ def follow(
     bounds: np.ndarray,
     offsets: np.ndarray,
     lacking: np.ndarray,
+    broken: np.ndarray,
     rate: float,
     glide: float,
     track: np.ndarray,
@@ -83,6 +86,10 @@ def follow(
                 if offsets[slot, 3]:
                     for axis in range(3):
                         offsets[slot, axis] = positions[frame, members[slot], axis] - track[frame, joint, axis]
+            # Where only markers never seen before are left, the step to them is unknown.
+            broken[joint] = _BREAK * rate if seen and absent and not carriers else broken[joint] - 1
+            if broken[joint] > 0:
+                track[frame, joint, :3], track[frame, joint, _STATE] = np.nan, _WHOLE
 
 
 @kernel(inline="always")
@@ -173,9 +180,11 @@ def _corrected(track: np.ndarray, joint: int, frame: int, first: int, last: int,
     since = frame
     while since > first and track[since, joint, _STATE] != _WHOLE:
         since -= 1
+    # With no whole frame to start from, a correction keeps its slow pace, as if it had begun before the track.
+    anchored = track[since, joint, _STATE] == _WHOLE and not math.isnan(track[since, joint, 0])
     for later in range(frame + 1, last + 1):
         if track[later, joint, _STATE] != _LOST:
-            begin = max(since, later - ahead - 1)
+            begin = max(since, later - ahead - 1) if anchored else later - ahead - 1
             for axis in range(3):
                 out[axis] += max(0, frame - begin) / (later - begin) * track[later, joint, _CORRECTION + axis]
         if track[later, joint, _STATE] == _WHOLE:

@@ -54,6 +54,32 @@ def test_a_still_body_with_a_lost_marker_has_no_origin():
     assert (carried("origin", "filter.origins", motion(positions, layout=NAMES)).origin == -1).all()
 
 
+@pytest.mark.parametrize(
+    "losses",
+    [
+        [(24, 0, 5)],
+        [(24, 0, 30), (25, 0, 60)],
+        [(24, 300, 800), (25, 0, 300), (26, 0, 800)],
+        [(24, 300, 800), (25, 0, 305), (26, 0, 800)],
+        [(24, 300, 320), (25, 0, 300), (26, 0, 320)],
+    ],
+)
+def test_a_marker_that_is_first_seen_late_gives_a_still_body_no_origin(losses):
+    positions = markers(still(seconds=8, noise=0.0003), turn=0)
+    for marker, start, stop in losses:
+        positions[start:stop, marker] = np.nan
+    take = motion(positions, layout=NAMES)
+    assert np.array_equal(reduced(take), reduced(take, 7), equal_nan=True)
+    assert (carried("origin", "filter.origins", take).origin == -1).all()
+
+
+def test_a_joint_that_is_lost_for_long_is_named():
+    take = motion(DANCE)
+    take.positions[450:, JOINTS.index("left_hand")] = np.nan
+    reduced(take)
+    assert take.header.recording.notes == ["Joints lost in gaps too long to bridge: left_hand 50%."]
+
+
 def test_short_gaps_are_bridged_and_long_ones_give_no_origin():
     positions = DANCE.copy()
     positions[100:120, 9] = positions[300:321, 9] = positions[:3, 0] = positions[-3:, 0] = np.nan
