@@ -18,7 +18,7 @@ from .outcome import Outcome
 from .patch import Port
 from .plan import Plan
 from .playback import Progress, companions, list_recordings, play
-from .record import EarlierResults, fingerprints, signature, write_record
+from .record import EarlierResults, fingerprints, signature, without_results, write_record
 from .results import Identity, Results, file_identity
 from .spreading import on_cluster, on_cores
 from .spreadsheets import table_bytes
@@ -41,13 +41,17 @@ class Batch:
     sheet: Path | None = None
     force: bool = False
     """Whether to redo a corpus's results that are up to date."""
+    top: Path | None = None
+    """The results folder of the sweep that this run is a part of."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The corpus table of the last run."""
 
     def run(self, inputs: Sequence[Path] = (), progress: Progress = lambda _: None) -> list[Outcome]:
         """Run every recording. One that fails has an error and no results, and the others go on."""
         plan = self.plan
-        recordings = list_recordings(plan, inputs)
+        if self.folder.is_file():
+            raise KinepatchError(f"{self.folder} is a file, so it cannot be the results folder.")
+        recordings = without_results(list_recordings(plan, inputs), inputs, self.top or self.folder, plan.name)
         own_columns, notes = match_sheet(self.sheet, recordings) if self.sheet else ({}, [])
         work = self._work([each.path for each in recordings if each.path])
         sends = self.realtime or any(step.type.is_sender for step in plan.steps.values())
@@ -60,6 +64,7 @@ class Batch:
             outcomes = self._spread(
                 work, [(each, earlier.candidates(each.name) if alone else []) for each in recordings], progress
             )
+            _refuse_clashes(outcomes)
             sound = [outcome for outcome in outcomes if not outcome.error]
             if not sound:
                 return outcomes
@@ -170,6 +175,22 @@ class _Work:
         outcome.tallies = results.tallies
         write_record(results, self.plan, self.digest, recordings, outcome)
         outcome.written = results.commit()
+
+
+def _refuse_clashes(outcomes: list[Outcome]) -> None:
+    """Fail recordings whose results got one name, such as `duet.A` and performer A of `duet`, and remove those."""
+    writers: dict[Path, list[Outcome]] = {}
+    for outcome in outcomes:
+        for path in outcome.written:
+            writers.setdefault(path, []).append(outcome)
+    for path, rivals in writers.items():
+        if len(rivals) > 1:
+            names = " and ".join(str(each.recording.path or each.recording.name) for each in rivals)
+            for outcome in rivals:
+                for written in outcome.written:
+                    written.unlink(missing_ok=True)
+                outcome.error = outcome.error or f"{names} both give {path}. Rename one of them."
+                outcome.written, outcome.tallies, outcome.reused = [], {}, False
 
 
 def _hand_on(outcome: Outcome, port: Port, block: Block) -> None:

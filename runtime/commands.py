@@ -22,6 +22,13 @@ def parse_settings(_context: click.Context, _option: click.Parameter, texts: tup
     return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
 
 
+def _parse_choices(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
+    choices = parse_settings(context, option, texts)
+    if len(choices) < len(texts):
+        raise click.BadParameter("a parameter is named twice. List its values together, as in filter.window=0.5,1.")
+    return {key: [value.strip() for value in text.split(",")] for key, text in choices.items()}
+
+
 def _load_nodes(_context: click.Context, _option: click.Parameter, files: tuple[Path, ...]) -> None:
     for file in files:
         load_nodes(file)
@@ -52,7 +59,7 @@ settings_option = click.option(
 @click.option("--scheduler", metavar="ADDRESS", default="", help="Run on this Dask cluster.")
 @click.option("--sheet", metavar="FILE", type=Path, help="A CSV with your own columns for the corpus table.")
 @click.option(
-    "--sweep", "choices", metavar="NODE.PARAM=A,B,C", multiple=True, callback=parse_settings, help="Compare settings."
+    "--sweep", "choices", metavar="NODE.PARAM=A,B,C", multiple=True, callback=_parse_choices, help="Compare settings."
 )
 @click.option("--force", is_flag=True, help="Also redo a corpus's results that are up to date.")
 @nodes_option
@@ -66,7 +73,7 @@ def run(
     jobs: int | None,
     scheduler: str,
     sheet: Path | None,
-    choices: dict[str, str],
+    choices: dict[str, list[str]],
     force: bool,
 ) -> None:
     """Run a patch on recordings.
@@ -89,8 +96,7 @@ def run(
             outcomes = [batch.run_live(inputs, lambda live: on_interrupt(live.stop))]
     else:
         with progress_bar(plan.name) as progress:
-            values = {key: text.split(",") for key, text in choices.items()}
-            outcomes = sweep(batch, values, inputs, progress) if values else batch.run(inputs, progress)
+            outcomes = sweep(batch, choices, inputs, progress) if choices else batch.run(inputs, progress)
     for line in details(outcomes):
         click.echo(line)
     errors = [outcome.error for outcome in outcomes if outcome.error]
@@ -144,6 +150,7 @@ def check(patch: str, settings: dict[str, str]) -> None:
     from .controls import check_controls
     from .errors import KinepatchError
     from .plan import Plan
+    from .summary import counted
 
     plan = Plan.open(patch, settings)
     if not plan.sources:
@@ -155,7 +162,7 @@ def check(patch: str, settings: dict[str, str]) -> None:
                 click.echo(f"Note: node '{name}': its {key}, {value}, does not exist.")
     delay = max(span.delay for span in plan.spans(100.0).values())
     waits = "It needs whole recordings" if delay == float("inf") else f"It looks {delay:.2f} s ahead"
-    click.echo(f"{patch} is sound: {len(plan.steps)} nodes. {waits}.")
+    click.echo(f"{patch} is sound: {counted(len(plan.steps), 'node')}. {waits}.")
 
 
 @click.command()

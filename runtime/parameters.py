@@ -3,6 +3,7 @@
 import math
 import types
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -111,10 +112,9 @@ class Parameter:
 
     def checked(self, value: Any, folder: Path) -> Any:
         """A value from a patch or the command line as the node takes it. Paths are relative to `folder`."""
-        if isinstance(value, str):
-            value = self._from_text(value)
         try:
-            converted = msgspec.convert(value, self.stored_type, strict=False)
+            given = self._from_text(value) if isinstance(value, str) else value
+            converted = msgspec.convert(given, self.stored_type, strict=False)
             if isinstance(converted, float) and not math.isfinite(converted):
                 raise msgspec.ValidationError
         except msgspec.ValidationError:
@@ -122,12 +122,18 @@ class Parameter:
             hint = near if near.endswith("?") else ""
             raise KinepatchError(f"'{self.name}' must be {self.accepts}, not {value!r}.{hint}") from None
         if self.kind is Path and converted is not None:
-            return folder / Path(converted.replace("\\", "/")).expanduser()
+            path = Path(converted.replace("\\", "/"))
+            with suppress(RuntimeError):  # What follows the ~ is no user, so it is a part of the name.
+                path = path.expanduser()
+            return folder / path
         return converted
 
     def _from_text(self, text: str) -> Any:
         if self.optional and text == "":
             return None
+        if self.kind in (int, float):
+            with suppress(ValueError):
+                return self.kind(text)
         if self.kind == tuple[str, ...]:
             return [name.strip() for name in text.split(",") if name.strip()]
         return next((choice for choice in self.choices if choice.lower() == text.lower()), text)

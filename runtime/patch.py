@@ -103,7 +103,7 @@ def parse_patch(text: str) -> Patch:
     document = parse_json(text)
     if not isinstance(document, dict) or "kinepatch" not in document:
         raise KinepatchError(f'it lacks the entry "kinepatch": {FORMAT_VERSION}.')
-    if document["kinepatch"] != FORMAT_VERSION:
+    if type(document["kinepatch"]) is int and document["kinepatch"] != FORMAT_VERSION:
         raise KinepatchError(
             f"its format is {document['kinepatch']!r}, and this Kinepatch reads format {FORMAT_VERSION}. "
             "A newer Kinepatch may open it."

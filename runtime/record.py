@@ -5,6 +5,7 @@ import json
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -35,11 +36,35 @@ def own_version() -> str:
     return version("kinepatch")
 
 
+def note_search(recording: Recording, folder: Path, suffix: str) -> None:
+    """Record that a result depends on which files with this suffix a folder has, so that a new one outdates it."""
+    search = {"folder": _place(folder), "suffix": suffix.lower()}
+    recording.facts.setdefault("searched", []).append(search | {"sha256": _listing(**search)})
+
+
+def _listing(folder: str, suffix: str) -> str:
+    names = sorted(path.name for path in Path(folder).glob("*") if path.suffix.lower() == suffix)
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()
+
+
+def _finds_the_same(recorded: dict[str, Any]) -> bool:
+    """Whether nothing that was looked for on behalf of a recording has appeared since."""
+    return not any(map(os.path.exists, recorded.get("absent", ()))) and all(
+        _listing(search["folder"], search["suffix"]) == search["sha256"] for search in recorded.get("searched", ())
+    )
+
+
 def signature(plan: Plan) -> str:
-    """A digest of everything but the inputs that the results depend on, the nodes' own source files included."""
+    """A digest of everything but the inputs that the results depend on, with the nodes' code and named files."""
     steps = {name: [step.type_name, _parameters(plan, name), step.feeds] for name, step in plan.steps.items()}
     code = sorted(fingerprints({step.type.file for step in plan.steps.values() if step.type.file}).values())
-    return hashlib.sha256(json.dumps([own_version(), steps, code], sort_keys=True).encode()).hexdigest()
+    named = [
+        fingerprint(value)
+        for step in plan.steps.values()
+        for value in step.parameters.values()
+        if isinstance(value, Path) and not step.type.is_source and value.is_file()
+    ]
+    return hashlib.sha256(json.dumps([own_version(), steps, code, named], sort_keys=True).encode()).hexdigest()
 
 
 def _place(path: Path) -> str:
@@ -106,7 +131,11 @@ class EarlierResults:
         for path, record in _readable(candidates):
             try:
                 listed = [[each["name"], each["label"], each["path"]] for each in record["recordings"]]
-                if record["signature"] != self._digest or listed != wanted:
+                if (
+                    record["signature"] != self._digest
+                    or listed != wanted
+                    or not all(map(_finds_the_same, record["recordings"]))
+                ):
                     continue
                 results = {self._folder / name: digest for name, digest in record["results"].items()}
                 inputs = {Path(file["path"]): file["sha256"] for each in record["recordings"] for file in each["files"]}
@@ -118,6 +147,24 @@ class EarlierResults:
             except (KeyError, TypeError, ValueError, AttributeError, OSError):
                 continue  # Not a sound record, so the work is done again.
         return None
+
+
+def without_results(recordings: list[Recording], inputs: Sequence[Path], folder: Path, patch: str) -> list[Recording]:
+    """Leave out movement that earlier runs wrote into a results folder, which the search of the inputs came across.
+
+    An input that is itself in the results folder keeps what other patches wrote.
+    """
+    top, given = Path(_place(folder)), {Path(_place(path)) for path in inputs}
+    places = [each.path and Path(_place(each.path)) for each in recordings]
+    inside = {place.parent for place in places if place and place.is_relative_to(top)}
+    chained = not given or any(path.is_relative_to(top) for path in given)
+    written = set[Path]()
+    for path, record in _readable(path for parent in inside for path in parent.glob(f"*{SUFFIX}")):
+        with suppress(KeyError, TypeError):
+            if record["patch_name"] == patch or not chained:
+                written.update(path.parent / Path(name).name for name in record["results"])
+    written -= given
+    return [each for each, place in zip(recordings, places, strict=True) if place not in written] or recordings
 
 
 def _readable(paths: Iterable[Path]) -> Iterator[tuple[Path, Any]]:

@@ -41,9 +41,11 @@ def on_cores(
                 helpers = [threading.Thread(target=_help, args=(work, waiting, done, lost)) for _ in range(wanted)]
                 for helper in helpers:
                     helper.start()
-            with suppress(IndexError):
+            try:
                 place, task = waiting.popleft()
-                done[place] = work(task, lambda share: progress((len(done) + share) / len(tasks)))
+            except IndexError:  # Another process has just taken the last one.
+                break
+            done[place] = work(task, lambda share: progress((len(done) + share) / len(tasks)))
             started = started or time.perf_counter()  # The first task also loaded the libraries.
             progress(len(done) / len(tasks))
     finally:

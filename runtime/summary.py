@@ -12,6 +12,10 @@ _KIND = 12
 """Notes that start with the same so many letters are of one kind."""
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Each recording's notes and files. Of many recordings, only the first notes of each kind."""
     many, kinds, unlisted = len(outcomes) > _LISTED_RECORDINGS, Counter[str](), 0
@@ -24,7 +28,7 @@ def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
             unlisted += len(recording.notes) - len(lines)
         if lines:
             yield (recording.name if len(outcomes) > 2 or not recording.shared else "the run") + (
-                f": {outcome.frames:,} frames" if outcome.frames else ""
+                f": {counted(outcome.frames, 'frame')}" if outcome.frames else ""
             )
             yield from (f"  {line}" for line in lines)
     if unlisted:
@@ -38,7 +42,7 @@ def conclusion(name: str, outcomes: Sequence[Outcome], folder: Path, seconds: fl
     if not files and any(outcome.error for outcome in outcomes):
         return ""
     count = f"{done} of {len(takes)} recordings" if len(takes) > 1 else "1 recording"
-    where = f"{files} files in {folder}" if files else "No file was written"
+    where = f"{counted(files, 'file')} in {folder}" if files else "No file was written"
     reused = sum(outcome.reused for outcome in takes)
     count += f" ({reused} were up to date)" if reused else ""
     return f"Ran {name} on {count} in {seconds:.1f} s. {where}."

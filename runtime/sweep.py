@@ -25,6 +25,8 @@ def sweep(
     """Each combination's results go in a folder named after it, and one table has the rows of them all."""
     if prod(map(len, choices.values())) > MOST_COMBINATIONS:
         raise KinepatchError(f"a sweep may have {MOST_COMBINATIONS} combinations at most.")
+    if inputs and (key := next((f"{name}.path" for name in batch.plan.sources[:1]), "")) in choices:
+        raise KinepatchError(f"'{key}' cannot be swept, as the inputs replace it. Leave out one or the other.")
     base, runs = batch.plan, dict[str, tuple[dict[str, str], Plan]]()
     for values in product(*choices.values()):
         settings = dict(zip(choices, values, strict=True))
@@ -37,7 +39,7 @@ def sweep(
     outcomes: list[Outcome] = []
     rows: list[dict[str, Any]] = []
     for done, (name, (settings, plan)) in enumerate(runs.items()):
-        each = replace(batch, plan=plan, folder=batch.folder / name)
+        each = replace(batch, plan=plan, folder=batch.folder / name, top=batch.folder)
         found = each.run(inputs, lambda share, done=done: progress((done + share) / len(runs)))  # type: ignore[misc]
         rows += [settings | row for row in each.rows]
         for outcome in found:

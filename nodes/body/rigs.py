@@ -76,6 +76,13 @@ class Body:
         points, weights = self._mixture
         return np.einsum("tjmc,jm->tjc", positions[:, points], weights)
 
+    def seen_in(self, positions: np.ndarray) -> "Body":
+        """The body without the points that these frames mostly lack."""
+        counts = np.isfinite(positions[..., 0]).sum(axis=0)
+        enough = max(1, max(counts[list(points)].max() for points in self.members.values()) / 2)
+        members = {joint: tuple(p for p in points if counts[p] >= enough) for joint, points in self.members.items()}
+        return Body(self.rig, self.prefix, {joint: points for joint, points in members.items() if points})
+
 
 def plain(name: str) -> str:
     """A name without its letter case and separators."""
@@ -117,9 +124,13 @@ def _shipped_rigs() -> list[Rig]:
     return [load_rig(path) for path in sorted(Path(__file__).with_name("rig_tables").glob("*.json"))]
 
 
+def user_rig_files() -> list[Path]:
+    return sorted(user_rig_folder().glob("[!.]*.json"))
+
+
 def known_rigs() -> list[Rig]:
     """The user's own rigs, which win a tie, and then the shipped ones."""
-    return [*map(load_rig, sorted(user_rig_folder().glob("*.json"))), *_shipped_rigs()]
+    return [*map(load_rig, user_rig_files()), *_shipped_rigs()]
 
 
 def find_bodies(names: Sequence[str], rigs: Sequence[Rig] | None = None) -> list[Body]:

@@ -76,7 +76,7 @@ def describe(path: Path, settings: dict[str, str] | None = None) -> dict[str, An
         "jumps": {name: jumps for faults in performers.values() for name, jumps in faults.jumps().items()},
         "notes": recording.notes,
     }
-    return recording.facts | found
+    return {key: fact for key, fact in recording.facts.items() if key != "searched"} | found
 
 
 def _fault_rows(found: dict[str, Any], key: str, wording: str) -> list[tuple[str, str]]:

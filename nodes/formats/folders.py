@@ -15,7 +15,7 @@ def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
     """A recording's name is its path below the given folder, without the suffix. Its label is its folder's name."""
     found: dict[Path, tuple[Path, PurePosixPath]] = {}
     for given in inputs:
-        inside = list(_walk(given)) if given.is_dir() and not is_recording(given) else None
+        inside = list(_walk(given, {given.resolve()})) if given.is_dir() and not is_recording(given) else None
         if inside == []:
             raise KinepatchError(f"{given}: the folder holds no recording.")
         for path in inside or [given]:
@@ -62,11 +62,17 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, searched: set[Path]) -> Iterator[Path]:
+    """A link into a folder that is searched anyway is not followed, so that no take counts twice."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
         if is_recording(path):
             yield path
-        elif path.is_dir() and not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
-            yield from _walk(path)
+        elif path.is_dir():
+            if path.is_symlink():
+                target = path.resolve()
+                if any(target.is_relative_to(other) or other.is_relative_to(target) for other in searched):
+                    continue
+                searched.add(target)
+            yield from _walk(path, searched)

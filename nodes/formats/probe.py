@@ -56,14 +56,14 @@ def likeliest_unit(size: float, is_body: bool) -> float:
     return min((UNITS[unit] for unit in ("m", "cm", "mm")), key=lambda metres: abs(np.log(2 * size * metres)))
 
 
-def body_up(joints: np.ndarray, usual: str | None) -> str:
-    """The up axis of a body20 body in metres, such as "y" or "-z"."""
+def body_up(joints: np.ndarray, usual: str | None, otherwise: str = "y") -> str:
+    """The up axis of a body20 body in metres, such as "y" or "-z". `otherwise` is for one with no neck or ankle."""
     with _gaps_allowed():
-        ankles = joints[:, [chain[-1] for chain in _CHAINS]].mean(axis=1)
+        ankles = np.nanmean(joints[:, [chain[-1] for chain in _CHAINS]], axis=1)
         upright = np.nanmedian(joints[:, JOINTS.index("shoulder_center")] - ankles, axis=0)
         lowest = np.nanmedian(np.nanmin(joints, axis=1), axis=0)
     if np.isnan(upright).any():
-        return usual or "y"
+        return otherwise
     axis = int(np.argmax(np.abs(upright)))
     found = ("-" if upright[axis] < 0 else "") + "xyz"[axis]
     floors = [name for name in ("y", "z") if -0.03 <= lowest["xyz".index(name)] <= 0.15]

@@ -8,12 +8,15 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from kinepatch.nodes.body.rigs import save_rig, user_rig_folder
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
+from kinepatch.runtime.blocks import Layout
 from support import command, motion, write_motion_table
 
 DANCE = dance(30)
@@ -86,6 +89,50 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(tmp_path):
     assert "3 were up to date" in command(*arguments).stdout
     assert "up to date" not in command(*arguments, "--force").stdout
     assert "up to date" not in command(*arguments, "--set", "speed.window=0.4").stdout
+
+
+def test_a_new_or_changed_rig_table_outdates_the_results(tmp_path):
+    arguments = "run", "origin-paper", corpus(tmp_path / "in", 2), "-o", tmp_path / "out"
+    command(*arguments)
+    for head in ("head", "spine"):
+        save_rig(user_rig_folder() / "mine.json", {joint: [joint] for joint in JOINTS} | {"head": [head]})
+        assert "up to date" not in command(*arguments).stdout
+        assert "2 were up to date" in command(*arguments).stdout
+
+
+@pytest.mark.parametrize("folder", ["", "results"])
+def test_results_among_the_inputs_are_not_taken_for_recordings(tmp_path, folder):
+    arguments = "run", "clean", corpus(tmp_path, 2), "-o", tmp_path / folder
+    command(*arguments)
+    assert "2 of 2 recordings (2 were up to date)" in command(*arguments).stdout
+    if folder:
+        assert "2 of 2 recordings" in command("run", "origin-paper", arguments[-1], "-o", arguments[-1]).stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_folders_that_link_to_each_other_are_searched_once(tmp_path):
+    (corpus(tmp_path / "in", 2) / "day0/next").symlink_to("../day1")
+    (tmp_path / "in/day1/previous").symlink_to("../day0")
+    (tmp_path / "in/more").symlink_to(corpus(tmp_path / "elsewhere", 1))
+    assert "3 of 3 recordings" in command("run", "origin-paper", tmp_path / "in", "-o", tmp_path / "out").stdout
+
+
+def test_recordings_whose_results_get_one_name_are_refused(tmp_path):
+    layout = Layout(tuple(f"{who}:{joint}" for who in "AB" for joint in JOINTS))
+    write_motion_table(tmp_path / "in/duet.csv", motion(np.tile(DANCE[:30], (1, 2, 1)), 30, layout))
+    write_motion_table(tmp_path / "in/duet.B.csv", motion(DANCE[30:60], 30))
+    result = command("run", "origin-paper", tmp_path / "in", "-o", tmp_path / "out")
+    assert (result.exit_code, "duet.B.origin.csv. Rename one" in result.stderr) == (1, True)
+    assert not files(tmp_path / "out")
+
+
+def test_settings_are_read_as_people_type_them_and_none_is_dropped(tmp_path):
+    run = "run", "origin-paper", corpus(tmp_path / "in", 1), "-o", tmp_path
+    assert command(*run, "--sweep", "filter.window=.3, 1").exit_code == 0
+    assert pd.read_csv(tmp_path / "origin-paper.sweep.csv")["filter.window"].tolist() == [0.3, 1]
+    assert "named twice" in command(*run, "--sweep", "filter.window=1,2", "--sweep", "filter.window=3").stderr
+    assert "cannot be swept" in command(*run, "--sweep", "source.path=a,b").stderr
+    assert "cannot be read" in command(*run, "--set", "reducer.mapping=~no-such-user/a.json").stderr
 
 
 def test_a_killed_run_and_its_rerun_give_the_files_of_a_clean_run(tmp_path):

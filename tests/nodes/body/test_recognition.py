@@ -45,6 +45,29 @@ def test_axes_and_unit_are_undone(tmp_path_factory, up, metres, mirrored):
     assert np.allclose(take.positions - [2, 0, 3], DANCE)
 
 
+@pytest.mark.parametrize("lost", ["shoulder_center", "hip_center", "left_ankle"])
+def test_a_lost_joint_does_not_change_the_unit_or_up_axis(tmp_path, lost):
+    positions = DANCE.copy()
+    positions[:, JOINTS.index(lost)] = np.nan
+    path = write_motion_table(tmp_path / "a.csv", motion(positions[..., [0, 2, 1]] * [1, -1, 1]), 1 / 0.0254)
+    assert np.allclose(read_motion(path).positions, positions, equal_nan=True)
+
+
+def test_frames_of_zeros_are_missing_and_do_not_settle_the_unit(tmp_path):
+    blank = np.zeros((310, 20, 3))
+    take = read_motion(write_motion_table(tmp_path / "a.csv", motion(np.concatenate([blank, DANCE, blank])), 1000))
+    assert np.allclose(take.positions, np.concatenate([blank * np.nan, DANCE, blank * np.nan]), equal_nan=True)
+
+
+def test_performers_with_like_names_are_told_apart_and_a_partial_one_is_named(tmp_path):
+    names = [f"{who}:{joint}" for who in ("Michel", "Michelle", "Zoe") for joint in JOINTS]
+    kept = [place for place, name in enumerate(names) if name != "Zoe:left_knee"]
+    take = motion(np.tile(DANCE[:50], (1, 3, 1))[:, kept], layout=Layout(tuple(names[place] for place in kept)))
+    result = command("run", "origin-paper", write_motion_table(tmp_path / "a.csv", take), "-o", tmp_path)
+    assert "'Zoe' is left out, for lack of points for left_knee" in result.stdout
+    assert (tmp_path / "a.Michel.origin.csv").read_bytes() == (tmp_path / "a.Michelle.origin.csv").read_bytes()
+
+
 def test_a_dancer_who_starts_on_the_floor_stays_there(tmp_path):
     lying = DANCE[:60, :, [0, 2, 1]] * [1, 1, -1] + [0, 0.08, 0]
     assert np.allclose(read_motion(write_motion_table(tmp_path / "a.csv", motion(lying))).positions, lying)
