@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
 Widget = TypeVar("Widget", bound=QWidget)
@@ -47,6 +47,11 @@ def ask_save_path(parent: QWidget, title: str, proposal: Path, kind: str) -> Pat
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(proposal.suffix)
     return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def fit_screen(window: QWidget, width: int, height: int) -> None:
+    """Give a window this size, or less where that and its title bar would not fit on the screen."""
+    window.resize((window.screen().availableSize() - QSize(16, 48)).boundedTo(QSize(width, height)))
 
 
 def made(widget: Widget, **properties: object) -> Widget:

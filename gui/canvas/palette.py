@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from ...runtime.reference import port_text
@@ -59,7 +59,10 @@ class Palette(QWidget):
         self.filter.returnPressed.connect(self._add_best)
         self.tree.itemDoubleClicked.connect(self._add)
         canvas.commands.library_changed.connect(self.reload)
-        self.reload()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.rows:  # Listing imports every node, which the first screen need not wait for.
+            self.reload()
 
     def reload(self) -> None:
         self.rows = []

@@ -85,16 +85,18 @@ class Offer(NamedTuple):
         return tests.index(True) if any(tests) else None
 
 
+_SUBJECTS = ("formats", "body", "origin", "signal", "qualities", "outputs", "live", "gait")
+
+
 def offers() -> list[Offer]:
-    """Every node type that loads, and the user's saved subpatches. Sources come first, and writers last."""
+    """Every node type that loads, and the user's saved subpatches. The common subjects come first."""
     kinds = {name: kind for name in node_names() if (kind := edits.known_type(name))}
-    sources = {kind.subject for kind in kinds.values() if kind.is_source}
-    others = {kind.subject for kind in kinds.values() if not kind.is_writer}
+    places = {subject: place for place, subject in enumerate(_SUBJECTS)}
     found = [
         Offer(name, kind.subject, kind.summary, kind.inputs, kind.outputs, partial(_plain, name))
         for name, kind in kinds.items()
     ]
-    found.sort(key=lambda offer: (offer.subject not in sources, offer.subject not in others, offer.subject))
+    found.sort(key=lambda offer: (places.get(offer.subject, len(places)), offer.subject))
     return found + [_saved(file) for file in saved_subpatches()]
 
 

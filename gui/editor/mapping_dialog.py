@@ -30,7 +30,7 @@ from ...nodes.ports import Motion
 from ...runtime.errors import KinepatchError, explain
 from .. import theme
 from ..model.mappings import NameTakenError, ambiguous, keep_mapping
-from ..widgets import label, tip
+from ..widgets import fit_screen, label, tip
 from .cloud_view import CloudView
 
 _ORDER = [JOINTS[index] for index in display_order(BODY20)]
@@ -58,7 +58,7 @@ class MappingDialog(QDialog):
         self._choose_view()
         self._connect()
         self._refresh()
-        self.resize(1040, 700)
+        fit_screen(self, 1040, 700)
 
     @property
     def mapping(self) -> dict[str, list[str]]:

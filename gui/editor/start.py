@@ -1,6 +1,6 @@
 """The first screen: shipped patches and recent files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -12,13 +12,34 @@ from .. import theme
 from ..model.memory import recent_files
 from ..widgets import label, made, tip
 
+_WELCOME = "See where a movement starts, and which joints drive which. Choose an analysis, then drop your take on it."
 _COLUMNS = 3
+_MAIN = ("origin", "qualities", "causality", "duet", "gait", "clean")
+_FAMILIES = {
+    "More on the origin of movement": ("origin",),
+    "Perform live": ("stage", "installation", "web", "replay"),
+    "More on gait": ("gait",),
+}
+"""The other patches, by the first word of their name."""
+
+
+def _by_purpose(names: Collection[str]) -> dict[str, list[str]]:
+    groups = {"Start here": [name for name in _MAIN if name in names]}
+    rest = sorted(set(names) - set(_MAIN))
+    for heading, words in _FAMILIES.items():
+        groups[heading] = [name for word in words for name in rest if name.partition("-")[0] == word]
+    return groups | {"Other patches": [name for name in rest if not any(name in group for group in groups.values())]}
+
+
+def _tail(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else "…" + text[-most:]
 
 
 class StartScreen(QScrollArea):
     shipped_chosen = Signal(str)
     file_chosen = Signal(object)
     browse_wanted = Signal()
+    many_wanted = Signal()
     new_wanted = Signal()
 
     def __init__(self) -> None:
@@ -34,22 +55,24 @@ class StartScreen(QScrollArea):
         title.setStyleSheet("font-size: 30px; font-weight: 600")
         column.addStretch()
         column.addWidget(title)
-        column.addWidget(label("See where a movement starts, and which joints drive which.", "faint"))
+        column.addWidget(label(_WELCOME, "faint"))
         column.addSpacing(8)
         column.addWidget(self._drop_zone())
         recent = [
-            (path.name, str(path.parent)[-60:], partial(self.file_chosen.emit, path)) for path in recent_files()[:6]
+            (path.name, _tail(str(path.parent)), partial(self.file_chosen.emit, path)) for path in recent_files()[:6]
         ]
-        # The default patch and its relatives come first.
-        names = sorted(shipped_patches().items(), key=lambda item: (not item[0].startswith("origin"), item[0]))
-        shipped = [(name, load_patch(file).about, partial(self.shipped_chosen.emit, name)) for name, file in names]
-        for heading, cards in (("Recent", recent), ("Start from a patch", shipped)):
+        files, self.cards = shipped_patches(), {}
+        shipped = {
+            heading: [(name, load_patch(files[name]).about, partial(self.shipped_chosen.emit, name)) for name in names]
+            for heading, names in _by_purpose(files).items()
+        }
+        for heading, cards in ({"Recent": recent} | shipped).items():
             if cards:
                 column.addSpacing(12)
                 column.addWidget(label(heading, "heading"))
                 grid = QGridLayout()
                 for place, card in enumerate(cards):
-                    grid.addWidget(self._card(*card), *divmod(place, _COLUMNS))
+                    grid.addWidget(self._card(*card, lines=2 if cards is recent else 4), *divmod(place, _COLUMNS))
                 for place in range(_COLUMNS):
                     grid.setColumnStretch(place, 1)
                 column.addLayout(grid)
@@ -66,24 +89,24 @@ class StartScreen(QScrollArea):
         row = QHBoxLayout(zone)
         row.addStretch()
         row.addWidget(label("Drop a recording here to see its origin of movement, or", "heading"))
-        browse, new = QPushButton("Open a file…"), QPushButton("New patch")
+        browse, many, new = QPushButton("Open a file…"), QPushButton("Run on many takes…"), QPushButton("New patch")
         browse.setProperty("role", "primary")
-        for button, signal in ((browse, self.browse_wanted), (new, self.new_wanted)):
+        for button, signal in ((browse, self.browse_wanted), (many, self.many_wanted), (new, self.new_wanted)):
             button.clicked.connect(signal)
             row.addWidget(button)
         row.addStretch()
         return zone
 
-    def _card(self, title: str, text: str, act: Callable[[], None]) -> QPushButton:
+    def _card(self, title: str, text: str, act: Callable[[], None], lines: int) -> QPushButton:
         card = self.cards[title] = made(
             QPushButton(), accessibleName=title, toolTip=tip(text), cursor=Qt.CursorShape.PointingHandCursor
         )
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        card.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 20)
+        card.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 20)
         card.clicked.connect(lambda: act())
         column = QVBoxLayout(card)
         column.setSpacing(2)
-        for part in (label(title, "heading"), label(text, "faint", wrap=True)):
+        for part in (label(title, "heading"), label(text, "faint", wrap=lines > 2)):
             part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             column.addWidget(part)
         column.addStretch()

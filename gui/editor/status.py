@@ -1,6 +1,6 @@
 """The status bar: messages, and the progress of work with a way to cancel it."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
 from ..widgets import label, made, tip
@@ -11,6 +11,9 @@ _PATIENCE_MS = 250
 
 
 class Status(QStatusBar):
+    cancelled = Signal(object)
+    """The user stopped this worker."""
+
     def __init__(self, workers: dict[str, Worker]) -> None:
         """`workers` are by the word for their work. Where several are busy, the first is shown."""
         super().__init__(sizeGripEnabled=False)
@@ -65,3 +68,4 @@ class Status(QStatusBar):
         if word := self._busy():
             self._workers[word].cancel()
             self.say("Cancelled.")
+            self.cancelled.emit(self._workers[word])

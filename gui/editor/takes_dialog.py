@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QListWidget, QP
 from ..widgets import label, made
 
 _HELP = "Drop recordings or folders here. Each take gets its own results, and one table has a row for every take."
-_NO_SHEET = "A sheet can add your own columns, such as dancer and condition."
+_NO_SHEET = "A CSV with a column 'file' adds your own columns, such as dancer and condition."
 
 
 class TakesDialog(QDialog):
-    def __init__(self, parent: QWidget, paths: Sequence[Path] = ()) -> None:
+    def __init__(self, parent: QWidget, paths: Sequence[Path], near: Path) -> None:
         super().__init__(parent)
+        self._near = str(near)
         made(self, windowTitle="Run on many takes", acceptDrops=True)
         self.resize(680, 420)
         self.sheet: Path | None = None
@@ -52,10 +53,10 @@ class TakesDialog(QDialog):
         self.run.setEnabled(self.list.count() > 0)
 
     def _add_files(self) -> None:
-        self.add(list(map(Path, QFileDialog.getOpenFileNames(self, "Add recordings")[0])))
+        self.add(list(map(Path, QFileDialog.getOpenFileNames(self, "Add recordings", self._near)[0])))
 
     def _add_folder(self) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self, "Add a folder of recordings"):
+        if chosen := QFileDialog.getExistingDirectory(self, "Add a folder of recordings", self._near):
             self.add([Path(chosen)])
 
     def _remove(self) -> None:
@@ -64,7 +65,7 @@ class TakesDialog(QDialog):
         self.add([])
 
     def _choose_sheet(self) -> None:
-        chosen = QFileDialog.getOpenFileName(self, "Choose a sheet", "", "CSV (*.csv *.tsv *.txt)")[0]
+        chosen = QFileDialog.getOpenFileName(self, "Choose a sheet", self._near, "CSV (*.csv *.tsv *.txt)")[0]
         self.sheet = Path(chosen) if chosen else None
         self._sheet_name.setText(self.sheet.name if self.sheet else _NO_SHEET)
 

@@ -44,6 +44,7 @@ class ViewDock(QDockWidget):
         self._shown: list[Block | None] = []
         self._stack, self.notice = QStackedWidget(), label(role="faint", wrap=True)
         self._stack.setMinimumSize(220, 160)
+        self.notice.setMargin(16)
         self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(self.notice)
         self.setWidget(self._stack)
@@ -79,6 +80,8 @@ class ViewDock(QDockWidget):
 
     def aim(self, plan: Plan, view: View) -> None:
         """Look at this port, in the named viewer if that can show it, and otherwise in the best one."""
+        if self.port != Port.parse(view.port):
+            self.say("Computing…")
         self.port = Port.parse(view.port)
         self._title.setText(view.port)
         kind = plan.port_type(self.port, "output")
@@ -91,7 +94,7 @@ class ViewDock(QDockWidget):
             self.viewer, self.viewer_name, self._shown = viewers[name](self._playhead) if name else None, name, []
             if self.viewer:
                 self._stack.addWidget(self.viewer)
-            self._say("Computing…" if name else "This port is not in the patch, or its node is unknown.")
+            self.say("Computing…" if name else "This port is not in the patch, or its node is unknown.")
         self.choice.clear()
         for key, viewer in viewers.items():
             self.choice.addItem(viewer.title, key)
@@ -104,21 +107,23 @@ class ViewDock(QDockWidget):
         shown = [blocks.get(port) for port in self.ports]
         if not self.viewer or (list(map(id, shown)) == list(map(id, self._shown)) and shown[0] is not None):
             return
-        self._shown = shown
         if shown[0] is None:
-            self._say(why_empty)
+            self.say(why_empty)
             return
         try:
             self.viewer.show_block(
                 shown[0], {role: blocks[port] for role, port in self._companions.items() if port in blocks}
             )
         except Exception as error:  # A viewer may come from anyone, and must not take the editor down.
-            self._say(f"This viewer failed: {explain(error)}")
+            self.say(f"This viewer failed: {explain(error)}")
             return
+        self._shown = shown
         self._stack.setCurrentWidget(self.viewer)
         self.export.setEnabled(True)
 
-    def _say(self, text: str) -> None:
+    def say(self, text: str) -> None:
+        """Show this in place of the viewer, until the next blocks come."""
+        self._shown = []
         self.notice.setText(text)
         self._stack.setCurrentWidget(self.notice)
         self.export.setEnabled(False)
@@ -131,8 +136,15 @@ class ViewDock(QDockWidget):
         return button
 
     def _ask_file(self, suffix: str, write: Callable[[Path], None]) -> None:
-        if path := ask_save_path(self, "Export", Path(f"{self.port}.{suffix}"), suffix.upper()):
+        if path := ask_save_path(self, "Export", self._proposal(suffix), suffix.upper()):
             write(path)
+
+    def _proposal(self, suffix: str) -> Path:
+        """Beside the take, and named after it, so that one take's export does not replace another's."""
+        block = next(iter(self._shown), None)
+        take = block.header.recording.path if block else None
+        name = f"{self.port}.{suffix}"
+        return take.with_name(f"{take.stem}.{name}") if take else Path.home() / name
 
     def _export_picture(self, path: Path) -> None:
         from ..viewers.export import export_picture

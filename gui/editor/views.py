@@ -1,19 +1,37 @@
 """The docked viewers: those that the patch keeps, and one that follows the user's clicks."""
 
-from collections.abc import Mapping
+import textwrap
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow
 
-from ...runtime.blocks import Block
 from ...runtime.patch import Port, View
+from ...runtime.plan import Plan
 from ..document import Document
+from ..model.preview import Snapshot
 from ..playhead import Playhead
 from .view_dock import ViewDock
 
 _SIDE_BY_SIDE = 3
 _MOST = 24
+
+
+def _why_empty(plan: Plan, port: Port, snapshot: Snapshot) -> str:
+    node = plan.output(port).node
+    if node not in plan.steps:
+        return "This node cannot run yet: see the marked nodes."
+    feeding = plan.upstream([node])
+    # The first failure along the wires is the cause of the later ones.
+    if failed := next((name for name in plan.steps if name in feeding and name in snapshot.errors), None):
+        why = [f"Nothing flows here, because '{failed}' failed:", snapshot.errors[failed].partition("\n")[0]]
+    elif not plan.is_live:
+        why = ["Nothing flows here on this take."]
+    elif snapshot.blocks:
+        why = ["Frames are arriving. Waiting for this node's first result…"]
+    else:
+        why = ["Waiting for frames. The monitor shows what arrives."]
+    return "\n\n".join(textwrap.shorten(part, 240, placeholder="…") for part in [*why, *snapshot.notes[-2:]])
 
 
 class Views(QObject):
@@ -71,13 +89,15 @@ class Views(QObject):
             self._window.removeDockWidget(self.probe)
         self.changed.emit()
 
-    def show_blocks(self, blocks: Mapping[Port, Block], errors: Mapping[str, str]) -> None:
-        plan = self._document.plan
+    def show_snapshot(self, snapshot: Snapshot) -> None:
         for dock in self.docks:
-            node = plan.output(dock.port).node
-            failed = next((name for name in plan.upstream([node]) if name in errors), None)
-            why = "Nothing flows here." if node in plan.steps else "This node cannot run yet: see the marked nodes."
-            dock.show_blocks(blocks, f"Nothing flows here, because '{failed}' failed." if failed else why)
+            dock.show_blocks(snapshot.blocks, _why_empty(self._document.plan, dock.port, snapshot))
+
+    def say(self, text: str) -> None:
+        """Show this in place of results that are out of date."""
+        for dock in self.docks:
+            if dock.viewer:
+                dock.say(text)
 
     def _dock(self, name: str, pinnable: bool = False) -> ViewDock:
         dock = ViewDock(self._playhead, name, pinnable)

@@ -14,8 +14,8 @@ from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
 from ...runtime.registry import shipped_patches
 from ..document import Document
-from ..model.memory import read_unsaved, remember
-from ..widgets import ask, ask_save_path, made
+from ..model.memory import read_unsaved, recent_files, remember
+from ..widgets import ask, ask_save_path, fit_screen, label, made
 from .autosave import Autosave, abandoned_work
 from .icons import icon
 from .runs import Runs
@@ -46,13 +46,16 @@ class EditorWindow(QMainWindow):
         self.workspace.inspector.example_wanted.connect(self.open_patch)
         self.start.file_chosen.connect(self.open_file)
         self.start.browse_wanted.connect(self.browse)
+        self.start.many_wanted.connect(self.run_many)
+        self.status.cancelled.connect(self._on_cancel)
+        self.workspace.shown.connect(self._show_take)
         self.start.new_wanted.connect(self.new)
         self.document.history.cleanChanged.connect(self._show_title)
         self.workspace.views.export_wanted.connect(self._export)
         self.workspace.session.recorded.connect(self._report_recording)
         for signal in (self.workspace.message, self.runs.message, self.autosave.failed):
             signal.connect(self.status.say)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 940)))
+        fit_screen(self, 1500, 940)
         self._show_page(self.start)
 
     def _build_menus(self) -> None:
@@ -89,12 +92,13 @@ class EditorWindow(QMainWindow):
             self.tools.addAction(action)
         self.tools.addAction("Open…", self.browse)
         self.tools.addAction(save)
-        gap, self.run_button = QWidget(), made(QPushButton("Run"), toolTip="Run the patch, and write its result files")
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.take_name = made(label(role="heading"), alignment=Qt.AlignmentFlag.AlignCenter, minimumWidth=1)
+        self.take_name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.run_button = made(QPushButton("Run"), toolTip="Run the patch, and write its result files")
         self.run_button.setProperty("role", "primary")
         self.run_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.run_button.clicked.connect(self.run)
-        self.tools.addWidget(gap)
+        self.tools.addWidget(self.take_name)
         self.tools.addWidget(self.run_button)
 
     def _action(
@@ -129,6 +133,19 @@ class EditorWindow(QMainWindow):
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self._name}[*] – Kinepatch" if self.is_editing else "Kinepatch[*]")
         self.setWindowModified(not self.document.history.isClean())
+
+    def _show_take(self) -> None:
+        recording, plan = self.workspace.snapshot.recording, self.document.plan
+        source = _file_source(plan)
+        if source and not plan.steps[source].parameters["path"]:
+            self.take_name.setText("Synthetic movement. Drop a recording here to see your own.")
+        else:
+            self.take_name.setText(recording.name if recording else "")
+        self.run_button.setText("Stop" if self.workspace.session.folder else "Run")
+
+    def _on_cancel(self, worker: object) -> None:
+        if worker is self.workspace.worker:
+            self.workspace.views.say("Cancelled. Press F5 to compute this again.")
 
     def _begin(self, patch: Patch, path: Path | None, name: str) -> None:
         self.document.reset(patch, path)
@@ -167,8 +184,7 @@ class EditorWindow(QMainWindow):
         remember(path)
         if self.is_editing and _file_source(self.document.plan):
             self.document.apply(_playing(self.document.plan, self.document.stored_path(path)), "Open recording")
-            self.workspace.playhead.seek(self.workspace.playhead.start)
-            self.workspace.playhead.set_playing(True)
+            self.workspace.play_from_start()
         else:
             self.open_patch("origin", path)
 
@@ -184,6 +200,7 @@ class EditorWindow(QMainWindow):
         """The folder that the user is working in."""
         recording = self.workspace.snapshot.recording
         file = self.document.path or (recording.path if recording else None)
+        file = file or next(iter(recent_files()), None)
         return file.parent if file else Path.home()
 
     def save(self) -> bool:
@@ -246,8 +263,8 @@ class EditorWindow(QMainWindow):
     def run_many(self, paths: Sequence[Path] = ()) -> None:
         if not (self.is_editing and _file_source(self.document.plan)) or self.document.plan.is_live:
             self.open_patch("origin")
-        dialog = TakesDialog(self, paths)
-        if not self.document.plan.is_live and dialog.exec():
+        dialog = TakesDialog(self, paths, self._near())
+        if _file_source(self.document.plan) and not self.document.plan.is_live and dialog.exec():
             self.runs.run(self.document.plan, self._name, dialog.paths[0].parent, dialog.paths, dialog.sheet)
 
     def _report_recording(self, outcome: Outcome, folder: Path) -> None:

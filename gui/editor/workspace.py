@@ -86,6 +86,7 @@ class Workspace(QMainWindow):
         self.inspector.remedy_wanted.connect(self.assign_markers)
         self.video.offset_changed.connect(self._save_offset)
         self.worker.finished.connect(self._show)
+        self.worker.failed.connect(self.views.say)
         self.session.updated.connect(self._show_live)
         self.session.announced.connect(self.message)
         self.monitor.accepted.connect(self._set_source_parameters)
@@ -110,6 +111,11 @@ class Workspace(QMainWindow):
         self._opened_layout = self.saveState()
         self.canvas.fit()
         self.canvas.setFocus()
+        self.play_from_start()
+
+    def play_from_start(self) -> None:
+        if self.worker.busy:  # The views would show the previous take meanwhile.
+            self.views.say("Computing…")
         self.playhead.seek(self.playhead.start)
         self.playhead.set_playing(True)
 
@@ -144,7 +150,8 @@ class Workspace(QMainWindow):
         if new := sorted(set(outside_hosts(self.document.plan)) - self._allowed_hosts):
             question = f"This patch listens on, or sends movement to: {', '.join(new)}."
             if ask(self, question, "Connect", "Not now") != "Connect":
-                self.message.emit("The patch is not connected. Press F5 to connect it.")
+                for say in (self.message.emit, self.views.say):
+                    say("The patch is not connected. Press F5 to connect it.")
                 return False
             self._allowed_hosts.update(new)
         return True
@@ -183,10 +190,12 @@ class Workspace(QMainWindow):
             self.refresh()
 
     def _show(self, snapshot: Snapshot) -> None:
+        if snapshot.recording is not self.snapshot.recording or (self.snapshot.errors and not snapshot.errors):
+            self.message.emit(" ".join(snapshot.notes))  # In place of what was said of another take, or a past error.
         known, timings, self.snapshot = self.snapshot.errors, self.snapshot.micros_per_frame, snapshot
         self.transport.offer(self.transport.take, snapshot.takes, snapshot.recording.name if snapshot.recording else "")
         self.transport.offer(self.transport.performer, snapshot.performers, snapshot.performer)
-        self.views.show_blocks(snapshot.blocks, snapshot.errors)
+        self.views.show_snapshot(snapshot)
         self.playhead.set_range(*snapshot.span)
         port = self._labelled_port()
         self.labels.show_take(snapshot.blocks.get(port) if port else None)
@@ -194,9 +203,9 @@ class Workspace(QMainWindow):
             self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
         if snapshot.errors != known or not self.playhead.live:
             self.inspector.show_errors(snapshot.errors, dict.fromkeys(self._unmapped(), "Assign markers…"))
-        if new := next((name for name in snapshot.errors if name not in known), None):
+        if new := next((name for name in snapshot.errors if snapshot.errors[name] != known.get(name)), None):
             self.message.emit(f"{new}: {snapshot.errors[new]}")
-            if new in self._unmapped() or new in self.document.plan.sources:
+            if new not in known and (new in self._unmapped() or new in self.document.plan.sources):
                 self.canvas.select([new.partition("/")[0]])
         if any(port not in snapshot.blocks for name, port in self._unmapped().items() if name not in known):
             self.refresh()

@@ -57,6 +57,8 @@ class Snapshot:
     micros_per_frame: dict[str, float] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     causes: dict[str, BaseException | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What the nodes that ran last had to say about the take."""
     blocks: dict[Port, Block] = field(default_factory=dict)
     partial: list[Port] = field(default_factory=list)
     """The ports whose block covers only the times of `excerpt`."""
@@ -95,7 +97,9 @@ class Preview:
         except (KinepatchError, OSError) as error:
             snapshot.errors[plan.sources[0]] = str(error)
             return snapshot
-        for name, computed in self._nodes.items():
+        snapshot.notes = list(snapshot.recording.notes)
+        for name in filter(self._nodes.__contains__, plan.steps):  # A cause comes before the failures that follow.
+            computed = self._nodes[name]
             if computed.micros_per_frame:
                 snapshot.micros_per_frame[name] = computed.micros_per_frame
             if computed.error:
@@ -122,6 +126,8 @@ class Preview:
         if not stale:
             return set()
         running = self._with_unkept_feeds(plan, stale)
+        for recording in recordings:
+            recording.notes.clear()  # They may be about settings that have changed since.
         fresh = {name: _blank(plan, name) for name in stale}
 
         def fail(error: NodeError) -> None:

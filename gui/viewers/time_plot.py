@@ -71,7 +71,10 @@ class TimePlot(LayeredViewer, Generic[B]):
         self.draw_data(painter, self.block, int(area.width() * (2 if is_vector(painter) else self.devicePixelRatioF())))
         draw_frame(painter, area)
         write(painter, QRectF(MARGIN, area.bottom() + 5, 60, LINE_HEIGHT), "Time (s)", LEFT, theme.FAINT)
-        for time, text in ticks(*self.period, area.width() / 56):
+        marks = list(ticks(*self.period, area.width() / 56))
+        if len(marks) < 3 and all(len(text) <= 2 for _, text in marks):  # Too few to read a time from.
+            marks = list(ticks(*self.period, area.width() / 32))
+        for time, text in marks:
             x = self.x_of(time)
             painter.drawLine(QLineF(x, area.bottom() + 1, x, area.bottom() + 3))
             if x - 3 * len(text) > 60 and x + 3.5 * len(text) < self.width():

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from gui_support import add_by_search, drag_wire
+from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
@@ -24,7 +25,7 @@ from kinepatch.nodes.ports import JointValues, Motion
 from kinepatch.runtime import edits
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.declare import node
-from kinepatch.runtime.patch import Port, load_patch, save_patch
+from kinepatch.runtime.patch import Port, View, load_patch, save_patch
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.registry import shipped_patches
 from support import chain, command, motion, write_motion_table
@@ -217,7 +218,8 @@ def test_computing_is_off_the_gui_thread_and_can_be_cancelled(qtbot, window, dec
         return JointValues(motion.header, motion.times, motion.positions)
 
     declare(slow=slow)
-    save_patch(chain("a.motion -> b.motion", a="source", b="slow").patch, tmp_path / "a.json")
+    patch = chain("a.motion -> b.motion", a="source", b="slow").patch
+    save_patch(replace(patch, views=(View("a.motion"),)), tmp_path / "a.json")
     window.open_patch(str(tmp_path / "a.json"))
     qtbot.waitUntil(lambda: window.status.cancel.isVisible() and bool(threads), timeout=60_000)
     qtbot.mouseClick(window.status.cancel, LEFT)
@@ -225,6 +227,38 @@ def test_computing_is_off_the_gui_thread_and_can_be_cancelled(qtbot, window, dec
     window.workspace.worker.close()
     assert len(threads) == 1  # The take has two blocks.
     assert threads[0] is not threading.main_thread()
+    assert notices(window) == ["Cancelled. Press F5 to compute this again."]
+
+
+def notices(window):
+    return [dock.notice.text() for dock in window.workspace.views.docks if dock.notice.isVisible()]
+
+
+def test_the_first_screen_has_every_patch_with_the_main_ones_first(window):
+    assert list(window.start.cards)[:2] == ["origin", "qualities"]
+    assert set(window.start.cards) == set(shipped_patches())
+    assert not window.workspace.panels[0].widget().rows  # No node had to be imported for it.
+
+
+def test_the_window_names_the_take_and_never_shows_the_previous_one(qtbot, window, take):
+    window.open_patch("origin")
+    settle(qtbot, window)
+    assert "Synthetic" in window.take_name.text()
+    window.open_file(take)
+    assert notices(window) == ["Computing…"] * 3
+    settle(qtbot, window)
+    assert (window.take_name.text(), notices(window)) == ("solo", [])
+
+
+def test_empty_views_name_the_first_cause(qtbot, window, take, tmp_path):
+    (broken := tmp_path / "broken.c3d").write_bytes(b"nothing")
+    window.open_patch("gait", broken)
+    settle(qtbot, window)
+    assert ["'source' failed" in text and "broken.c3d" in text for text in notices(window)] == [True] * 3
+    window.open_file(take)
+    settle(qtbot, window)
+    assert "No whole gait cycle" in notices(window)[0]
+    assert "broken" not in window.status.text.text()
 
 
 def test_unknown_markers_can_be_assigned(qtbot, window, tmp_path, monkeypatch):
