@@ -136,6 +136,7 @@ class Workspace(QMainWindow):
         if plan.is_live != self.playhead.live:
             self.playhead.live = plan.is_live
             self.panels[3].setVisible(plan.is_live)
+            self.playhead.set_playing(True)  # A pause would hold the other source's last picture.
         if afresh or not plan.is_live or not self._may_connect():
             self.session.stop()
         if not plan.is_live:

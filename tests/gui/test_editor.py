@@ -1,6 +1,7 @@
 """The whole editor, driven by mouse and keys."""
 
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -284,6 +285,7 @@ def test_a_file_is_swapped_for_a_live_source_which_is_tuned_as_it_runs(qtbot, wi
     settle(qtbot, window)
     workspace, port = window.workspace, Port("filter", "origins")
     workspace.canvas.select(["source"])
+    workspace.playhead.set_playing(False)
     workspace.inspector.source_type.textActivated.emit("replay")
     assert max(span.delay for span in window.document.plan.spans(100).values()) == 0
     qtbot.waitUntil(
@@ -297,6 +299,16 @@ def test_a_file_is_swapped_for_a_live_source_which_is_tuned_as_it_runs(qtbot, wi
     assert workspace.session.live is running
     window.document.history.setIndex(0)
     assert workspace.session.live is None
+
+
+def test_a_live_patch_says_that_it_is_waiting(qtbot, window, tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    patch = chain("a.motion -> b.motion", a=("osc_in", {"port": port}), b="speed").patch
+    save_patch(replace(patch, views=(View("b.values"),)), tmp_path / "a.json")
+    window.open_patch(str(tmp_path / "a.json"))
+    qtbot.waitUntil(lambda: "Waiting for frames" in "".join(notices(window)), timeout=60_000)
 
 
 def test_opening_a_patch_does_not_reach_the_network_unasked(qtbot, window, answers, tmp_path):
