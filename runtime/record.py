@@ -104,8 +104,23 @@ def write_record(results: Results, plan: Plan, digest: str, recordings: Sequence
         "summary": outcome.tallies,
         "results": {name.as_posix(): fingerprint(results.settled(results.folder / name)) for name in names},
     }
-    file = results.create_named(str(names[0].with_suffix(SUFFIX)))
+    name = names[0].with_suffix(SUFFIX)
+    if not outcome.recording.shared:
+        _note_replacement(results.folder / name, outcome.recording)
+    file = results.create_named(str(name))
     file.write(json.dumps(record, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n")
+
+
+def _note_replacement(path: Path, recording: Recording) -> None:
+    """Tell the user if results of another file with the same name are being replaced."""
+    for _, record in _readable([path]):
+        with suppress(KeyError, IndexError, TypeError):
+            if (earlier := record["recordings"][0]["path"]) and recording.path and earlier != _place(recording.path):
+                # A new list, as the record holds the old one and must not depend on what was there before.
+                recording.notes = [
+                    *recording.notes,
+                    f"Its results replace those of {earlier}, which has the same name.",
+                ]
 
 
 class EarlierResults:

@@ -41,6 +41,11 @@ def default_text(parameter: Parameter) -> str:
     return parameter.worded(parameter.default)
 
 
+def _meaning(parameter: Parameter) -> str:
+    when = parameter.about.when.replace("=", " is ").replace("|", " or ")
+    return parameter.about.help + (f" Only where {when}." if when else "")
+
+
 def port_text(port: PortType) -> str:
     needs = {"recording": ", a whole recording", "data set": ", of every recording"}.get(port.need, "")
     return f"{port.name} ({port.kind.__name__}{needs}{', optional' if port.optional else ''})"
@@ -54,7 +59,7 @@ def help_text(name: str) -> str:
     lines += [f"output  {port_text(port)}" for port in kind.outputs]
     for parameter in kind.parameters.values():
         lines += ["", f"{parameter.name}: {parameter.accepts}; default {default_text(parameter)}"]
-        lines += [f"    {parameter.about.help}"] if parameter.about.help else []
+        lines += [f"    {_meaning(parameter)}"] if parameter.about.help else []
     lines += ["", f"See it at work: kinepatch edit {examples()[name]}"] if name in examples() else []
     return "\n".join(lines)
 
@@ -72,7 +77,7 @@ def reference_page() -> str:
             if kind.parameters:
                 lines += ["| parameter | takes | default | meaning |", "|---|---|---|---|"]
                 for p in kind.parameters.values():
-                    cells = [f"`{p.name}`", p.accepts, default_text(p), p.about.help]
+                    cells = [f"`{p.name}`", p.accepts, default_text(p), _meaning(p)]
                     lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
                 lines.append("")
     return "\n".join(lines)

@@ -5,7 +5,9 @@ import shlex
 import subprocess
 import sys
 
+import click
 import pytest
+from study_site import Visitor, hidden_fields, running
 
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.runtime.cli import kinepatch
@@ -13,6 +15,7 @@ from kinepatch.runtime.patch import parse_patch
 from kinepatch.runtime.plan import Plan
 from support import ROOT, command, motion, write_motion_table
 
+SIMULATED_ANSWER = "participant,expertise,stimulus,order,choice,confidence\nx,novice,a,shapley speed random,speed,3\n"
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 
 
@@ -33,6 +36,13 @@ def test_python_examples(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+def answer_once(study):
+    with running(study) as (_, address):
+        visitor = Visitor(address)
+        visitor.ask("start", **hidden_fields(visitor.ask()[1]), consent="yes", expertise="novice")
+        visitor.ask("answer", **hidden_fields(visitor.ask()[1]), position=1, confidence=3)
+
+
 def runs_until_stopped(words):
     return (
         words[0] in ("edit", "perform")
@@ -48,16 +58,24 @@ def test_command_examples(page, tmp_path, monkeypatch):
     take = write_motion_table(tmp_path / "takes/monday/solo.csv", motion(dance(30)[:270], 30))
     for name in ("takes/tuesday/solo.csv", "take.c3d", "take.csv"):
         command("convert", take, name)
-    (tmp_path / "takes/monday/solo.labels.csv").write_text("start,end,joint\n1,2,right_shoulder\n2.2,3,right_elbow\n")
+    for day in ("monday", "tuesday"):
+        (tmp_path / f"takes/{day}/solo.labels.csv").write_text(
+            "start,end,joint\n1,2,right_shoulder\n2.2,3,right_elbow\n"
+        )
+    (tmp_path / "answers.csv").write_text(SIMULATED_ANSWER)
     (tmp_path / "dancers.csv").write_text(blocks("corpora.md", "csv")[0])
     for words in commands(page):
         if runs_until_stopped(words):
-            context = kinepatch.make_context("kinepatch", list(words))
-            named = kinepatch.get_command(context, words[0]).make_context(words[0], words[1:]).params
+            found, rest = kinepatch, list(words)
+            while isinstance(found, click.Group):
+                found = found.get_command(click.Context(found), rest.pop(0))
+            named = found.make_context("kinepatch", rest).params
             assert not named.get("patch") or Plan.open(named["patch"], named.get("settings")).steps
         else:
             result = command(*words)
             assert result.exit_code == 0, f"{words}: {result.output}"
+            if words[:2] == ["study", "build"]:
+                answer_once(tmp_path / words[-1])
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -84,7 +84,7 @@ def is_recording(path: Path) -> bool:
     if path.name.startswith("._"):  # macOS leaves a ._ twin of each file on shared drives
         return False
     if not path.is_dir() and suffix not in SHARED_SUFFIXES:
-        return suffix in OWN_SUFFIXES and path.is_file()
+        return suffix in OWN_SUFFIXES and (path.is_file() or path.is_symlink())
     try:
         module = reader_for(_head(path))
         # Bare numbers and arrays may be anything, so only their content shows that they are meant as movement.

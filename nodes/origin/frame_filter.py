@@ -26,16 +26,17 @@ class FrameFilter(Node):
     rule: Annotated[Literal["sliding", "consecutive", "holding"], Param("How the window decides.")] = "sliding"
     window: Annotated[float, Param("Longer is steadier, and shorter is quicker.", "s", 0, 30)] = 0.51
     threshold: Annotated[
-        float, Param("There is no origin unless the best value exceeds this, so a still body has none.", "m/s", 0, 1e6)
+        float,
+        Param("There is no origin unless the best value exceeds this: in m/s, if the feature is speed.", "", 0, 1e6),
     ] = 0.04
     settle: Annotated[
-        float, Param("For 'holding': how long earlier values take to fade by two thirds.", "s", 0, 10)
+        float, Param("How long earlier values take to fade by two thirds.", "s", 0, 10, when="rule=holding")
     ] = 0.15
     lead: Annotated[
-        float, Param("For 'holding': the lead, in speed × time, with which a joint takes over.", "m", 0, 10)
+        float, Param("The lead, in speed × time, with which a joint takes over.", "m", 0, 10, when="rule=holding")
     ] = 0.005
-    hold: Annotated[float, Param("For 'holding': the shortest time that an origin lasts.", "s", 0, 30)] = 0.15
-    release: Annotated[float, Param("For 'holding': how long an origin outlasts the movement.", "s", 0, 30)] = 0.4
+    hold: Annotated[float, Param("The shortest time that an origin lasts.", "s", 0, 30, when="rule=holding")] = 0.15
+    release: Annotated[float, Param("How long an origin outlasts the movement.", "s", 0, 30, when="rule=holding")] = 0.4
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:

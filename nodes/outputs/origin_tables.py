@@ -48,7 +48,7 @@ class OriginCsv(Writer):
         found = (
             f"An origin in {shares.sum():.0%} of frames: {', '.join(leaders)}."
             if leaders
-            else "No frame has an origin."
+            else "No frame has an origin: nothing moved, or no joint led for as long as the filter asks."
         )
         header.recording.note(f"{header.performer}: {found}" if header.performer else found)
 

@@ -38,8 +38,10 @@ class Speed(Node):
 
     method: Annotated[Literal["savgol", "difference", "adaptive"], Param("How the speed is estimated.")] = "savgol"
     window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.25
-    median: Annotated[float, Param("The median's window, for the method 'difference'.", "s", 0, 1)] = 0.05
-    doubt: Annotated[float, Param("For 'adaptive': how many times its noise a speed must be.", "×", 0, 20)] = 4.5
+    median: Annotated[float, Param("The median's window.", "s", 0, 1, when="method=difference")] = 0.05
+    doubt: Annotated[float, Param("How many times its noise a speed must be.", "×", 0, 20, when="method=adaptive")] = (
+        4.5
+    )
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:

@@ -33,7 +33,7 @@ def test_a_saved_mapping_is_recognised_for_any_performer(opened):
     dialog = opened()
     dialog.save_button.click()
     assert dialog.result() and dialog.saved.parent == user_rig_folder()
-    body = recognise([name.replace("Anna", "Bo") for name in NAMES])
+    body = recognise(Layout(tuple(name.replace("Anna", "Bo") for name in NAMES)))
     assert {joint: [NAMES[point] for point in points] for joint, points in body.members.items()} == dialog.mapping
     assert opened(start=dialog.saved).mapping == dialog.mapping
 

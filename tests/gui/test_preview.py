@@ -4,10 +4,10 @@ import pytest
 from kinepatch.gui.model import preview as preview_module
 from kinepatch.gui.model.preview import Preview
 from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.ports import JointValues, Motion
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
-from kinepatch.nodes.ports import JointValues, Motion
 from support import carried, chain, motion, write_motion_table
 
 FILTER, GRAPH, SOURCE = Port("filter", "origins"), Port("weighting", "graph"), Port("source", "motion")

@@ -82,6 +82,12 @@ def test_equal_names_do_not_collide_and_a_bad_file_does_not_stop_the_rest(tmp_pa
     assert {path.parent.name for path in (tmp_path / "out").rglob("*.origin.csv")} == {"monday", "tuesday"}
 
 
+def test_replacing_another_files_results_is_said(tmp_path):
+    first, second = (write_motion_table(tmp_path / day / "take.csv", TAKE) for day in ("monday", "tuesday"))
+    said = [command("run", "origin-paper", take, "-o", tmp_path).stdout for take in (first, first, second)]
+    assert ["replace those of" in text for text in said] == [False, False, True]
+
+
 def test_two_performers_give_a_result_each(tmp_path):
     both = pd.read_csv(write_motion_table(tmp_path / "solo.csv", TAKE), index_col="time")
     pd.concat([both.add_prefix("Left one:"), (both * 0 + both.iloc[0]).add_prefix("B:")], axis=1).to_csv(

@@ -47,7 +47,7 @@ def test_a_dancer_is_found_by_shape_whichever_axis_is_up(axes):
 def test_real_takes_are_found_by_shape(take):
     block = read_motion(DATA / "cmu-dance" / take)
     markers = block.positions[:, :41]  # The rest are computed points.
-    assert (errors_when_scrambled(markers, recognise(block.names).joints(block.positions)) < 0.15).sum() >= 18
+    assert (errors_when_scrambled(markers, recognise(block.header.layout).joints(block.positions)) < 0.15).sum() >= 18
 
 
 @needs_data

@@ -67,7 +67,7 @@ def test_gaps_a_constant_joint_and_a_take_without_cycles_do_no_harm(tmp_path):
     folder = walks(tmp_path / "in", range(3), range(3), damage)
     write_motion_table(folder / "p0/standing.csv", motion(still()))
     assert metrics(tmp_path, "gait", folder)["ccr"] > 0.8
-    assert "No whole gait cycle" in command("run", "gait", folder, "-o", tmp_path).stdout
+    assert "No whole gait cycle" in command("run", "gait", folder, "-o", tmp_path, "--force").stdout
     assert "no recording gave anything" in command("run", "gait", folder / "p0/standing.csv", "-o", tmp_path).stderr
 
 
