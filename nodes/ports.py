@@ -25,4 +25,4 @@ class JointValues(Block):
 
 @dataclass(slots=True, eq=False)
 class Signals(JointValues):
-    """Named numbers that need not belong to joints. `values` is (frames, signals), and a slash in a name makes a path."""
+    """Named numbers that need not be joints'. `values` is (frames, signals). A slash in a name makes a path."""
