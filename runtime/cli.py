@@ -1,5 +1,6 @@
 """The `kinepatch` command. Its subcommands come from entry points, and import their libraries only when they run."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,6 +8,7 @@ import sys
 import click
 
 from .errors import KinepatchError, explain
+from .memory import collect_less_often
 from .registry import plugins
 
 
@@ -41,4 +43,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
-    kinepatch(prog_name="kinepatch")
+    collect_less_often()
+    try:
+        kinepatch(prog_name="kinepatch")
+    finally:
+        gc.freeze()  # Otherwise Python walks every imported module once more on its way out.

@@ -1,5 +1,7 @@
 """Spreading recordings over this computer's cores, or over a Dask cluster."""
 
+import atexit
+import gc
 import os
 import pickle
 import signal
@@ -11,6 +13,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from .errors import KinepatchError, explain
+from .memory import collect_less_often
 from .playback import Progress
 
 Task = TypeVar("Task")
@@ -91,6 +94,8 @@ def _settle_in(work: _Late) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process decides when to stop.
     if parent := parent_process():
         threading.Thread(target=lambda: parent.join() or os._exit(1), daemon=True).start()  # type: ignore[func-returns-value]
+    collect_less_often()
+    atexit.register(gc.freeze)
     _work.append(pickle.loads(work.pickled))
 
 
