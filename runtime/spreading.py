@@ -21,6 +21,8 @@ Done = TypeVar("Done")
 
 _WORTH_A_PROCESS = 4.0
 """Seconds of remaining work from which it pays to start further processes."""
+_MANY = 200
+"""So many tasks take that long in any case."""
 
 
 def cores() -> int:
@@ -40,7 +42,7 @@ def on_cores(
     try:
         while waiting:
             left = len(waiting) * (time.perf_counter() - started) / (len(done) - 1) if started and len(done) > 1 else 0
-            if wanted and not helpers and (jobs or left > _WORTH_A_PROCESS):
+            if wanted and not helpers and (jobs or len(waiting) >= _MANY or left > _WORTH_A_PROCESS):
                 helpers = [threading.Thread(target=_help, args=(work, waiting, done, lost)) for _ in range(wanted)]
                 for helper in helpers:
                     helper.start()
