@@ -78,7 +78,7 @@ def open_set(folder):
 
 def command(folder):
     commands = (
-        [sys.executable, "-m", "kinepatch.runtime", "run", "gait", DATA / "cmu-walks", "-o", folder],
+        [sys.executable, "-m", "kinepatch.runtime", "run", "gait", DATA / "cmu-walks", "-o", folder, "--force"],
         [sys.executable, "-c", READING, DATA / "cmu-walks"],
     )
     whole, reading = best_times(

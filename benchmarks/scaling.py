@@ -62,10 +62,12 @@ def corpus(folder):
         shutil.copyfile(take.with_name(f"{take.parent.name}.asf"), place / f"{take.parent.name}.asf")
         (place / take.name).write_bytes(take.read_bytes()[: 40 if number % 97 == 0 else None])
     run = [*KINEPATCH, "run", "origin-paper", folder / "in", "-o"]
-    one, two = best_times(
-        lambda: finish(*run, folder / "one", "--jobs", 1), lambda: finish(*run, folder / "two"), rounds=1
-    )
-    print(f"1,000 recordings: {one:.1f} s in one process, {two:.1f} s by default, {one / two:.2f}x (goal 1.7)")
+    cores, times = psutil.Process().cpu_affinity(), []
+    for name, allowed in (("one", cores[:1]), ("two", cores[:2])):
+        psutil.Process().cpu_affinity(allowed)  # The command inherits it.
+        times += best_times(lambda name=name: finish(*run, folder / name), rounds=1)
+    one, two = times
+    print(f"1,000 recordings: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x (goal 1.7)")
     with subprocess.Popen([*run, folder / "killed"], stderr=subprocess.DEVNULL) as killed:
         time.sleep(two / 2)
         killed.kill()

@@ -21,6 +21,8 @@ Done = TypeVar("Done")
 
 _WORTH_A_PROCESS = 4.0
 """Seconds of remaining work from which it pays to start further processes."""
+_PLENTY = 32
+"""With fewer tasks left, none is sent early, so that the processes finish together."""
 _MANY = 200
 """So many tasks take that long in any case."""
 
@@ -57,7 +59,8 @@ def on_cores(
         waiting.clear()
         for helper in helpers:
             helper.join()
-    return [done[place] for place in range(len(tasks))]
+    # What had been sent to a process that then died is done here.
+    return [done[place] if place in done else work(task) for place, task in enumerate(tasks)]
 
 
 def _help(
@@ -69,13 +72,18 @@ def _help(
 
     with ProcessPoolExecutor(1, get_context("spawn"), _settle_in, (_Late(work),)) as pool, suppress(BrokenExecutor):
         pool.submit(int).result()
+        sent: deque[tuple[int, Task, Any]] = deque()
         while True:
-            try:
-                place, task = waiting.popleft()
-            except IndexError:
+            # The next task is sent early, as this thread has to wait its turn behind the main one's work.
+            with suppress(IndexError):
+                while len(sent) < (3 if len(waiting) > _PLENTY else 1):
+                    place, task = waiting.popleft()
+                    sent.append((place, task, pool.submit(_work_on, task)))
+            if not sent:
                 return
+            place, task, future = sent.popleft()
             done[place] = lost(task)
-            done[place] = pool.submit(_work_on, task).result()
+            done[place] = future.result()
 
 
 class _Late:
