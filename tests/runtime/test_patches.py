@@ -121,3 +121,10 @@ def test_a_subpatch_that_contains_itself_is_refused(tmp_path):
     inner = {"type": "subpatch", "params": {"path": "loop.json"}}
     (tmp_path / "loop.json").write_text(json.dumps({"kinepatch": 1, "nodes": {"a": inner, "b": inner}}))
     assert "contain itself" in command("check", tmp_path / "loop.json").stderr
+
+
+def test_a_patch_of_the_first_format_opens_whole_and_runs(tmp_path):
+    stored = ROOT / "tests/runtime/patch_v1.json"
+    assert patch_text(load_patch(stored)) == stored.read_text(encoding="utf-8")
+    assert command("check", stored).exit_code == command("run", stored, "-o", tmp_path).exit_code == 0
+    assert [path.name for path in tmp_path.glob("*.csv")] == ["synthetic-dancer.origin.csv"]
