@@ -1,10 +1,7 @@
 """Running a study's site."""
 
-import errno
 import json
 import logging
-import os
-import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...runtime.errors import KinepatchError
+from ...runtime.sockets import tcp_listener
 from .design import load_design, video_path
 from .store import DATABASE, Store
 from .texts import read_texts, write_default_texts
@@ -52,7 +50,7 @@ def serve(folder: Path, host: str = "127.0.0.1", port: int = 8000) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
     # Reports of a broken connection name the participant's address.
     logging.getLogger("waitress").addFilter(lambda record: record.module != "wasyncore")
-    with _listen(host, port) as listener, open_site(folder) as app:
+    with tcp_listener(host, port) as listener, open_site(folder) as app:
         server = create_server(
             app,
             sockets=[listener],
@@ -75,17 +73,3 @@ def serve(folder: Path, host: str = "127.0.0.1", port: int = 8000) -> None:
         finally:
             server.close()
     click.echo(f"Stopped. The answers are in {folder / DATABASE}.")
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    if not host.strip():  # a socket would take this to mean every network
-        raise KinepatchError("The host is empty. Give an address, such as 127.0.0.1.")
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise KinepatchError(
-                f"Port {port} is in use, perhaps by a study that is still running. Stop it, or choose another --port."
-            ) from None
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
-        raise KinepatchError(f"The study cannot listen on {host}, port {port}: {cause}.") from None

@@ -1,7 +1,6 @@
 """One port that serves the bundled page, and streams the latest message to the pages that are allowed."""
 
 import asyncio
-import errno
 import ipaddress
 import logging
 import socket
@@ -16,7 +15,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from ...runtime.errors import KinepatchError
+from ...runtime.sockets import tcp_listener
 
 MOST_CLIENTS = 16
 _SEND_BUFFER = 32_768
@@ -25,17 +24,6 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inl
 
 # The library reports every connection that a browser drops.
 _quiet = logging.Logger("kinepatch.websockets", logging.CRITICAL)
-
-
-def _listener(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise KinepatchError(
-                f"port {port} is in use. Close the program that has it, or set another port."
-            ) from error
-        raise KinepatchError(f"it cannot listen on {host} port {port}: {error.strerror}.") from error
 
 
 class PageServer:
@@ -47,7 +35,7 @@ class PageServer:
         self._period, self._message = 1 / rate, message
         self._page = files(__package__).joinpath("page.html").read_text("utf-8")
         self._clients: set[ServerConnection] = set()
-        listener = _listener(host, port)
+        listener = tcp_listener(host, port)
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.url = f"http://{shown}:{listener.getsockname()[1]}"
         self._runner, self._ending = asyncio.Runner(loop_factory=asyncio.new_event_loop), asyncio.Event()
