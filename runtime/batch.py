@@ -69,7 +69,7 @@ class Batch:
             if not sound:
                 return outcomes
             if plan.after_data_set():
-                work.over_data_set(sound, whole)
+                work.over_data_set(sound, whole, {o.recording.name: o.error for o in outcomes if o.error})
         self.rows = corpus_rows([*outcomes, whole], own_columns)
         whole.recording.notes += notes
         if not whole.error and any(outcome.written for outcome in (*outcomes, whole)):
@@ -135,6 +135,7 @@ class _Work:
             if reused := EarlierResults(self.folder, self.digest).reuse(outcome, recordings, records):
                 return reused
             with Results(self.folder, self.protected) as results, ThreadPoolExecutor(1) as hasher:
+                results.inputs = recordings
                 known = [each.path for each in recordings if each.path and each.path.is_file()]
                 hashing = hasher.submit(fingerprints, known)
                 executor = Executor(plan, plan.steps.keys() - late, results)
@@ -149,10 +150,11 @@ class _Work:
             return Outcome(recording, error=explain(error))
         return outcome
 
-    def over_data_set(self, outcomes: list[Outcome], whole: Outcome) -> None:
+    def over_data_set(self, outcomes: list[Outcome], whole: Outcome, failures: dict[str, str]) -> None:
         plan, late, made = self.plan, self.plan.after_data_set(), dict[int, Recording]()
         try:
             with Results(self.folder, self.protected) as results:
+                results.inputs, results.failures = [outcome.recording for outcome in outcomes], failures
                 executor = Executor(plan, late, results)
                 for port in (Port(name, output.name) for name in late for output in plan.steps[name].type.outputs):
                     executor.watch(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +49,18 @@ class Layout:
         return Layout(tuple(self.names[channel] for channel in kept), links, self.kind if groups else "", groups)
 
 
+@dataclass(frozen=True)
+class Settled:
+    """Something that had to be decided in order to read a recording, such as its rate, and on what basis."""
+
+    value: str
+    """In words, such as `30 Hz`."""
+    basis: Literal["declared", "inferred", "unsure", "default"]
+    """Stated by the file or the user, found from clear evidence, found from weak evidence, or a mere default."""
+    warning: str = ""
+    """For the last two: a sentence that says what was taken, and how to set it."""
+
+
 @dataclass
 class Recording:
     """One take. Its source fills in what it learns on opening it."""
@@ -67,6 +79,13 @@ class Recording:
     """What was found or assumed (format, rate, unit), for the run's record."""
     notes: list[str] = field(default_factory=list)
     """What the user should know, for the run's summary."""
+    settled: dict[str, Settled] = field(default_factory=dict)
+    """Its rate, unit, up axis and the like, by name."""
+
+    @property
+    def guesses(self) -> list[str]:
+        """A warning for each thing that is unsure or a mere default."""
+        return [each.warning for each in self.settled.values() if each.basis in ("unsure", "default")]
 
     def note(self, text: str) -> None:
         if text not in self.notes:

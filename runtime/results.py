@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .blocks import Header
+from .blocks import Header, Recording
 from .errors import KinepatchError
 from .files import StagedFile
 
@@ -33,6 +33,10 @@ class Results:
 
     def __init__(self, folder: Path, protected: Collection[Identity | None] = ()) -> None:
         self.folder = folder
+        self.inputs: list[Recording] = []
+        """The recordings that these results are made from."""
+        self.failures: dict[str, str] = {}
+        """For results over a data set: why each of its other recordings could not be used, by name."""
         self.tallies: dict[str, dict[str, Any]] = {}
         self._protected = protected
         self._staged: dict[Path, StagedFile] = {}
