@@ -1,30 +1,25 @@
-"""Running a plan over recordings: each on its own, then the nodes that need them all."""
+"""A run over recordings: list them, skip what is up to date, compute the rest, commit it, and summarise the folder."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .blocks import Block, Recording
+from .blocks import Recording
 from .corpus import corpus_rows, match_sheet
 from .errors import KinepatchError, explain
-from .executor import Executor
-from .files import remove_leftovers
+from .files import Identity, file_identity
+from .folder import OverviewLockedError, ResultsFolder, hold_folder
 from .live import LiveRun
-from .methods import methods_text
 from .outcome import Outcome
-from .patch import Port
+from .overview import Remarks, records_by_patch, write_overviews
 from .plan import Plan
-from .playback import Progress, companions, list_recordings, play
-from .record import EarlierResults, fingerprints, signature, without_results, write_record
-from .results import Identity, Results, file_identity
+from .playback import Progress, list_recordings
+from .record import Record, place_of, signature
+from .results import Results
 from .spreading import on_cluster, on_cores
-from .spreadsheets import table_bytes
-
-Task = tuple[Recording, list[Path]]
-"""A recording, and the records that may show its results to be up to date."""
+from .work import Task, Work
 
 
 @dataclass
@@ -41,159 +36,175 @@ class Batch:
     sheet: Path | None = None
     force: bool = False
     """Whether to redo a corpus's results that are up to date."""
-    top: Path | None = None
-    """The results folder of the sweep that this run is a part of."""
     rows: list[dict[str, Any]] = field(default_factory=list)
-    """The corpus table of the last run."""
+    """The last run's own part of the corpus table."""
 
     def run(self, inputs: Sequence[Path] = (), progress: Progress = lambda _: None) -> list[Outcome]:
-        """Run every recording. One that fails has an error and no results, and the others go on."""
-        plan = self.plan
-        if self.folder.is_file():
-            raise KinepatchError(f"{self.folder} is a file, so it cannot be the results folder.")
-        recordings = without_results(list_recordings(plan, inputs), inputs, self.top or self.folder, plan.name)
-        own_columns, notes = match_sheet(self.sheet, recordings) if self.sheet else ({}, [])
-        work = self._work([each.path for each in recordings if each.path])
-        sends = self.realtime or any(step.type.is_sender for step in plan.steps.values())
-        resumes = len(recordings) > 1 and all(each.path for each in recordings) and not (self.force or sends)
-        earlier, whole = EarlierResults(self.folder, work.digest), Outcome(Recording("all recordings", shared=True))
-        if resumes and plan.after_data_set() and (found := earlier.reuse(whole, recordings, earlier.candidates(""))):
-            outcomes, whole = [Outcome(each, reused=True) for each in recordings], found
-        else:
-            alone = resumes and not plan.after_data_set()
-            outcomes = self._spread(
-                work, [(each, earlier.candidates(each.name) if alone else []) for each in recordings], progress
-            )
-            _refuse_clashes(outcomes)
-            sound = [outcome for outcome in outcomes if not outcome.error]
-            if not sound:
-                return outcomes
-            if plan.after_data_set():
-                work.over_data_set(sound, whole, {o.recording.name: o.error for o in outcomes if o.error})
-        self.rows = corpus_rows([*outcomes, whole], own_columns)
-        whole.recording.notes += notes
-        if not whole.error and any(outcome.written for outcome in (*outcomes, whole)):
-            self._write_overview(work, outcomes, whole)
-        return [*outcomes, whole]
+        """Run every recording. One that fails has an error and no new results, and the others go on.
+
+        The last outcome is that of the run as a whole, unless every recording failed and nothing changed.
+        """
+        recordings = list_recordings(self.plan, inputs)
+        protected = self._protected([each.path for each in recordings if each.path])
+        path = self.folder.absolute() if self.scheduler else self.folder  # Its workers have other working folders.
+        with hold_folder(path, protected, lambda: progress(0.0)) as folder:
+            run = _Run(self, folder, recordings)
+            try:
+                run.work_through(progress)
+            finally:
+                run.summarise()
+        self.rows = corpus_rows([*run.outcomes, run.whole], run.remarks.columns)
+        did_something = run.whole.displaced or not all(outcome.error for outcome in run.outcomes)
+        return [*run.outcomes, run.whole] if did_something else run.outcomes
 
     def run_live(self, inputs: Sequence[Path], started: Callable[[LiveRun], object]) -> Outcome:
-        """Run a live plan until it is stopped, through the `LiveRun` that `started` is given."""
-        with Results(self.folder, self._work(inputs).protected) as results:
+        """Run a live plan until it is stopped, through the `LiveRun` that `started` is given.
+
+        It holds the folder only at its end, so that other runs can use it during a show.
+        """
+        protected = self._protected(inputs)
+        with Results(self.folder, protected) as results:
             live = LiveRun(self.plan, inputs, results)
             started(live)
             live.run()
             outcome = Outcome(next(iter(live.recordings), Recording("live")), frames=live.frames)
-            outcome.hashes = fingerprints(path for recording in live.recordings for path in recording.files)
-            write_record(results, live.plan, signature(live.plan), live.recordings, outcome)
-            outcome.written = results.commit()
+            work = Work(live.plan, signature(live.plan), self.folder, self.folder, protected)
+            work.stage(results, live.recordings, outcome)
+            if outcome.staged:
+                with hold_folder(self.folder, protected) as folder:
+                    outcome.written, outcome.displaced = folder.commit(outcome.staged), folder.displaced
+                    write_overviews(folder, live.plan.name, Remarks.read(self.folder, live.plan.name))
             return outcome
 
-    def _work(self, inputs: Sequence[Path]) -> "_Work":
+    def _protected(self, inputs: Sequence[Path]) -> set[Identity | None]:
         named = (v for step in self.plan.steps.values() for v in step.parameters.values() if isinstance(v, Path))
-        protected = {file_identity(path) for path in (*self.plan.files, *named, *inputs, *filter(None, [self.sheet]))}
-        folder = self.folder.absolute() if self.scheduler else self.folder
-        return _Work(self.plan, signature(self.plan), folder, self.frames, self.realtime, protected)
+        paths = (*self.plan.files, *named, *inputs, *filter(None, [self.sheet]))
+        return {file_identity(path) for path in paths} - {None}
 
-    def _spread(self, work: "_Work", tasks: list[Task], progress: Progress) -> list[Outcome]:
+
+class _Run:
+    """One batch at work in the folder that it holds."""
+
+    def __init__(self, batch: Batch, folder: ResultsFolder, recordings: list[Recording]) -> None:
+        self._batch, self._folder, self._recordings, plan = batch, folder, recordings, batch.plan
+        self._work = Work(
+            plan, signature(plan), folder.path, folder.staging, folder.protected, batch.frames, batch.realtime
+        )
+        self._earlier = records_by_patch(folder).get(plan.name, {})
+        self._makers: dict[Path, Recording] = {}
+        self.outcomes = [Outcome(each) for each in recordings]
+        self.whole = Outcome(Recording("all recordings", shared=True))
+        self._notes = [note for each in recordings for note in each.search_notes]
+        self.remarks = Remarks.read(folder.path, plan.name)
+        if batch.sheet:
+            self._read_sheet(batch.sheet)
+
+    def _read_sheet(self, sheet: Path) -> None:
+        ours = {each.name for each in self._recordings}
+        present = {each.name: each.recording() for record in self._earlier.values() for each in record.recordings[:1]}
+        others = [each for name, each in present.items() if name not in ours]
+        columns, notes = match_sheet(sheet, self._recordings, others)
+        self.remarks.columns = {name: row for name, row in self.remarks.columns.items() if name not in ours} | columns
+        self._notes += notes
+
+    def work_through(self, progress: Progress) -> None:
+        if not self._work.plan.after_data_set():
+            self._each_alone(progress)
+        elif not self._reuse_data_set():
+            self._as_data_set(progress)
+
+    def summarise(self) -> None:
+        try:
+            self.whole.written += write_overviews(self._folder, self._work.plan.name, self.remarks)
+        except KinepatchError as error:
+            self.whole.error = self.whole.error or explain(error)
+        self.whole.displaced = self._folder.displaced
+        self.whole.recording.notes += self._notes
+
+    def _reusable(self) -> dict[Path, Record]:
+        batch, recordings = self._batch, self._recordings
+        sends = batch.realtime or any(step.type.is_sender for step in batch.plan.steps.values())
+        is_corpus = len(recordings) > 1 and all(each.path for each in recordings)
+        return self._earlier if is_corpus and not (batch.force or sends) else {}
+
+    def _each_alone(self, progress: Progress) -> None:
+        candidates: dict[str, dict[Path, Record]] = {}
+        for path, record in self._reusable().items():
+            candidates.setdefault(record.recordings[0].name, {})[path] = record
+        for outcome in self._computed([(each, candidates.get(each.name, {})) for each in self._recordings], progress):
+            self._claim(outcome)
+            self._commit([outcome])
+
+    def _reuse_data_set(self) -> bool:
+        for path, record in self._reusable().items():
+            parts = [self._folder.path / name for name in record.parts]
+            if (
+                record.is_of_data_set
+                and record.is_current(path, self._work.digest, self._recordings)
+                and all(part in self._earlier and self._earlier[part].is_intact(part) for part in parts)
+            ):
+                self.outcomes = [Outcome(each.recording(), reused=True) for each in record.recordings]
+                self.whole = record.outcome(path)
+                return True
+        return False
+
+    def _as_data_set(self, progress: Progress) -> None:
+        """The recordings' own results wait for those over them all, so that the two never disagree."""
+        for outcome in self._computed([(each, {}) for each in self._recordings], progress):
+            self._claim(outcome)
+        if all(outcome.error for outcome in self.outcomes):
+            return
+        try:
+            self._work.over_data_set(self.outcomes, self.whole)
+        except (KinepatchError, OSError) as error:
+            self.whole.error = explain(error)
+            if any(record.is_of_data_set for record in self._earlier.values()):
+                self.whole.error += f" The results in {self._folder.path} are those of an earlier run."
+                return
+        self._commit([*self.outcomes, self.whole])
+
+    def _computed(self, tasks: list[Task], progress: Progress) -> Iterator[Outcome]:
         def lost(task: Task) -> Outcome:
             return Outcome(task[0], error=f"{task[0].path or task[0].name}: the process that was working on it died.")
 
-        if not self.scheduler:
-            return on_cores(work.on_recording, tasks, self.jobs, progress, lost)
-        for recording, records in tasks:  # The workers have other working folders.
-            recording.path, records[:] = recording.path and recording.path.absolute(), map(Path.absolute, records)
-        return on_cluster(work.on_recording, tasks, self.scheduler, progress, lost)
+        batch, work = self._batch, self._work.on_recording
+        if batch.scheduler:
+            for recording, _ in tasks:
+                recording.path = recording.path and recording.path.absolute()
+            arrivals = on_cluster(work, tasks, batch.scheduler, progress, lost)
+        else:
+            arrivals = on_cores(work, tasks, batch.jobs, progress, lost)
+        with closing(arrivals):
+            for place, outcome in arrivals:
+                self.outcomes[place] = outcome
+                yield outcome
+                self.remarks.learn(outcome)
 
-    def _write_overview(self, work: "_Work", outcomes: list[Outcome], whole: Outcome) -> None:
-        """The methods paragraph and, for a corpus, its table."""
-        name = self.plan.name
-        with Results(self.folder, work.protected) as results:
-            text = methods_text(self.plan, sum(not outcome.error for outcome in outcomes))
-            results.create_named(f"{name}.methods.txt").write(text.encode(errors="replace"))
-            if (len(outcomes) > 1 or self.sheet) and any(outcome.written for outcome in outcomes):
-                results.create_named(f"{name}.corpus.csv").write(table_bytes(self.rows))
-            whole.written += results.commit()
-        remove_leftovers(path for outcome in (*outcomes, whole) for path in outcome.written)
+    def _claim(self, outcome: Outcome) -> None:
+        """Fail a recording whose result has the name of another's, as `duet.A` and performer A of `duet` would."""
+        recording = outcome.recording
+        paths = outcome.written or [self._folder.path / name for name in outcome.staged]
+        if taken := next((path for path in paths if path in self._makers), None):
+            names = " and ".join(str(each.path or each.name) for each in (self._makers[taken], recording))
+            outcome.fail(f"{names} both give {taken}. Rename one of them.")
+        else:
+            self._makers |= dict.fromkeys(paths, recording)
 
-
-@dataclass
-class _Work:
-    """All that a process needs to run recordings."""
-
-    plan: Plan
-    digest: str
-    folder: Path
-    frames: int | None
-    realtime: bool
-    protected: set[Identity | None]
-
-    def on_recording(self, task: Task, progress: Progress = lambda _: None) -> Outcome:
-        (recording, records), plan = task, self.plan
-        outcome, late = Outcome(recording), plan.after_data_set()
+    def _commit(self, outcomes: list[Outcome]) -> None:
+        outcomes = [outcome for outcome in outcomes if outcome.staged]
         try:
-            recordings = [recording, *companions(plan)]
-            if reused := EarlierResults(self.folder, self.digest).reuse(outcome, recordings, records):
-                return reused
-            with Results(self.folder, self.protected) as results, ThreadPoolExecutor(1) as hasher:
-                results.inputs = recordings
-                known = [each.path for each in recordings if each.path and each.path.is_file()]
-                hashing = hasher.submit(fingerprints, known)
-                executor = Executor(plan, plan.steps.keys() - late, results)
-                for port in {
-                    feed for name in late for feed in plan.steps[name].feeds.values() if feed.node not in late
-                }:
-                    executor.watch(port, partial(_hand_on, outcome, port))
-                outcome.frames = play(plan, executor, recordings, self.frames, self.realtime, progress)
-                outcome.hashes = hashing.result()
-                self._commit(results, recordings, outcome)
+            self._folder.commit({name: file for outcome in outcomes for name, file in outcome.staged.items()})
+        except OverviewLockedError:
+            raise
         except (KinepatchError, OSError) as error:
-            return Outcome(recording, error=explain(error))
-        return outcome
+            outcomes[-1].fail(explain(error))
+            return
+        for outcome in outcomes:
+            outcome.written = [self._folder.path / name for name in outcome.staged]
+            self._note_namesake(outcome)
 
-    def over_data_set(self, outcomes: list[Outcome], whole: Outcome, failures: dict[str, str]) -> None:
-        plan, late, made = self.plan, self.plan.after_data_set(), dict[int, Recording]()
-        try:
-            with Results(self.folder, self.protected) as results:
-                results.inputs, results.failures = [outcome.recording for outcome in outcomes], failures
-                executor = Executor(plan, late, results)
-                for port in (Port(name, output.name) for name in late for output in plan.steps[name].type.outputs):
-                    executor.watch(
-                        port, lambda block: made.update({id(block.header.recording): block.header.recording})
-                    )
-                for outcome in outcomes:
-                    for port, block in outcome.handed_on:
-                        executor.push(port, block)
-                    outcome.handed_on.clear()
-                    whole.hashes |= outcome.hashes
-                executor.finish()
-                for text in (text for recording in made.values() if recording.shared for text in recording.notes):
-                    whole.recording.note(text)
-                self._commit(results, [outcome.recording for outcome in outcomes], whole)
-        except (KinepatchError, OSError) as error:
-            whole.error = explain(error)
-
-    def _commit(self, results: Results, recordings: list[Recording], outcome: Outcome) -> None:
-        outcome.hashes |= fingerprints({path for each in recordings for path in each.files} - outcome.hashes.keys())
-        outcome.tallies = results.tallies
-        write_record(results, self.plan, self.digest, recordings, outcome)
-        outcome.written = results.commit()
-
-
-def _refuse_clashes(outcomes: list[Outcome]) -> None:
-    """Fail recordings whose results got one name, such as `duet.A` and performer A of `duet`, and remove those."""
-    writers: dict[Path, list[Outcome]] = {}
-    for outcome in outcomes:
-        for path in outcome.written:
-            writers.setdefault(path, []).append(outcome)
-    for path, rivals in writers.items():
-        if len(rivals) > 1:
-            names = " and ".join(str(each.recording.path or each.recording.name) for each in rivals)
-            for outcome in rivals:
-                for written in outcome.written:
-                    written.unlink(missing_ok=True)
-                outcome.error = outcome.error or f"{names} both give {path}. Rename one of them."
-                outcome.written, outcome.tallies, outcome.reused = [], {}, False
-
-
-def _hand_on(outcome: Outcome, port: Port, block: Block) -> None:
-    outcome.handed_on.append((port, block))
+    def _note_namesake(self, outcome: Outcome) -> None:
+        recording, record = outcome.recording, self._earlier.get(outcome.written[-1])
+        earlier = record.recordings[0].path if record and not record.is_of_data_set else None
+        if earlier and recording.path and earlier != place_of(recording.path):
+            recording.note(f"Its results replace those of {earlier}, which has the same name.")

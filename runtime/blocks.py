@@ -79,6 +79,8 @@ class Recording:
     """What was found or assumed (format, rate, unit), for the run's record."""
     notes: list[str] = field(default_factory=list)
     """What the user should know, for the run's summary."""
+    search_notes: list[str] = field(default_factory=list)
+    """On the first recording of a search: what was passed over."""
     settled: dict[str, Settled] = field(default_factory=dict)
     """Its rate, unit, up axis and the like, by name."""
 

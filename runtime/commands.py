@@ -57,7 +57,7 @@ settings_option = click.option(
 @click.option("--realtime", is_flag=True, help="Play at the recording's own pace.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Recordings at once. By default, one a core.")
 @click.option("--scheduler", metavar="ADDRESS", default="", help="Run on this Dask cluster.")
-@click.option("--sheet", metavar="FILE", type=Path, help="A CSV with your own columns for the corpus table.")
+@click.option("--sheet", metavar="FILE", type=Path, help="A CSV or .xlsx with your own columns for the corpus table.")
 @click.option(
     "--sweep", "choices", metavar="NODE.PARAM=A,B,C", multiple=True, callback=_parse_choices, help="Compare settings."
 )

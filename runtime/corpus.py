@@ -12,25 +12,22 @@ from .spreadsheets import read_rows
 _KEYS = ("recording", "file", "take", "filename", "name")
 
 
-def match_sheet(sheet: Path, recordings: Sequence[Recording]) -> tuple[dict[str, dict[str, str]], list[str]]:
+def match_sheet(
+    sheet: Path, recordings: Sequence[Recording], earlier: Sequence[Recording] = ()
+) -> tuple[dict[str, dict[str, str]], list[str]]:
     """The sheet's columns for each recording's name, and notes on what did not match.
 
-    A row names its take by the end of its path, with or without the suffix, and must not fit two takes.
+    A row names its take by the end of its path, with or without the suffix, and must not fit two takes. One that fits
+    none of the `recordings` may be about an `earlier` one.
     """
     key, rows = read_rows(sheet, "sheet", _KEYS)
-    known: dict[str, set[str]] = {}
-    for recording in recordings:
-        path = PurePosixPath(recording.path.absolute().as_posix() if recording.path else recording.name)
-        for parts in (path.parts, (*path.parent.parts, path.stem), PurePosixPath(recording.name).parts):
-            for start in range(len(parts)):
-                known.setdefault(str(PurePosixPath(*parts[start:])).casefold(), set()).add(recording.name)
-    exact = {recording.name.casefold(): {recording.name} for recording in recordings}
+    spellings = _spellings(earlier) | _spellings(recordings)
     matched: dict[str, dict[str, str]] = {}
     unused = []
     for row in rows:
         given = row.pop(key)
         wanted = str(PurePosixPath(given.replace("\\", "/"))).casefold()
-        names = sorted(exact.get(wanted) or known.get(wanted, set()))
+        names = sorted(spellings.get(wanted, ()))
         if len(names) > 1:
             raise KinepatchError(f"{sheet}: '{given}' could be {names[0]} or {names[1]}. Add its folder or its suffix.")
         if names and names[0] in matched:
@@ -42,15 +39,36 @@ def match_sheet(sheet: Path, recordings: Sequence[Recording]) -> tuple[dict[str,
     return matched, [f"{what} ({len(names)}): {', '.join(names[:5])}." for what, names in lists.items() if names]
 
 
-def corpus_rows(outcomes: Sequence[Outcome], own_columns: dict[str, dict[str, str]]) -> list[dict[str, Any]]:
-    """A row for each recording and performer, and one for a result over them all. A failed one has its error."""
+def _spellings(recordings: Sequence[Recording]) -> dict[str, set[str]]:
+    """The names of the recordings that each end of a path fits. A recording's own name fits it alone."""
+    known: dict[str, set[str]] = {}
+    for recording in recordings:
+        path = PurePosixPath(recording.path.absolute().as_posix() if recording.path else recording.name)
+        for parts in (path.parts, (*path.parent.parts, path.stem), PurePosixPath(recording.name).parts):
+            for start in range(len(parts)):
+                known.setdefault(str(PurePosixPath(*parts[start:])).casefold(), set()).add(recording.name)
+    return known | {recording.name.casefold(): {recording.name} for recording in recordings}
+
+
+def corpus_rows(
+    outcomes: Sequence[Outcome], own_columns: dict[str, dict[str, str]], settings: Sequence[int | None] = ()
+) -> list[dict[str, Any]]:
+    """A row for each recording and performer, and one for a result over them all. A failed one has its error.
+
+    `settings` numbers each outcome's paragraph in the methods text, if there are several.
+    """
     blank = dict.fromkeys(title for columns in own_columns.values() for title in columns)
     rows = []
-    for outcome in (outcome for outcome in outcomes if outcome.tallies or not outcome.recording.shared):
+    for place, outcome in enumerate(outcomes):
         recording = outcome.recording
+        if recording.shared and not outcome.tallies:
+            continue
+        remarks = {"guesses": " ".join(recording.guesses)} | ({"settings": settings[place]} if settings else {})
         for performer, figures in (outcome.tallies or {"": {}}).items():
             row = {"recording": recording.name, "performer": performer, "folder": recording.label}
-            ours = {"error": outcome.error, "frames": outcome.frames or None} | figures
+            ours = {"error": outcome.error, "frames": outcome.frames or None} | figures | remarks
             own = blank | own_columns.get(recording.name, {})
             rows.append(row | {f"sheet_{t}" if t in row or t in ours else t: cell for t, cell in own.items()} | ours)
-    return rows
+    # The remarks go last, so that the columns before them keep their places.
+    titles = sorted(dict.fromkeys(title for row in rows for title in row), key=("guesses", "settings").__contains__)
+    return [{title: row.get(title) for title in titles} for row in rows]

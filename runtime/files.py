@@ -1,13 +1,15 @@
 """Files that appear whole or not at all."""
 
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
 from .errors import KinepatchError
+
+Identity = tuple[int, int]
 
 
 class StagedFile:
@@ -46,13 +48,30 @@ def write_whole(path: Path, data: bytes) -> None:
         staged.discard()
 
 
-def remove_leftovers(written: Iterable[Path]) -> None:
-    """Delete what a killed run had staged for these files."""
-    targets = {(path.parent, path.name[:80]) for path in written}
-    for folder in {folder for folder, _ in targets}:
-        for path in folder.glob(".*.part"):
-            if (staged := re.fullmatch(r"\.(.*)\.[0-9a-f]{8}\.part", path.name)) and (folder, staged[1]) in targets:
-                path.unlink(missing_ok=True)
+def file_identity(path: Path) -> Identity | None:
+    """What is the same for every path and link to one file, or None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
+def temporary_folders(*folders: Path) -> Iterator[None]:
+    """Make these folders, and afterwards remove those that are new and empty."""
+    new = {each for folder in folders if not folder.exists() for each in (folder, *folder.parents) if not each.exists()}
+    try:
+        for folder in sorted(new):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise KinepatchError(f"the folder {folder} cannot be made: {error.strerror}.") from error
+        yield
+    finally:
+        for folder in sorted(new, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def user_folder() -> Path:

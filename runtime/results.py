@@ -1,26 +1,19 @@
-"""Result files: written whole or not at all, and never over an input."""
+"""The files that writers make. They are staged out of sight until they are committed."""
 
 import math
+import os
+import shutil
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from .blocks import Header, Recording
 from .errors import KinepatchError
-from .files import StagedFile
-
-Identity = tuple[int, int]
-
-
-def file_identity(path: Path) -> Identity | None:
-    """What is the same for every path and link to one file, or None if there is no file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+from .files import Identity, file_identity, temporary_folders
+from .folder import hold_folder
+from .record import stays_inside
 
 
 def safe_name(text: str) -> str:
@@ -29,36 +22,35 @@ def safe_name(text: str) -> str:
 
 
 class Results:
-    """The files of one piece of work. They appear together on `commit`; leaving the `with` block drops the rest."""
+    """The files of one piece of work. They appear together on `commit`; leaving the `with` block drops the rest.
 
-    def __init__(self, folder: Path, protected: Collection[Identity | None] = ()) -> None:
+    A run that holds the folder gives its `staging` place, and commits or drops the files itself.
+    """
+
+    def __init__(self, folder: Path, protected: Collection[Identity | None] = (), staging: Path | None = None) -> None:
         self.folder = folder
         self.inputs: list[Recording] = []
         """The recordings that these results are made from."""
         self.failures: dict[str, str] = {}
         """For results over a data set: why each of its other recordings could not be used, by name."""
         self.tallies: dict[str, dict[str, Any]] = {}
-        self._protected = protected
-        self._staged: dict[Path, StagedFile] = {}
-        self._lasting: dict[Path, BinaryIO] = {}
-        self._new_folders: list[Path] = []
+        self.displaced: list[Path] = []
+        """Where the files went that had to make way for the commit."""
+        self._protected, self._token = protected, os.urandom(6).hex()
+        self._staging, self._owns_staging = staging or folder / f".kinepatch-{self._token}", staging is None
+        self._files: dict[str, BinaryIO] = {}
+        self._ending = ExitStack()
 
     def __enter__(self) -> "Results":
         return self
 
     def __exit__(self, *_: object) -> None:
-        for file in self._lasting.values():
-            file.close()
-        for staged in self._staged.values():
+        for file in self._files.values():
             with suppress(OSError):
-                staged.discard()
-        for folder in reversed(self._new_folders):
-            with suppress(OSError):  # It stays if it holds results.
-                folder.rmdir()
-
-    @property
-    def paths(self) -> list[Path]:
-        return [*self._staged, *self._lasting]
+                file.close()
+        if self._owns_staging:
+            shutil.rmtree(self._staging, ignore_errors=True)
+        self._ending.close()
 
     def create(self, header: Header, suffix: str) -> BinaryIO:
         """Open `<recording><suffix>`, or `<recording>.<performer><suffix>` for one of several performers."""
@@ -67,24 +59,23 @@ class Results:
 
     def create_named(self, name: str) -> BinaryIO:
         """Open a file of this name in the results folder."""
-        path = self.folder / name
-        if Path(name).is_absolute() or ".." in Path(name).parts:
+        path, name = self.folder / name, Path(name).as_posix()
+        if not stays_inside(name):
             raise KinepatchError(f"the result '{name}' would lie outside the results folder.")
-        if path in self._staged:
+        if name in self._files:
             raise KinepatchError(f"two nodes write {path}. Give one of them another name.")
         if (identity := file_identity(path)) and identity in self._protected:
             raise KinepatchError(f"{path} is an input of this run, and is not overwritten. Choose another place.")
-        self._new_folders += [folder for folder in reversed(path.parents) if not folder.exists()]
+        if path.is_dir():
+            raise KinepatchError(f"{path} is a folder, so no file can be written there.")
+        if self._owns_staging:
+            self._ending.enter_context(temporary_folders(self._staging))
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            self._staging.mkdir(exist_ok=True)
+            self._files[name] = (self._staging / f"{self._token}-{len(self._files)}").open("xb")
         except OSError as error:
-            raise KinepatchError(f"the folder {path.parent} cannot be made: {error.strerror}.") from error
-        try:
-            self._staged[path] = StagedFile(path)
-        except KinepatchError:  # Another process may just have removed the folder, as its own work failed.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._staged[path] = StagedFile(path)
-        return self._staged[path].file
+            raise KinepatchError(f"{path} cannot be written: {error.strerror}.") from error
+        return self._files[name]
 
     def create_lasting(self, stem: str, suffix: str) -> BinaryIO:
         """Open a file that is in place at once, so that a kill loses nothing. Its name is numbered until it is new."""
@@ -92,8 +83,8 @@ class Results:
         for number in count(1):
             path = self.folder / f"{safe_name(stem)}{f'-{number}' if number > 1 else ''}{suffix}"
             with suppress(FileExistsError):
-                self._lasting[path] = path.open("xb", buffering=0)
-                return self._lasting[path]
+                self._files[path.name] = path.open("xb", buffering=0)
+                return self._files[path.name]
         raise AssertionError
 
     def tally(self, header: Header, suffix: str, figures: dict[str, float]) -> None:
@@ -104,16 +95,14 @@ class Results:
             prefix + title: float(f"{value:.7g}") if math.isfinite(value) else None for title, value in figures.items()
         }
 
-    def settled(self, path: Path) -> Path:
-        """Close one of the files, and say where its bytes are until the commit."""
-        if path not in self._staged:
-            return path
-        self._staged[path].file.close()
-        return self._staged[path].hidden
+    def staged(self) -> dict[str, Path]:
+        """Close the files, and say where each one is, by name. A full disk shows here, before any is in place."""
+        for file in self._files.values():
+            file.close()
+        return {name: Path(file.name) for name, file in self._files.items()}
 
     def commit(self) -> list[Path]:
-        for staged in self._staged.values():
-            staged.file.close()  # A full disk shows here, before any file is in place.
-        for staged in self._staged.values():
-            staged.commit()
-        return self.paths
+        with hold_folder(self.folder, self._protected) as folder:
+            written = folder.commit(self.staged())
+        self.displaced = folder.displaced
+        return written

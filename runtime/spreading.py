@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -33,38 +33,52 @@ def cores() -> int:
 
 def on_cores(
     work: Callable[..., Done], tasks: Sequence[Task], jobs: int, progress: Progress, lost: Callable[[Task], Done]
-) -> list[Done]:
-    """`work(task, progress)` for each task, in up to `jobs` processes. 0 means all cores, once that is worth it.
+) -> Generator[tuple[int, Done], None, None]:
+    """Each task's place and `work(task, progress)` as they are done, in up to `jobs` processes.
 
-    This process works too, so nothing waits for the others. `lost` gives the result of a task whose process died.
+    0 jobs means all cores, once that is worth it. This process works too, so nothing waits for the others. `lost` gives
+    the result of a task whose process died.
     """
-    waiting, done = deque(enumerate(tasks)), dict[int, Done]()
+    waiting, arrived = deque(enumerate(tasks)), deque[tuple[int, Done]]()
+    undone = set(range(len(tasks)))
     helpers: list[threading.Thread] = []
     wanted, started = min(jobs or cores(), len(tasks)) - 1, None
+
+    def collected() -> Iterator[tuple[int, Done]]:
+        while arrived:
+            undone.remove(arrived[0][0])
+            yield arrived.popleft()
+        progress(1 - len(undone) / len(tasks))
+
     try:
         while waiting:
-            left = len(waiting) * (time.perf_counter() - started) / (len(done) - 1) if started and len(done) > 1 else 0
+            done = len(tasks) - len(undone)
+            left = len(waiting) * (time.perf_counter() - started) / (done - 1) if started and done > 1 else 0
             if wanted and not helpers and (jobs or len(waiting) >= _MANY or left > _WORTH_A_PROCESS):
-                helpers = [threading.Thread(target=_help, args=(work, waiting, done, lost)) for _ in range(wanted)]
+                helpers = [threading.Thread(target=_help, args=(work, waiting, arrived, lost)) for _ in range(wanted)]
                 for helper in helpers:
                     helper.start()
             try:
                 place, task = waiting.popleft()
             except IndexError:  # Another process has just taken the last one.
                 break
-            done[place] = work(task, lambda share: progress((len(done) + share) / len(tasks)))
+            arrived.append((place, work(task, lambda share: progress(1 - (len(undone) - share) / len(tasks)))))
             started = started or time.perf_counter()  # The first task also loaded the libraries.
-            progress(len(done) / len(tasks))
+            yield from collected()
     finally:
         waiting.clear()
         for helper in helpers:
             helper.join()
+    yield from collected()
     # What had been sent to a process that then died is done here.
-    return [done[place] if place in done else work(task) for place, task in enumerate(tasks)]
+    yield from ((place, work(tasks[place])) for place in sorted(undone))
 
 
 def _help(
-    work: Callable[..., Done], waiting: deque[tuple[int, Task]], done: dict[int, Done], lost: Callable[[Task], Done]
+    work: Callable[..., Done],
+    waiting: deque[tuple[int, Task]],
+    arrived: deque[tuple[int, Done]],
+    lost: Callable[[Task], Done],
 ) -> None:
     """Keep one further process busy."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -82,8 +96,8 @@ def _help(
             if not sent:
                 return
             place, task, future = sent.popleft()
-            done[place] = lost(task)
-            done[place] = future.result()
+            arrived.append((place, lost(task) if future.exception() else future.result()))
+            future.result()  # A dead process ends this thread.
 
 
 class _Late:
@@ -115,7 +129,7 @@ def _work_on(task: object) -> Any:
 
 def on_cluster(
     work: Callable[..., Done], tasks: Sequence[Task], address: str, progress: Progress, lost: Callable[[Task], Done]
-) -> list[Done]:
+) -> Generator[tuple[int, Done], None, None]:
     """As `on_cores`, on the Dask scheduler at this address. Its workers need Kinepatch, and the same files."""
     try:
         from distributed import Client, KilledWorker, as_completed
@@ -127,15 +141,14 @@ def on_cluster(
         raise KinepatchError(f"no Dask scheduler answers at {address}: {explain(error)}") from error
     with client:
         places = {client.submit(work, task, pure=False): place for place, task in enumerate(tasks)}
-        done: dict[int, Done] = {}
         for future in as_completed(list(places), loop=client.loop):
             place = places.pop(future)
             try:
-                done[place] = future.result()
+                done = future.result()
             except KilledWorker:
-                done[place] = lost(tasks[place])
+                done = lost(tasks[place])
             except Exception as error:
                 raise KinepatchError(f"a worker of the cluster failed: {explain(error)}") from error
             future.release()
-            progress(len(done) / len(tasks))
-    return [done[place] for place in range(len(tasks))]
+            yield place, done
+            progress(1 - len(places) / len(tasks))

@@ -1,5 +1,6 @@
 """What a run tells its user at the end."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from .outcome import Outcome
 
 _LISTED_RECORDINGS = 12
 _LISTED_OF_A_KIND = 4
-_KIND = 12
+_KIND = 24
 """Notes that start with the same so many letters are of one kind."""
 
 
@@ -16,16 +17,23 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
+def named(names: Sequence[str]) -> str:
+    """The first few of these names, and how many more there are."""
+    more = len(names) - _LISTED_RECORDINGS
+    return ", ".join(names[:_LISTED_RECORDINGS]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Each recording's notes and files. Of many recordings, only the first notes of each kind."""
     many, kinds, unlisted = len(outcomes) > _LISTED_RECORDINGS, Counter[str](), 0
     for outcome in (outcome for outcome in outcomes if not outcome.error):
         recording = outcome.recording
-        lines = [*recording.notes, *(f"wrote {path}" for path in outcome.written)]
+        notes = [*(f"Guessed: {guess}" for guess in recording.guesses), *recording.notes]
+        lines = [*notes, *(f"wrote {path}" for path in outcome.written)]
         if many and not recording.shared:
-            kinds.update(note[:_KIND] for note in recording.notes)
-            lines = [note for note in recording.notes if kinds[note[:_KIND]] <= _LISTED_OF_A_KIND]
-            unlisted += len(recording.notes) - len(lines)
+            kinds.update(note[:_KIND] for note in notes)
+            lines = [note for note in notes if kinds[note[:_KIND]] <= _LISTED_OF_A_KIND]
+            unlisted += len(notes) - len(lines)
         if lines:
             yield (recording.name if len(outcomes) > 2 or not recording.shared else "the run") + (
                 f": {counted(outcome.frames, 'frame')}" if outcome.frames else ""
@@ -41,8 +49,17 @@ def conclusion(name: str, outcomes: Sequence[Outcome], folder: Path, seconds: fl
     done, files = sum(not outcome.error for outcome in takes), sum(len(outcome.written) for outcome in outcomes)
     if not files and any(outcome.error for outcome in outcomes):
         return ""
-    count = f"{done} of {len(takes)} recordings" if len(takes) > 1 else "1 recording"
+    count = f"{done} of {counted(len(takes), 'recording')}" if (done, len(takes)) != (1, 1) else "1 recording"
     where = f"{counted(files, 'file')} in {folder}" if files else "No file was written"
     reused = sum(outcome.reused for outcome in takes)
     count += f" ({reused} were up to date)" if reused else ""
-    return f"Ran {name} on {count} in {seconds:.1f} s. {where}."
+    return " ".join([f"Ran {name} on {count} in {seconds:.1f} s. {where}.", *cautions(outcomes)])
+
+
+def cautions(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """What must not get lost among the details."""
+    if guessed := [outcome for outcome in outcomes if outcome.recording.guesses and not outcome.error]:
+        yield f"The results of {counted(len(guessed), 'recording')} rest on a guess."
+    if displaced := [path for outcome in outcomes for path in outcome.displaced]:
+        place = os.path.commonpath([path.parent for path in displaced])
+        yield f"{counted(len(displaced), 'earlier file')} had to make way, and went to {place}."

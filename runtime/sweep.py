@@ -10,10 +10,11 @@ from typing import Any
 from .batch import Batch
 from .blocks import Recording
 from .errors import KinepatchError
+from .files import file_identity
 from .outcome import Outcome
 from .plan import Plan
 from .playback import Progress
-from .results import Results, file_identity, safe_name
+from .results import Results, safe_name
 from .spreadsheets import table_bytes
 
 MOST_COMBINATIONS = 1000
@@ -39,7 +40,7 @@ def sweep(
     outcomes: list[Outcome] = []
     rows: list[dict[str, Any]] = []
     for done, (name, (settings, plan)) in enumerate(runs.items()):
-        each = replace(batch, plan=plan, folder=batch.folder / name, top=batch.folder)
+        each = replace(batch, plan=plan, folder=batch.folder / name)
         found = each.run(inputs, lambda share, done=done: progress((done + share) / len(runs)))  # type: ignore[misc]
         rows += [settings | row for row in each.rows]
         for outcome in found:
@@ -49,4 +50,5 @@ def sweep(
         return outcomes
     with Results(batch.folder, [file_identity(batch.sheet)] if batch.sheet else []) as results:
         results.create_named(f"{base.name}.sweep.csv").write(table_bytes(rows))
-        return [*outcomes, Outcome(Recording("the sweep", shared=True), results.commit())]
+        table = Outcome(Recording("the sweep", shared=True), results.commit(), displaced=results.displaced)
+    return [*outcomes, table]

@@ -32,7 +32,7 @@ class Runs(QObject):
         self.worker.finished.connect(lambda report: report())
         self.worker.failed.connect(lambda text: ask(window, text, "OK"))
 
-    def choose_folder(self, near: Path) -> bool:
+    def _choose_folder(self, near: Path) -> bool:
         chosen = QFileDialog.getExistingDirectory(
             self._window, "Choose a folder for the results", str(self.folder or near)
         )
@@ -40,7 +40,7 @@ class Runs(QObject):
         return bool(chosen)
 
     def is_ready(self, plan: Plan, near: Path) -> bool:
-        """Whether the plan can write results, and there is a folder for them. The user is told if not."""
+        """Whether the plan can write results, which the user is told if not, and has been given a folder for them."""
         try:
             plan.require_sound()
             if not any(step.type.is_writer for step in plan.steps.values()):
@@ -48,7 +48,7 @@ class Runs(QObject):
         except KinepatchError as error:
             ask(self._window, f"The patch cannot run: {error}", "OK")
             return False
-        return not self.worker.busy and bool(self.folder or self.choose_folder(near))
+        return not self.worker.busy and self._choose_folder(near)
 
     def run(self, plan: Plan, name: str, near: Path, takes: Sequence[Path] = (), sheet: Path | None = None) -> None:
         if not self.is_ready(plan, near):
@@ -66,7 +66,8 @@ class Runs(QObject):
 
     def report(self, verdict: str, outcomes: list[Outcome], folder: Path) -> None:
         errors = [outcome.error for outcome in outcomes if outcome.error]
-        text = "\n\n".join(filter(None, [verdict, *errors[:5]]))
+        guesses = list(dict.fromkeys(guess for outcome in outcomes for guess in outcome.recording.guesses))
+        text = "\n\n".join(filter(None, [verdict, *errors[:5], *guesses[:3]]))
         self.message.emit(text.partition("\n")[0])
         if ask(self._window, text, "Open folder", "Close", detail="\n".join([*details(outcomes), *errors])) != "Close":
             QDesktopServices.openUrl(QUrl.fromLocalFile(str(folder)))

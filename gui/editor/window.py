@@ -13,6 +13,7 @@ from ...runtime.outcome import Outcome
 from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
 from ...runtime.registry import shipped_patches
+from ...runtime.summary import cautions
 from ..document import Document
 from ..model.memory import read_unsaved, recent_files, remember
 from ..widgets import ask, ask_save_path, fit_screen, label, made
@@ -81,7 +82,6 @@ class EditorWindow(QMainWindow):
         self._action(view, "Read the recording again", lambda: self.workspace.refresh(afresh=True), "F5")
         self._action(run, "Run, and write the results", self.run, "Ctrl+R")
         self._action(run, "Run on many takes…", self.run_many, "Ctrl+Shift+R")
-        self._action(run, "Choose the results folder…", lambda: self.runs.choose_folder(self._near()))
         self._editing += [edit.menuAction(), view.menuAction(), run.menuAction()]
         self.tools = self.addToolBar("Tools")
         self.tools.setMovable(False)
@@ -269,7 +269,8 @@ class EditorWindow(QMainWindow):
 
     def _report_recording(self, outcome: Outcome, folder: Path) -> None:
         self.run_button.setText("Run")
-        self.runs.report(f"{len(outcome.written)} files were written in {folder}.", [outcome], folder)
+        written = f"{len(outcome.written)} files were written in {folder}."
+        self.runs.report(" ".join([written, *cautions([outcome])]), [outcome], folder)
 
     def _export(self, port: Port, path: Path) -> None:
         self.runs.export(self.workspace.snapshot, port, path)

@@ -27,8 +27,9 @@ def info(file: Path, as_json: bool, settings: dict[str, str]) -> None:
 @click.argument("file", type=Path)
 @click.argument("out", type=Path)
 @click.option("--skeleton", type=click.Choice(["body20"]), help="Reduce the points to these joints.")
+@click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 @settings_option
-def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str]) -> None:
+def convert(file: Path, out: Path, skeleton: str | None, force: bool, settings: dict[str, str]) -> None:
     """Write a recording with Y up, as OUT's suffix says: .csv (the plain motion table), .c3d or .trc.
 
     For --set, the nodes are `source` and, with --skeleton, `reducer`.
@@ -36,10 +37,11 @@ def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str
     from ...runtime.blocks import Recording
     from ...runtime.errors import KinepatchError
     from ...runtime.executor import Executor
+    from ...runtime.files import file_identity
     from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode, Wire
     from ...runtime.plan import Plan
     from ...runtime.playback import play
-    from ...runtime.results import Results, file_identity
+    from ...runtime.results import Results
 
     if out.suffix.lower() not in (".csv", ".c3d", ".trc"):
         raise KinepatchError(f"{out}: the file to write must end in .csv, .c3d or .trc.")
@@ -52,6 +54,10 @@ def convert(file: Path, out: Path, skeleton: str | None, settings: dict[str, str
     recording = Recording(out.stem, file)
     with Results(out.parent, [file_identity(file)]) as results, progress_bar("convert") as progress:
         play(plan, Executor(plan, results=results), [recording], progress=progress)
-        written = results.commit()
-    for line in (*recording.notes, *(f"wrote {path}" for path in written)):
+        written = {out.parent / name: staged for name, staged in results.staged().items()}
+        if not force and (taken := next((path for path in written if path.exists()), None)):
+            raise KinepatchError(f"{taken} exists already. Choose another name, or add --force to replace it.")
+        for path, staged in written.items():
+            staged.replace(path)
+    for line in (*recording.guesses, *recording.notes, *(f"wrote {path}" for path in written)):
         click.echo(line)

@@ -4,75 +4,118 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from ...runtime.blocks import Recording
 from ...runtime.errors import KinepatchError
+from ...runtime.folder import holds_displaced
+from ...runtime.record import SUFFIX, read_record
 from ...runtime.results import safe_name
-from .readers import is_recording, takes_in
+from ...runtime.summary import counted, named
+from .readers import is_recording, takes_in, why_passed_over
+
+_OVERVIEWS = (".corpus.csv", ".sweep.csv", ".methods.txt")
+_RECORDED_LIVE = ".recorded.csv"
+
+
+class _Found(NamedTuple):
+    path: Path
+    name: PurePosixPath
+    """Its path below the folder that was given."""
+    outer_folder: str = ""
+    """If there are two levels of folders that could name people, the outer one."""
 
 
 def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
     """A recording's name is its path below the given folder, without the suffix. Its label is its folder's name."""
-    found: dict[Path, tuple[Path, PurePosixPath]] = {}
+    found: dict[Path, _Found] = {}
+    notes: list[str] = []
     for given in inputs:
-        inside = list(_walk(given, {given.resolve()})) if given.is_dir() and not is_recording(given) else None
-        if inside == []:
-            raise KinepatchError(f"{given}: the folder holds no recording.")
-        for path in inside or [given]:
-            name = path.relative_to(given).as_posix() if inside else _absolute(path).name
-            found.setdefault(_absolute(path), (path, PurePosixPath(name)))
-    shared = Path(os.path.commonpath(list(found))) if len({path.anchor for path in found}) == 1 else None
-    # Each name is as short as it can be: without its suffix, with it, or with the folders that tell it apart.
-    options = [
-        [
-            str(name.with_suffix("")),
-            str(name),
-            "/".join(full.relative_to(shared or full.anchor).parts),
-            f"{name}-{number}",
-        ]
-        for number, (full, (_, name)) in enumerate(found.items(), 1)
-    ]
-    while True:
-        counts = Counter(names[0].casefold() for names in options)
-        clashing = [names for names in options if counts[names[0].casefold()] > 1 and len(names) > 1]
-        if not clashing:
-            break
-        for names in clashing:
-            del names[0]
+        is_folder = given.is_dir() and not is_recording(given)
+        for each in _search(given, notes) if is_folder else [_Found(given, PurePosixPath(_absolute(given).name))]:
+            found.setdefault(_absolute(each.path), each)
+    recordings = []
+    for name, (full, each) in zip(_distinct_names(found), found.items(), strict=True):
+        for take in takes_in(each.path) or [""]:
+            facts = {key: fact for key, fact in {"take": take, "outer_folder": each.outer_folder}.items() if fact}
+            own = f"{name}.{safe_name(take)}" if take else name
+            recordings.append(Recording(own, each.path, full.parent.name, facts=facts))
+    recordings[0].search_notes = notes
+    return recordings
+
+
+def _search(folder: Path, notes: list[str]) -> list[_Found]:
+    """The recordings in a folder. Our own results count only where there is nothing that they were made from."""
+    originals: list[Path] = []
+    results: dict[Path, set[str | None]] = {}
+    unread: list[str] = []
+    for path, made_from in _walk(folder, {folder.resolve()}):
+        if made_from is not None:
+            results |= {path: made_from} if is_recording(path) else {}
+        elif path.is_dir() or is_recording(path):
+            originals.append(path)
+        elif reason := why_passed_over(path):
+            unread.append(reason)
+    places = {_absolute(path).as_posix() for path in results}
+    paths = originals or [path for path, made_from in results.items() if not made_from & places]
+    if not paths:
+        raise KinepatchError(" ".join([f"{folder}: the folder holds no recording.", *unread[:1]]))
+    if skipped := [path.name for path in sorted(results.keys() - set(paths))]:
+        notes.append(f"Passed over {counted(len(skipped), 'result')} of earlier runs: {named(skipped)}.")
+    notes += [f"Passed over {reason}" for reason in unread]
+    shared = os.path.commonpath([path.parent for path in paths])
+    levels = [path.parent.relative_to(shared).parts for path in paths]
     return [
-        Recording(
-            f"{names[0]}.{safe_name(take)}" if take else names[0],
-            path,
-            full.parent.name,
-            facts={"take": take} if take else {},
-        )
-        for names, (full, (path, _)) in zip(options, found.items(), strict=True)
-        for take in _takes(path)
+        _Found(path, PurePosixPath(path.relative_to(folder).as_posix()), folders[0] if len(folders) > 1 else "")
+        for path, folders in zip(paths, levels, strict=True)
     ]
 
 
-def _takes(path: Path) -> list[str]:
-    try:
-        return takes_in(path) or [""]
-    except (KinepatchError, OSError):
-        return [""]  # Opening it will say what is wrong, and the other recordings go on.
+def _walk(folder: Path, searched: set[Path]) -> Iterator[tuple[Path, set[str | None] | None]]:
+    """Each file or folder of OpenPose frames and, if it is a result, the recordings that it was made from.
 
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
-
-
-def _walk(folder: Path, searched: set[Path]) -> Iterator[Path]:
-    """A link into a folder that is searched anyway is not followed, so that no take counts twice."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if is_recording(path):
-            yield path
-        elif path.is_dir():
+    A link into a folder that is searched anyway is not followed, so that no take counts twice.
+    """
+    paths = sorted(path for path in folder.iterdir() if path.name[0] != "." and not path.name.endswith(_OVERVIEWS))
+    made_from = {
+        PurePosixPath(name).name: {each.path for each in record.recordings}
+        for path in paths
+        if path.name.endswith(SUFFIX) and (record := read_record(path))
+        for name in record.results
+        if not name.endswith(_RECORDED_LIVE)
+    }
+    for path in paths:
+        if not path.is_dir() or is_recording(path):
+            yield path, made_from.get(path.name)
+        elif not holds_displaced(path):
             if path.is_symlink():
                 target = path.resolve()
                 if any(target.is_relative_to(other) or other.is_relative_to(target) for other in searched):
                     continue
                 searched.add(target)
             yield from _walk(path, searched)
+
+
+def _distinct_names(found: dict[Path, _Found]) -> list[str]:
+    """Each name is as short as it can be: without its suffix, with it, or with the folders that tell it apart."""
+    shared = Path(os.path.commonpath(list(found))) if len({path.anchor for path in found}) == 1 else None
+    options = [
+        [
+            str(each.name.with_suffix("")),
+            str(each.name),
+            "/".join(full.relative_to(shared or full.anchor).parts),
+            f"{each.name}-{number}",
+        ]
+        for number, (full, each) in enumerate(found.items(), 1)
+    ]
+    while True:
+        counts = Counter(names[0].casefold() for names in options)
+        clashing = [names for names in options if counts[names[0].casefold()] > 1 and len(names) > 1]
+        if not clashing:
+            return [names[0] for names in options]
+        for names in clashing:
+            del names[0]
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))

@@ -18,6 +18,9 @@ SEVERAL_TAKES = ("mocap_toolbox", "numpy_file", "openpose")
 OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".trc": "a TRC", ".tsv": "a Qualisys TSV"}
 """A file with one of these claims to be a recording, whatever it holds."""
 SHARED_SUFFIXES = {".csv", ".txt", ".mat", ".npy", ".npz"}
+FOREIGN_SUFFIXES = {".fbx", ".glb", ".gltf", ".h5", ".htr", ".mvn", ".mvnx", ".pkl", ".qtm", ".tak"}
+"""Movement is saved in these too, and they are not read."""
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 
 ADVICE = {
     ".asf": "it is an ASF skeleton, with no motion. Give the .amc file that goes with it.",
@@ -86,7 +89,10 @@ def is_recording(path: Path) -> bool:
     if not path.is_dir() and suffix not in SHARED_SUFFIXES:
         return suffix in OWN_SUFFIXES and (path.is_file() or path.is_symlink())
     try:
-        module = reader_for(_head(path))
+        head = _head(path)
+        if (not head and suffix != ".txt") or (head.startswith(_UTF16) and _has_numbers(head)):
+            return True
+        module = reader_for(head)
         # Bare numbers and arrays may be anything, so only their content shows that they are meant as movement.
         if module == "kinect_rows":
             open_take(path)
@@ -95,6 +101,25 @@ def is_recording(path: Path) -> bool:
     except (OSError, KinepatchError):
         return False
     return module is not None
+
+
+def why_passed_over(path: Path) -> str:
+    """Why a file that is not taken for a recording cannot be read, if it may be one all the same."""
+    suffix = path.suffix.lower()
+    try:
+        head = _head(path) if suffix in SHARED_SUFFIXES and path.is_file() else b""
+        if suffix in FOREIGN_SUFFIXES or b"\0" in head or (_has_numbers(head) and not _RESULT.match(decode(head))):
+            open_take(path)
+    except KinepatchError as error:
+        return str(error)
+    except OSError as error:
+        return f"{path}: it cannot be read: {error.strerror}."
+    return ""
+
+
+def _has_numbers(head: bytes) -> bool:
+    """Whether some line has as many numbers as two points need. Sheets, labels and notes have fewer."""
+    return bool(re.search(rb"(?:[.,]\d++[^\r\n\d]{1,4}\d++){6}", head.replace(b"\0", b"")))
 
 
 def _head(path: Path) -> bytes:
@@ -121,7 +146,7 @@ def _why_not(path: Path, head: bytes) -> str:
     for signature, kind in SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return f"it is {kind}, not a motion recording. {READABLE}"
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if head.startswith(_UTF16):
         return "it is UTF-16 text. Save it as UTF-8."
     if _RESULT.match(text):
         return "it is a table of results, not a motion recording. Give the recording that it was made from."

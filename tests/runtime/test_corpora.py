@@ -84,7 +84,7 @@ def test_a_rerun_does_only_what_is_missing_or_out_of_date(tmp_path):
     (tmp_path / "out/day0/take0.origin.csv").write_text("damaged")
     (tmp_path / "out/day0/take1.origin.record.json").write_text("{")
     assert "2 were up to date" in command(*arguments).stdout
-    assert files(tmp_path / "out") == first
+    assert {path: data for path, data in files(tmp_path / "out").items() if "earlier" not in path.parts} == first
     write_motion_table(tmp_path / "in/day1/take0.csv", motion(DANCE[:50], 30))
     assert "3 were up to date" in command(*arguments).stdout
     assert "up to date" not in command(*arguments, "--force").stdout
@@ -123,7 +123,7 @@ def test_recordings_whose_results_get_one_name_are_refused(tmp_path):
     write_motion_table(tmp_path / "in/duet.B.csv", motion(DANCE[30:60], 30))
     result = command("run", "origin-paper", tmp_path / "in", "-o", tmp_path / "out")
     assert (result.exit_code, "duet.B.origin.csv. Rename one" in result.stderr) == (1, True)
-    assert not files(tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").glob("*.origin.csv")] == ["duet.B.origin.csv"]
 
 
 def test_settings_are_read_as_people_type_them_and_none_is_dropped(tmp_path):

@@ -47,7 +47,7 @@ def test_a_failed_write_is_reported(tmp_path):
     with Results(tmp_path) as results, opened(Recorder(results=results)) as recorder:
         take = motion(dance(100)[:2])
         recorder.process(take[:1])
-        with results.paths[0].open("rb") as unwritable:
+        with next(tmp_path.iterdir()).open("rb") as unwritable:
             recorder._takes["take", ""].file = unwritable
             recorder.process(take[1:])
             with pytest.raises(KinepatchError, match="recording has stopped"):
