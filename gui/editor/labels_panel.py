@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QInputDialog,
 
 from ...nodes.evidence.labels import Label, in_order
 from ...nodes.evidence.labels_elan import WhichTierError
-from ...nodes.evidence.labels_file import first_time, is_from_elan, labels_path, read_labels
+from ...nodes.evidence.labels_file import elan_zero, is_from_elan, labels_path, read_labels
 from ...nodes.ports import Motion
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
@@ -171,10 +171,10 @@ class LabelsPanel(QWidget):
     def import_file(self, path: Path, tier: str = "") -> None:
         """Add a file's labels to those that are there."""
         assert self._motion
-        zero = first_time(self._motion.header)
+        zero = elan_zero(self._motion.header)
         try:
             found = read_labels(path, self.sheet.layout, zero, tier)
-            timing = f" ELAN's time 0 is the take's first frame, at {zero:g} s." if is_from_elan(path) else ""
+            timing = f" ELAN's time 0 is taken as {zero:g} s in this take." if is_from_elan(path) else ""
             self._change({*self.sheet.labels, *found}, None, f"Labels imported: {len(found)}.{timing}")
         except WhichTierError as error:
             tier, agreed = QInputDialog.getItem(self, "Import labels", "Which tier?", error.tiers, editable=False)

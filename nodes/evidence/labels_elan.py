@@ -16,6 +16,7 @@ TIME_TITLE = re.compile(r" - (hh:mm:ss\.ms|ss\.msec|msec)\b")
 _FORMATS = {"hh:mm:ss.ms": r"\d+:\d\d:\d\d[.,]\d+", "msec": r"\d+", "ss.msec": r"\d+(?:[.,]\d+)?"}
 _ANY_TIME = re.compile(r"\d[\d:;.,]*")
 _MOST_COLUMNS = 1000
+COMPUTED_TIER = "computed origin"
 
 
 class WhichTierError(KinepatchError):
@@ -40,6 +41,11 @@ def parse_export(text: str, layout: Layout, zero: float, tier: str = "") -> list
         if not chosen:
             raise KinepatchError(f"it has no tier '{tier}'.{suggestion(tier, tiers)}")
     else:
+        # Scored against itself, the origin would agree perfectly.
+        if tiers.pop(COMPUTED_TIER, None) and not tiers:
+            raise KinepatchError(
+                f"its only tier is '{COMPUTED_TIER}'. If you made those your labels, set 'tier' to it."
+            )
         chosen = [name for name in tiers if any(_names_joint(a.text, layout) for a in tiers[name][:20])] or list(tiers)
     if len(chosen) > 1:
         raise WhichTierError(chosen)

@@ -33,25 +33,29 @@ def labels_path(header: Header, suffix: str = SUFFIX, folder: Path | None = None
 
 
 def first_time(header: Header) -> float:
-    """The time of the take's first frame, which is ELAN's 0, even if the stream has been trimmed since."""
+    """The time of the take's first frame, even if the stream has been trimmed since."""
     return float(header.recording.facts.get("first_time", 0.0))
+
+
+def elan_zero(header: Header, elan_start: float = 0.0) -> float:
+    """The take's time at ELAN's 0, which is the video's start. `elan_start` is ELAN's time at the first frame."""
+    offset = header.recording.facts.get("video_offset")
+    return first_time(header) - elan_start if elan_start or offset is None else 0.0 - float(offset)
 
 
 def is_from_elan(path: Path) -> bool:
     return path.suffix.lower() != ".csv" or bool(TIME_TITLE.search(read_text(path, _WHAT)))
 
 
-def read_labels(path: Path, layout: Layout, elan_zero: float = 0.0, tier: str = "") -> tuple[Label, ...]:
-    """A CSV file in the take's own times, or ELAN's export, whose time 0 is `elan_zero` in the take."""
+def read_labels(path: Path, layout: Layout, zero: float = 0.0, tier: str = "") -> tuple[Label, ...]:
+    """A CSV file in the take's own times, or ELAN's export, whose time 0 is `zero` in the take."""
     if path.suffix.lower() == ".eaf":
         raise KinepatchError(f"{path}: in ELAN, choose File > Export As > Tab-delimited Text, and use that file.")
     text = read_text(path, _WHAT)
     table = None if is_from_elan(path) else read_rows(path, _WHAT, _STARTS)
     try:
         return in_order(
-            [_label(row, table[0], layout) for row in table[1]]
-            if table
-            else parse_export(text, layout, elan_zero, tier)
+            [_label(row, table[0], layout) for row in table[1]] if table else parse_export(text, layout, zero, tier)
         )
     except WhichTierError as error:
         error.args = (f"{path}: {error}",)

@@ -1,5 +1,6 @@
 """Bringing labels into a patch, and setting them beside an origin."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,10 +15,13 @@ from ..formats.performers import known_pivots
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
 from .labels import Label, parse_joints
-from .labels_file import ELAN_SUFFIX, SUFFIX, first_time, is_from_elan, labels_path, read_labels
+from .labels_file import ELAN_SUFFIX, SUFFIX, elan_zero, is_from_elan, labels_path, read_labels
 from .ports import Labels, Stretches
 
 _ROUNDING = 1e-6
+_MOST_NAMED = 10
+_LEAST_TRACKED = 0.5
+"""A label with a smaller share of tracked frames is left out whole."""
 
 
 @node
@@ -25,18 +29,20 @@ class ReadLabels(Node):
     """Read which joint or bone leads each labelled stretch of the recording.
 
     It looks beside the recording for `<take>.labels.csv`, which the editor's Labels panel writes, and then for ELAN's
-    tab-delimited export as `<take>.labels.txt`. The CSV is in the take's own times. ELAN's count from the take's first
-    frame. The synthetic dancer brings its synthetic pivots, which are nobody's judgement.
+    tab-delimited export as `<take>.labels.txt`. The CSV is in the take's own times. ELAN's are the video's, by the
+    offset that the editor saved for this take, and otherwise count from the take's first frame. The synthetic dancer
+    brings its synthetic pivots, which are nobody's judgement.
     """
 
     file: Annotated[Path | None, Param("A label file, or a folder of them.", empty="beside the recording")] = None
     tier: Annotated[str | None, Param("ELAN's tier.", empty="the one that names joints")] = None
-    elan_start: Annotated[float, Param("ELAN's time at the take's first frame, if the video starts earlier.", "s")] = (
-        0.0
-    )
+    elan_start: Annotated[
+        float, Param("ELAN's time at the take's first frame. 0 leaves it to the video's offset.", "s")
+    ] = 0.0
 
     def start(self, header: Header) -> None:
         self._header, self._file = header._replace(unit=""), ""
+        self._zero = elan_zero(header, self.elan_start)
         self._labels = labels = self._find(header)
         self._starts = np.array([label.start for label in labels]) - _ROUNDING
         # The last row serves the frames without a label.
@@ -60,7 +66,7 @@ class ReadLabels(Node):
             if not found:
                 recording.note(f"It has no labels: there is no {places[0].name}.")
                 return ()
-        path, zero = found[0], first_time(header) - self.elan_start
+        path, zero = found[0], self._zero
         labels, self._file = read_labels(path, header.layout, zero, self.tier or ""), str(path)
         if path not in recording.files:
             recording.files.append(path)
@@ -74,13 +80,37 @@ class ReadLabels(Node):
         stretch = self._starts.searchsorted(motion.times, side="right") - 1
         stretch[motion.times >= self._ends[stretch]] = -1
         self._met[stretch] = True
-        return Labels(self._header, motion.times, self._marks[stretch].astype(float), stretch, self._file)
+        marks = self._marks[stretch].astype(float)
+        return Labels(self._header, motion.times, marks, stretch, self._file, self._labels, self._zero)
 
     def flush(self) -> None:
         if missed := [label for label, met in zip(self._labels, self._met, strict=False) if not met]:
-            self._header.recording.note(
-                f"{len(missed)} of its {len(self._labels)} labels cover no frame and are left out, such as {missed[0]}."
-            )
+            _note_labels(self._header, "Labels left out, as they cover no frame", missed)
+
+
+def _scored_rows(origins: Origins, labels: Labels, speeds: JointValues) -> np.ndarray:
+    """The labelled frames, without those in a tracking gap. What is left out is noted."""
+    lost, rows = np.isnan(speeds.values), np.flatnonzero(labels.stretch >= 0)
+    no_origin_possible = lost.any(axis=1) & np.isnan(origins.values).all(axis=1)
+    tracked = ~(no_origin_possible | (lost & (labels.values > 0)).any(axis=1))[rows]
+    numbers, item, frames = np.unique(labels.stretch[rows], return_inverse=True, return_counts=True)
+    share = np.bincount(item, tracked) / frames
+    kept = share >= _LEAST_TRACKED
+    fates = {
+        "Labels left out, as they lie mostly in a tracking gap": ~kept,
+        "Labels scored without their frames in a tracking gap": kept & (share < 1),
+    }
+    for fate, chosen in fates.items():
+        if chosen.any():
+            _note_labels(origins.header, fate, [labels.labels[number] for number in numbers[chosen]])
+    return np.asarray(rows[tracked & kept[item]])
+
+
+def _note_labels(header: Header, fate: str, labels: Sequence[Label]) -> None:
+    who = f"{header.performer}: " if header.performer else ""
+    named = "; ".join(map(str, labels[:_MOST_NAMED]))
+    more = f"; and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
+    header.recording.note(f"{who}{fate}: {named}{more}.")
 
 
 @node
@@ -89,6 +119,8 @@ def labelled_stretches(
 ) -> Stretches:
     """Sum up each labelled stretch: how often each joint is the origin, and how often it is the fastest.
 
+    Frames in a tracking gap are left out, for the baselines too, and so is a label that lies mostly in one.
+
     The output can also train the classifier. It learns from each joint's share of `values` over the stretch, or of the
     values that the origin was chosen by if none are wired.
     """
@@ -96,7 +128,7 @@ def labelled_stretches(
     for name, block in (("labels", labels), ("speeds", speeds), ("values", values)):
         if block.names != origins.names or block.values.ndim != 2:
             raise KinepatchError(f"its {name} must be one number for each joint of its origins. Use one skeleton.")
-    rows = np.flatnonzero(labels.stretch >= 0)
+    rows = _scored_rows(origins, labels, speeds)
     _, firsts, item, frames = np.unique(labels.stretch[rows], True, True, True)
     joints, speed = np.arange(len(origins.names)), np.nan_to_num(speeds.values[rows])
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...runtime.blocks import Block
 from ..gait.ports import Samples
 from ..ports import JointValues
+from .labels import Label
 
 
 @dataclass(slots=True, eq=False)
@@ -18,6 +19,10 @@ class Labels(JointValues):
     """(frames,): the number of the label that holds, or −1."""
     file: str
     """Where the labels are from. It is empty for the synthetic dancer's pivots."""
+    labels: tuple[Label, ...]
+    """All of the take's, which `stretch` numbers."""
+    elan_zero: float
+    """The take's time at ELAN's 0."""
 
 
 @dataclass(slots=True, eq=False)

@@ -1,6 +1,6 @@
 """The agreement with labels as JSON, as a note and as a page."""
 
-from math import isnan
+from math import ceil, floor, isnan
 from typing import Annotated, Any
 
 import msgspec
@@ -8,25 +8,63 @@ import msgspec
 from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
+from ...runtime.results import Results
 from ..outputs import page
 from .ports import Agreement, Answer, Estimate
+from .scoring import FEW_STRETCHES
+
+_NAMES = {
+    "classifier": "the classifier",
+    "origin": "the computed origin",
+    "chance": "chance",
+    "best_constant": "the best constant answer",
+    "fastest_joint": "the fastest joint",
+}
+_TOO_FEW, _UNCLEAR = "too few labels to tell", "no clear difference"
+_VERDICTS = {
+    "ahead": "That is ahead of",
+    "behind": "That is behind",
+    _UNCLEAR: "It does not clearly differ from",
+    _TOO_FEW: "There are too few labels to tell it from",
+}
 
 
-def _percent(estimate: Estimate) -> str:
-    interval = "no interval" if isnan(estimate.low) else f"{estimate.low:.0%} to {estimate.high:.0%}"
-    return f"{estimate.value:.0%} ({interval})"
+def _percent(answer: Answer) -> str:
+    value, low, high = answer.agreement
+    if answer.key == "chance":  # It is worked out, and not estimated.
+        return f"{value:.0%}"
+    return f"{value:.0%} ({'no interval' if isnan(low) else f'{floor(100 * low)}% to {ceil(100 * high)}%'})"
 
 
-def _lead(answer: Answer) -> list[str]:
+def _lead(answer: Answer) -> str:
     value, low, high = (100 * number for number in answer.lead)
-    verdict = "ahead" if low > 0 else "behind" if high < 0 else "no clear difference"
-    return [f"{value:+.0f}" + ("" if isnan(low) else f" ({low:+.0f} to {high:+.0f})"), verdict]
+    return f"{round(value):+d}" + ("" if isnan(low) else f" ({floor(low):+d} to {ceil(high):+d})")
+
+
+def _verdict(answer: Answer, agreement: Agreement) -> str:
+    if answer.lead.low > 0:
+        return "ahead"
+    if answer.lead.high < 0:
+        return "behind"
+    return _TOO_FEW if _stretches(agreement) < FEW_STRETCHES or isnan(answer.lead.low) else _UNCLEAR
+
+
+def _stretches(agreement: Agreement) -> int:
+    return sum(count for _, count in agreement.recordings)
 
 
 def _extent(agreement: Agreement) -> str:
-    stretches, recordings = sum(count for _, count in agreement.recordings), len(agreement.recordings)
-    kind = "synthetic pivot" if agreement.synthetic else "label"
-    return f"{stretches:,} {kind}{'s' * (stretches > 1)} in {recordings:,} recording{'s' * (recordings > 1)}"
+    labels = page.counted(_stretches(agreement), "synthetic pivot" if agreement.synthetic else "label")
+    return f"{labels} in {page.counted(len(agreement.recordings), 'recording')}"
+
+
+def _finding(agreement: Agreement) -> str:
+    tested, *others = agreement.answers
+    sentences = [f"{_NAMES[tested.key].capitalize()} agrees with {_extent(agreement)} {_percent(tested)} of the time."]
+    for verdict, wording in _VERDICTS.items():
+        if rivals := [_NAMES[answer.key] for answer in others if _verdict(answer, agreement) == verdict]:
+            sentences.append(f"{wording} {page.listed(rivals)}.")
+    return " ".join(sentences)
 
 
 def _record(agreement: Agreement) -> dict[str, Any]:
@@ -36,7 +74,7 @@ def _record(agreement: Agreement) -> dict[str, Any]:
     return {
         "labels": "synthetic" if agreement.synthetic else "files",
         "cautions": agreement.cautions,
-        "stretches": sum(count for _, count in agreement.recordings),
+        "stretches": _stretches(agreement),
         "tested": agreement.answers[0].key,
         "answered": round(agreement.answered, 9),
         "constant_joint": agreement.constant,
@@ -51,16 +89,17 @@ def _record(agreement: Agreement) -> dict[str, Any]:
     }
 
 
-def _page(agreement: Agreement) -> bytes:
+def _page(agreement: Agreement, results: Results) -> bytes:
     tested, *others = answers = agreement.answers
-    rows = [[tested.title, _percent(tested.agreement), "", ""]]
-    rows += [[answer.title, _percent(answer.agreement), *_lead(answer)] for answer in others]
+    rows = [[tested.title, _percent(tested), "", ""]]
+    rows += [[answer.title, _percent(answer), _lead(answer), _verdict(answer, agreement)] for answer in others]
     each: list[list[page.Cell]] = [
         [name, count, *(round(100 * float(answer.by_recording[row])) for answer in answers)]
         for row, (name, count) in enumerate(agreement.recordings)
     ]
     return page.document(
         f"Agreement with {_extent(agreement)}",
+        page.run_opening(_finding(agreement), results),
         *map(page.paragraph, agreement.cautions),
         page.table(["Answer", "Agreement (95% interval)", "The first row's lead, in points", "The first row is"], rows),
         page.section(
@@ -68,10 +107,11 @@ def _page(agreement: Agreement) -> bytes:
             page.bullets(
                 [
                     "Agreement is the share of a stretch in which the answer is the labelled joint, or an end of the "
-                    "labelled bone. Each stretch counts once.",
+                    "labelled bone. Each stretch counts once. Tracking gaps are left out, for every answer.",
                     f"The first row gave an answer {agreement.answered:.0%} of the time. The rest counts as missed.",
                     "Chance is a joint drawn at random. The best constant answer was chosen on these same labels.",
-                    f"The intervals come from resampling whole {agreement.resampled}, as frames are not independent.",
+                    f"The intervals come from resampling whole {agreement.resampled}, as frames are not independent. "
+                    "They are widened for what so few labels may have missed.",
                 ]
             ),
         ),
@@ -90,7 +130,7 @@ class ScoreReport(Writer):
     def process(self, agreement: Agreement) -> None:
         record = msgspec.json.format(msgspec.json.encode(_record(agreement)))
         self.results.create_named(f"{self.name}.json").write(record + b"\n")
-        self.results.create_named(f"{self.name}.html").write(_page(agreement))
-        scores = " ".join(f"{answer.title}: {_percent(answer.agreement)}." for answer in agreement.answers)
+        self.results.create_named(f"{self.name}.html").write(_page(agreement, self.results))
+        scores = " ".join(f"{answer.title}: {_percent(answer)}." for answer in agreement.answers)
         for text in (f"Agreement with {_extent(agreement)}, with 95% intervals. {scores}", *agreement.cautions):
             agreement.header.recording.note(text)

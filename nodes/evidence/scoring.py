@@ -12,7 +12,7 @@ from ..gait.score_ports import Predictions
 from .ports import Agreement, Answer, Estimate, Stretches
 
 _RESAMPLES = 4000
-_ENOUGH_RECORDINGS, _FEW_STRETCHES = 5, 20
+_ENOUGH_RECORDINGS, FEW_STRETCHES = 5, 20
 
 
 def estimates(scores: np.ndarray, unit: np.ndarray, seed: int) -> list[Estimate]:
@@ -28,6 +28,18 @@ def estimates(scores: np.ndarray, unit: np.ndarray, seed: int) -> list[Estimate]
         tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
         bounds = np.quantile([draw @ sums / (draw @ sizes) for draw in draws], [tail, 1 - tail], axis=0)
     return [Estimate(*row) for row in np.column_stack([scores.mean(axis=0), *bounds]).tolist()]
+
+
+def allowing_for_unseen(estimate: Estimate, stretches: int, least: float) -> Estimate:
+    """Widen an interval of scores from `least` to 1. Resampling cannot draw a kind of stretch that the labels missed.
+
+    A kind with a share of `unseen` is missed in 2.5% of samples. If all scores are 0, or all 1, this gives Clopper and
+    Pearson's interval.
+    """
+    value, low, high = estimate
+    unseen = 1 - 0.025 ** (1 / stretches)
+    bounds = np.minimum(low, value + unseen * (least - value)), np.maximum(high, value + unseen * (1 - value))
+    return Estimate(value, *map(float, bounds))
 
 
 def _learned(predictions: Predictions, data: DataSet, labelled: np.ndarray) -> np.ndarray:
@@ -53,7 +65,7 @@ def _cautions(stretches: list[Stretches], data: DataSet, resampled: str, learns:
         and learns,
         "One label file served several recordings or performers.": len(set(files)) < len(files),
         "The intervals are for these recordings only, and say nothing of others.": resampled == "stretches",
-        f"With fewer than {_FEW_STRETCHES} stretches, the intervals are rough.": len(data) < _FEW_STRETCHES,
+        f"With fewer than {FEW_STRETCHES} stretches, the intervals are rough.": len(data) < FEW_STRETCHES,
     }
     return tuple(text for text, applies in cautions.items() if applies)
 
@@ -78,7 +90,8 @@ def origin_score(
     Wire a classifier of the same stretches to `predictions` to score it too, each recording left out of its training.
 
     Source: the 95% intervals are expanded percentile bootstrap intervals (Hesterberg, 2015, The American Statistician
-    69(4)), from 4,000 draws of whole recordings or stretches.
+    69(4)), from 4,000 draws of whole recordings or stretches. They are widened for the kinds of stretch that so few
+    labels may have missed, so five labels or fewer never give a verdict.
 
     Limits: the best constant answer is chosen on the labels that score it, which flatters it. The intervals take
     recordings or stretches as independent, and leave out disagreement between labellers and variation in training.
@@ -103,7 +116,13 @@ def origin_score(
     unit = data.recording if resample == "recordings" else np.arange(len(data))
     found, counts = estimates(np.hstack([scores, scores[:, :1] - scores]), unit, seed), np.bincount(data.recording)
     rows = tuple(
-        Answer(key, title, found[c], found[len(answers) + c], tuple(np.bincount(data.recording, scores[:, c]) / counts))
+        Answer(
+            key,
+            title,
+            found[c] if key == "chance" else allowing_for_unseen(found[c], len(data), 0),
+            allowing_for_unseen(found[len(answers) + c], len(data), -1),
+            tuple(np.bincount(data.recording, scores[:, c]) / counts),
+        )
         for c, (key, title) in enumerate(answers)
     )
     return Agreement(

@@ -1,16 +1,21 @@
 """Scoring how well people are told apart."""
 
+from math import ceil, comb
 from typing import Annotated, get_args
 
 import numpy as np
 
 from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from .classifiers import by_neighbours
 from .data_set import DataSet, gather
 from .distances import PaperMeasure, Space
 from .ports import Samples
 from .score_ports import Guesses, Predictions, Score, Scores
+
+_SECONDS_A_PAIR = 40e-6
+"""Measured on one core, for all the comparisons of `gait-compare`."""
 
 
 def correct_rate(person: np.ndarray, guess: np.ndarray) -> float:
@@ -63,12 +68,25 @@ def evaluation(
 
 
 @node
-def compare_distances(samples: list[Samples]) -> Scores:
+def compare_distances(
+    samples: list[Samples],
+    *,
+    most_cycles: Annotated[
+        int, Param("More cycles are refused at once, with an estimate of the time.", least=1)
+    ] = 3000,
+) -> Scores:
     """Score the nearest neighbour under each of the paper's eleven distances, as in its Table I.
 
-    The time grows with the square of the number of cycles.
+    The time grows with the square of the number of cycles: `gait-compare` takes some minutes for 3,000.
     """
     data = gather(samples)
+    if len(data) > most_cycles:
+        minutes = ceil(_SECONDS_A_PAIR * comb(len(data), 2) / 60)
+        raise KinepatchError(
+            f"{len(data):,} cycles are more than its limit of {most_cycles:,}. Comparing every pair of them in every "
+            f"way takes roughly {minutes:,} min. To wait for that, set 'most_cycles' to {len(data)}. Otherwise give "
+            "fewer people, or run the patch 'gait', which is quick."
+        )
     spaces = (Space(data, measure) for measure in get_args(PaperMeasure))
     rows = tuple(score(space.measure, "nearest neighbour", space, by_neighbours(space)) for space in spaces)
     return Scores(data.header, np.zeros(1), rows)

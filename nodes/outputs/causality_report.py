@@ -8,15 +8,15 @@ from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
-from ..gait.influence import edges_between
+from ..gait.influence import drive_and_follow, edges_between
 from ..gait.ports import GrangerGraphs
 from ..ports import JointValues, Motion
 from . import page
 from .charts import Heatmap
 from .graph_page import clearest, graph_figure, how_to_read, strongest_table
 from .graph_view import limb_order, span_text
+from .limb_lead import LimbLead
 from .overview import Overview
-from .picture import Picture
 
 _KEPT, _SHOWN, _COLUMNS = 64, 6, 400
 
@@ -29,7 +29,9 @@ class _Moment(NamedTuple):
 
 @node
 class CausalityReport(Writer):
-    """Write a page that shows which joints drive which: on average, over time, and at a few moments.
+    """Write a page that shows which limb leads when, and which joints drive which.
+
+    A limb's lead is the sum of its joints' leads, as `drive_and_follow` gives them.
 
     Wire the graphs of sliding windows to `graphs`, the movement that they came from to `motion`, and how much each
     joint drives and follows to `drives` and `follows`. The page is `<recording>.causality.html`.
@@ -41,6 +43,7 @@ class CausalityReport(Writer):
         self._count, self._stride, self._end = 0, 1, 0.0
         self._moments: list[_Moment] = []
         self._courses: dict[str, Overview] = {}
+        self._limbs = LimbLead(header.layout.names, 1 / header.rate)
 
     def process(
         self,
@@ -60,7 +63,10 @@ class CausalityReport(Writer):
             if len(self._moments) > _KEPT:
                 self._moments, self._stride = self._moments[::2], 2 * self._stride
             self._count += 1
-        for verb, block in (("drives", drives), ("follows", follows)):
+        lead = drive_and_follow(graphs).lead
+        for time, joints in zip(lead.times, lead.values, strict=True):
+            self._limbs.add(float(time), joints)
+        for verb, block in (("leads", lead), ("drives", drives), ("follows", follows)):
             if block:
                 self._add_course(verb, block)
 
@@ -74,42 +80,47 @@ class CausalityReport(Writer):
     def flush(self) -> None:
         header, moments = self._header, self._moments
         names, mean = header.layout.names, self._total / self._count
-        period = span_text(np.array([moments[0].span[0], self._end]))
+        period, length = span_text(np.array([moments[0].span[0], self._end])), float(np.ptp(moments[0].span))
         rows = np.unique(((np.arange(_SHOWN) + 0.5) * len(moments) / _SHOWN).astype(int))
         shown = [moments[row] for row in rows]
         pose = clearest(moment.pose for moment in moments)
         parts = [
-            page.paragraph(f"{self._count} stretches of movement, from {period}, with {len(names)} joints."),
+            page.run_opening(self._limbs.finding(length), self.results),
+            self._limbs.section(length),
+            self._over_time(),
             page.section(
                 "On average",
                 *how_to_read(),
-                graph_figure("The whole recording", mean, names, pose, self._body, 440),
+                graph_figure(f"All windows, from {period}", mean, names, pose, self._body, 440),
                 strongest_table(mean, names),
             ),
-            self._over_time(),
             page.section(
                 "At a few moments",
-                page.paragraph("The moments are evenly spaced. Each pose is from within its stretch."),
+                page.paragraph("The moments are evenly spaced. Each pose is from within its window."),
                 page.grid((graph_figure(span_text(m.span), m.strength, names, m.pose, self._body) for m in shown), 440),
             ),
         ]
-        title = f"Which joints drive which: {header.recording.name} {header.performer}".strip()
+        title = f"Which limb leads: {header.recording.name} {header.performer}".strip()
         self.results.create(header, ".causality.html").write(page.document(title, *parts))
 
     def _over_time(self) -> str:
-        figures = [page.figure(f"How much each joint {verb}", _course(each)) for verb, each in self._courses.items()]
         about = (
-            "A joint drives by the arrows that leave it, and follows by those that reach it. Darker is more. "
-            "Where a dark band moves from one limb to another, the lead has changed. Grey is a gap in the recording."
+            "A joint drives by the arrows that leave it, and follows by those that reach it. Its lead is the first "
+            "less the second: blue where it leads, and brown where it follows. A joint may lead only its neighbours, "
+            "so the bluest one need not lie in the leading limb. Each column is a window, and grey is a gap."
         )
-        return page.section("Over time", page.paragraph(about), *figures) if figures else ""
+        lead, *others = (_course(f"How much each joint {verb}", each) for verb, each in self._courses.items())
+        caution = page.paragraph("Darker is more. A joint that drives much may follow as much, so neither is a lead.")
+        parts = page.folded("Driving and following apart", caution, *others) if others else ""
+        return page.section("Joint by joint", page.paragraph(about), lead, parts)
 
 
-def _course(overview: Overview) -> Picture:
+def _course(caption: str, overview: Overview) -> page.Html:
     """A row of colours for each joint, grey where windows were skipped."""
     summary, order = overview.summary(), limb_order(overview.layout.names)
     edges, heat = summary.edges, summary.even_heat(_COLUMNS)
     times = np.linspace(edges[0], edges[-1], 2 * _COLUMNS + 1)[1::2]
     heat[times - edges[edges.searchsorted(times, "right") - 1] > 1.5 * np.median(np.diff(edges))] = np.nan
     names = [overview.layout.names[joint] for joint in order]
-    return Heatmap("", heat.T[order], names, (edges[0], edges[-1])).picture(640, 46 + min(12 * len(names), 600))
+    heatmap = Heatmap("", heat.T[order], names, (edges[0], edges[-1]))
+    return page.chart(caption, lambda width: heatmap.picture(width, 46 + min(12 * len(names), 600)), 640)

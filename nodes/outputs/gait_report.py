@@ -1,24 +1,25 @@
 """A page on how well people are told apart by their walks."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
 
-from ...runtime.blocks import Block, Layout
+from ...runtime.blocks import Layout
 from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ..gait.check_ports import Checks
 from ..gait.influence import edges_between
 from ..gait.ports import Clips, GrangerGraphs
-from ..gait.score_ports import Ablation, Distances, Scores
+from ..gait.score_ports import Ablation, Distances, Score, Scores
 from ..ports import Motion
 from . import page, score_page
 from .graph_page import clearest, graph_figure, how_to_read
 from .series import sample
 
-_MOST_NOTES, _OPEN_NOTES = 2000, 12
+_OPEN_GRAPHS, _OPEN_RECORDINGS = 24, 12
 
 
 @node
@@ -26,13 +27,13 @@ class GaitReport(Writer):
     """Write `report.html`: how well people are told apart, and each person's Granger graph.
 
     Only `graphs` is needed, and the page shows whatever else is wired. `scores` has the graphs' row first, and then
-    any others, such as that of the plain trajectories. `by_distance` has a row for each distance.
-    The bodies are drawn from `cycles` or, if it is wired, from `motion`. With `motion`, which keeps every recording in
-    memory, the page also lists the recordings that gave no cycle.
+    any others, such as that of the plain trajectories. Only rows with the same classifier are compared.
+    `by_distance` has a row for each distance. The bodies are drawn from `cycles` or, if it is wired, from `motion`,
+    which keeps every recording in memory.
     """
 
     title: Annotated[str, Param("The page's heading.")] = "Who is walking"
-    people: Annotated[int, Param("The most people whose graphs are drawn.", least=0, most=500)] = 24
+    people: Annotated[int, Param("The most people whose graphs are drawn. Any others are named.", least=0)] = 500
 
     def process(
         self,
@@ -47,36 +48,61 @@ class GaitReport(Writer):
     ) -> None:
         rows = scores.rows if scores else ()
         people = _by_person(graphs)
-        results = [block for block in (scores, by_distance, distances, ablation, checks) if block]
+        extent = f"{page.counted(sum(map(len, graphs)), 'cycle')} of {page.counted(len(people), 'person', 'people')}"
+        finding = score_page.finding(rows) if rows else f"These are the graphs of {extent}. Nobody was scored."
+        omissions = self._omissions(graphs, people, rows[0] if rows else None)
         parts = [
-            page.paragraph(
-                f"People: {len(people)}. Recordings with gait cycles: {len(graphs)}. "
-                f"Cycles: {sum(map(len, graphs))}. Joints: {len(graphs[0].names)}."
-            ),
+            page.run_opening(finding, self.results, omissions),
             score_page.scores(rows) if rows else "",
             score_page.by_distance(by_distance.rows) if by_distance else "",
             score_page.matrices(rows[0] if rows else None, distances) if rows or distances else "",
             page.section("Each person's graph", *self._graphs(people, motion or cycles or [])),
             score_page.ablation(ablation) if ablation else "",
             score_page.checks(checks) if checks else "",
-            _notes([*results, *(motion or []), *graphs], graphs),
+            self._recordings(graphs),
         ]
         self.results.create_named("report.html").write(page.document(self.title, *parts))
 
+    def _omissions(self, graphs: Sequence[GrangerGraphs], people: Collection[str], score: Score | None) -> list[str]:
+        inputs, walked = self.results.inputs, {block.header.recording.label for block in graphs}
+        # A recording that failed is known by its name alone.
+        failed = {_folder(name) for name in self.results.failures} - {_folder(each.name) for each in inputs}
+        lost = ({each.label for each in inputs} | failed) - walked - {""}
+        unscored = np.array(score.people)[score.confusion.sum(axis=1) == 0].tolist() if score and score.scored else []
+        groups = {
+            "Left out altogether, as none of their recordings gave a gait cycle.": sorted(lost),
+            "Not scored, as they have one recording only. Others can still be taken for them.": unscored,
+            f"No graph is drawn past the first {self.people} people: see 'people'.": list(people)[self.people :],
+        }
+        return [page.about(text, names, "person", "people") for text, names in groups.items() if names]
+
+    def _recordings(self, graphs: Sequence[GrangerGraphs]) -> page.Html:
+        cycles = Counter[str]()
+        for block in graphs:
+            cycles[block.header.recording.name] += len(block)
+        rows: list[list[page.Cell]] = [[name, "", "failed"] for name in self.results.failures]
+        rows += [[each.name, each.label, cycles[each.name]] for each in self.results.inputs]
+        table = page.table(["Recording", "Person", "Cycles"], rows)
+        listed = page.folded("Each recording", table, opened=len(rows) <= _OPEN_RECORDINGS)
+        return page.section("What was used and discarded", listed)
+
     def _graphs(self, people: dict[str, list[GrangerGraphs]], bodies: Sequence[Motion | Clips]) -> Iterator[str]:
         yield from how_to_read()
-        yield page.paragraph(
-            "Each picture is the mean over a person's cycles.",
-            f" The first {self.people} of {len(people)} people are shown." if len(people) > self.people else "",
-        )
+        yield page.paragraph("Each picture is the mean over a person's cycles.")
         takes, figures = {body.header.recording.name: body for body in bodies}, []
         for person, blocks in list(people.items())[: self.people]:
             names, body = blocks[0].names, takes.get(blocks[0].header.recording.name)
             values = np.concatenate([block.values for block in blocks if block.names == names])
             pose, layout = _pose(body, blocks[0]) if body else (None, Layout(()))
-            caption = f"{person or 'Unnamed'}, {len(values)} cycle{'s' * (len(values) != 1)}"
+            caption = f"{person or 'Unnamed'}, {page.counted(len(values), 'cycle')}"
             figures.append(graph_figure(caption, edges_between(values).mean(axis=0), names, pose, layout))
-        yield page.grid(figures, 440)
+        yield page.grid(figures[:_OPEN_GRAPHS], 440)
+        if rest := figures[_OPEN_GRAPHS:]:
+            yield page.folded(page.counted(len(rest), "more person", "more people"), page.grid(rest, 440))
+
+
+def _folder(name: str) -> str:
+    return name.rpartition("/")[0]
 
 
 def _by_person(graphs: Sequence[GrangerGraphs]) -> dict[str, list[GrangerGraphs]]:
@@ -98,18 +124,3 @@ def _pose(body: Motion | Clips, graphs: GrangerGraphs) -> tuple[np.ndarray, Layo
     # The legs and the trunk hung from the pelvis, which `body_axes` put at the origin and left out.
     links = tuple((len(pose), joint) for joint in loose.tolist())
     return np.vstack([pose, np.zeros(3)]), Layout((*layout.names, ""), layout.links + links)
-
-
-def _notes(blocks: Sequence[Block], graphs: Sequence[GrangerGraphs]) -> str:
-    counts: dict[str, int] = {}
-    for block in graphs:
-        counts[block.header.recording.name] = counts.get(block.header.recording.name, 0) + len(block)
-    notes: dict[str, dict[str, None]] = {}
-    general: dict[str, None] = {}
-    for recording in (block.header.recording for block in blocks):
-        (general if recording.shared else notes.setdefault(recording.name, {})).update(dict.fromkeys(recording.notes))
-    rows: list[list[page.Cell]] = [[name, counts.get(name, 0), " ".join(notes[name])] for name in sorted(notes)]
-    table = page.table(["Recording", "Cycles", "Notes"], rows[:_MOST_NOTES])
-    which = "Each recording" if len(rows) <= _MOST_NOTES else f"The first {_MOST_NOTES} of {len(rows)} recordings"
-    listed = page.folded(which, table, opened=len(rows) <= _OPEN_NOTES)
-    return page.section("What was used and discarded", page.bullets(general) if general else "", listed)

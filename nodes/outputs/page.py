@@ -18,7 +18,7 @@ _PHONE = 358
 _MOST_PHONE_COLUMNS = 3
 _LONG_WORD = 16
 """A table may break a word of more letters."""
-_MOST_OPEN_LINES, _MOST_NAMED = 8, 5
+_MOST_OPEN_LINES, _MOST_NAMED = 8, 12
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = f"""
 :root {{ color-scheme: only light; }}
@@ -29,6 +29,7 @@ h2 {{ margin: 2em 0 .4em; padding-bottom: .2em; font-size: 1.2rem; border-bottom
 h2, h3, summary {{ break-after: avoid; }}
 p, ul {{ max-width: 46rem; }}
 summary {{ margin-top: 1em; font-weight: 600; cursor: pointer; }}
+li summary {{ margin: 0; }}
 .finding {{ font-size: 1.15rem; font-weight: 600; }}
 table {{ margin: 1em 0; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums;
   overflow-wrap: normal; }}
@@ -94,15 +95,13 @@ def opening(finding: str, inputs: str, omissions: Iterable[str] = (), names: Seq
     `inputs` completes "Made from", and `names` lists them. There is no hour, so that a rerun gives the same file.
     """
     lines = list(omissions)
-    first, rest = lines[:_MOST_OPEN_LINES], lines[_MOST_OPEN_LINES:]
     return _tag(
         "header",
         _tag("p", finding, attributes=' class="finding"'),
         paragraph(f"Made from {inputs} on {date.today().isoformat()}."),
         folded("The inputs", paragraph(", ".join(names))) if names else "",
         paragraph("What failed, was left out or was assumed:" if lines else "Nothing failed or was left out."),
-        bullets(first) if first else "",
-        folded(f"{len(rest):,} more", bullets(rest)) if rest else "",
+        bullets(lines) if lines else "",
     )
 
 
@@ -112,21 +111,27 @@ def run_opening(finding: str, results: Results, omissions: Iterable[str] = ()) -
     names = [each.name + (f" ({each.path.name})" if each.path else " (synthetic)") for each in used]
     inputs = names[0] if len(names) == 1 else counted(len(names), "recording")
     inputs += f", without {len(failures):,} that failed," if failures else ""
-    lines = [
-        *_by_remark((name, f"Failed: {error}") for name, error in failures.items()),
-        *omissions,
-        *_by_remark((each.name, text) for each in used for text in each.guesses),
-        *_by_remark((each.name, text) for each in used for text in each.notes if text not in each.guesses),
-    ]
+    lines = _by_remark([(name, f"Failed: {error}") for name, error in failures.items()], "Errors")
+    lines += omissions
+    if len(used) == 1 and not failures:
+        lines += dict.fromkeys([*used[0].guesses, *used[0].notes])
+    else:
+        lines += [text for each in used for text in each.search_notes]
+        lines += _by_remark([(each.name, text) for each in used for text in each.guesses], "Guesses")
+        lines += _by_remark([(each.name, text) for each in used for text in each.notes], "Notes")
     return opening(finding, inputs, lines, names if len(names) > 1 else ())
 
 
-def _by_remark(remarks: Iterable[tuple[str, str]]) -> list[str]:
-    """Each remark once, with the recordings that it is about."""
+def _by_remark(remarks: Sequence[tuple[str, str]], kind: str) -> list[str]:
+    """Each remark once, with the recordings that it is about. Many are folded, so that they hide no other kind."""
     subjects: dict[str, list[str]] = {}
     for name, text in remarks:
         subjects.setdefault(text, []).append(name)
-    return [about(text, names, "recording") for text, names in subjects.items()]
+    lines = [about(text, names, "recording") for text, names in subjects.items()]
+    if len(lines) <= _MOST_OPEN_LINES:
+        return lines
+    count = counted(len(dict(remarks)), "recording")
+    return [Html(_joined([f"{kind} for {count}, such as: ", lines[0], folded("All of them", bullets(lines))]))]
 
 
 def about(text: str, names: Sequence[str], noun: str, plural: str = "") -> str:
@@ -138,6 +143,10 @@ def about(text: str, names: Sequence[str], noun: str, plural: str = "") -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def section(heading: str, *parts: str) -> Html:

@@ -73,6 +73,14 @@ def test_two_labellers_tiers_need_a_choice(tmp_path):
     assert read(tmp_path, "a.txt", text, tier="Two") == (Label(1, 2, ("spine",)),)
 
 
+def test_the_computed_origin_is_not_taken_for_labels(tmp_path):
+    computed = "computed origin\t\t1.0\t2.0\thead\n"
+    assert read(tmp_path, "a.txt", computed + "labels\t\t1.0\t2.0\tspine\n") == (Label(1, 2, ("spine",)),)
+    with pytest.raises(KinepatchError, match="only tier"):
+        read(tmp_path, "a.txt", computed)
+    assert read(tmp_path, "a.txt", computed, tier="computed origin") == (Label(1, 2, ("head",)),)
+
+
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.lists(st.integers(-(10**8), 10**11), unique=True, max_size=8), st.randoms())
 def test_what_is_written_is_read(tmp_path_factory, micros, random):

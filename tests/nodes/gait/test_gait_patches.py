@@ -5,11 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from simulated_samples import walks as simulated_walks
 
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import still
 from kinepatch.nodes.body.walkers import walk
+from kinepatch.nodes.gait.evaluation import compare_distances
 from kinepatch.nodes.gait.lasso import granger_graphs
+from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.plan import Plan
 from support import DATA, command, motion, needs_data, write_motion_table
 
@@ -34,6 +37,17 @@ def test_real_walkers_are_recognised(tmp_path, data, by_cycle, by_recording):
     assert found["people"] == 20
     assert found["ccr_leave_one_cycle_out"] >= by_cycle
     assert found["ccr"] >= by_recording
+
+
+@pytest.mark.parametrize("patch", ["gait", "gait-paper"])
+def test_the_baseline_has_the_graphs_classifier(patch):
+    steps = Plan.open(patch).steps
+    assert steps["baseline/classifier"].parameters == steps["classifier"].parameters
+
+
+def test_too_many_cycles_are_refused_with_an_estimate():
+    with pytest.raises(KinepatchError, match=r"9,000 cycles .* limit of 3,000.* 27 min.* 'most_cycles' to 9000"):
+        compare_distances(simulated_walks(people=200, takes=5, cycles=9))
 
 
 def test_the_settings_of_gait_recover_known_edges():

@@ -1,31 +1,38 @@
 import io
+import json
 import re
 from base64 import b64decode
+from datetime import date
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from gait_views import causality_plan, gait_plan
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.image import imread
+from simulated_samples import walks as simulated_walks
 
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
+from kinepatch.nodes.gait.classifiers import classifier
+from kinepatch.nodes.gait.evaluation import evaluation
 from kinepatch.nodes.gait.ports import GrangerGraphs
-from kinepatch.nodes.outputs import page, scene
+from kinepatch.nodes.outputs import page, scene, score_page
 from kinepatch.nodes.outputs.causality_report import CausalityReport
 from kinepatch.nodes.outputs.charts import Heatmap
 from kinepatch.nodes.outputs.gait_report import GaitReport
 from kinepatch.nodes.outputs.graph_view import Circle, drawn_edges, limb_of
+from kinepatch.nodes.outputs.limb_lead import LimbLead
 from kinepatch.nodes.outputs.picture import Arrow
 from kinepatch.nodes.outputs.svg import svg
 from kinepatch.runtime.batch import Batch
-from kinepatch.runtime.blocks import Header, Layout, Recording
+from kinepatch.runtime.blocks import Header, Layout, Recording, Settled
 from kinepatch.runtime.results import Results
-from support import motion, write_motion_table
+from support import DATA, command, motion, needs_data, write_motion_table
 
 MARKUP = '<b x="1">&amp;'
 
@@ -108,7 +115,7 @@ def test_graphs_alone_make_a_bounded_page(tmp_path):
         data = results.commit()[0].read_bytes()
     assert data.count(b"<svg") == 3
     assert "b" not in Parsed(data).tags
-    assert b"The first 3 of 300 people" in data
+    assert {"297 people", "No graph is drawn past the first 3 people: see 'people'."} <= set(Parsed(data).texts)
 
 
 @pytest.mark.parametrize("people", [1, 3])
@@ -125,7 +132,7 @@ def test_the_gait_report_is_whole_and_the_same_for_any_blocks(people, tmp_path):
     assert "script" not in parsed.tags
     assert all(address.startswith("data:image/png") for address in parsed.addresses)
     assert {"Plain trajectories", "Mahalanobis", "All joints", "Distances"} <= set(parsed.texts)
-    assert re.search(r'standing</td><td class="number">0</td><td>\w', data.decode())
+    assert "No whole gait cycle was found. (p0/standing)" in parsed.texts
 
 
 def test_the_causality_report_is_the_same_for_any_blocks(tmp_path):
@@ -152,3 +159,83 @@ def test_moments_span_a_long_take_and_the_mean_counts_every_window(tmp_path):
     assert '<td>head</td><td>shoulder_center</td><td class="number">0.500</td>' in text
     starts = [float(start) for start in re.findall(r"<figcaption>([\d.]+) to", text)]
     assert starts == pytest.approx((np.arange(6) + 0.5) * 1000 / 6, abs=20)
+
+
+def test_the_opening_has_its_parts_in_order_and_many_notes_hide_no_guess(tmp_path):
+    results = Results(tmp_path)
+    results.inputs = [Recording(f"take{n}", tmp_path / f"{n}.npy", notes=[f"Note {n}."]) for n in range(30)]
+    results.inputs[29].settled = {"rate": Settled("30 Hz", "default", "30 Hz is a guess.")}
+    results.failures = {MARKUP: "it is empty."}
+    before, opening = date.today(), page.run_opening("Found.", results, ["Dropped."])
+    texts = Parsed(opening.encode()).texts
+    assert texts[0] == "Found."
+    assert texts[1] in {f"Made from 30 recordings, without 1 that failed, on {day}." for day in (before, date.today())}
+    assert "take7 (7.npy)" in texts[3]
+    assert texts[5:8] == [f"Failed: it is empty. ({MARKUP})", "Dropped.", "30 Hz is a guess. (take29)"]
+    assert texts[-30:] == [f"Note {n}. (take{n})" for n in range(30)]
+
+
+def test_the_gait_page_says_who_was_scored_and_who_was_lost(tmp_path):
+    for person, take in [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)]:
+        write_motion_table(tmp_path / f"in/p{person}/{take}.csv", motion(walk(person, take, 30.0), 30.0))
+    write_motion_table(tmp_path / "in/stands/0.csv", motion(np.repeat(walk(0, 0)[:1], 60, axis=0), 30.0))
+    (tmp_path / "in/broken").mkdir()
+    (tmp_path / "in/broken/0.c3d").write_bytes(b"cut")
+    command("run", "gait", tmp_path / "in", "-o", tmp_path / "out")
+    graph, plain = json.loads((tmp_path / "out/metrics.json").read_text())["methods"]
+    opening, _, rest = (tmp_path / "out/report.html").read_text("utf-8").partition("</header>")
+    assert f"among 3, in {graph['ccr']:.1%} of {graph['scored']} gait cycles from 2 people" in opening
+    assert re.search(f"same classifier, “Plain trajectories” scored .*: {plain['ccr']:.1%}", opening)
+    assert "gave a gait cycle. (broken, stands)" in opening
+    assert "taken for them. (p2)" in opening
+    assert re.search("broken/0</td>.*?failed", rest)
+
+
+def test_another_classifiers_score_is_not_set_beside_the_graphs():
+    samples = simulated_walks()
+    scores = evaluation(classifier(samples), evaluation(classifier(samples, method="lda")), name="Rival")
+    assert "Rival" not in score_page.finding(scores.rows)
+    assert not re.search("Granger graph((?!</table>).)*Rival", score_page.scores(scores.rows))
+
+
+def test_with_many_people_each_has_a_graph_and_each_mistake_is_named(tmp_path):
+    samples = simulated_walks(people=58, takes=2, cycles=2)
+    scores = evaluation(classifier(samples))
+    with Results(tmp_path) as results:
+        GaitReport(results=results).process(samples, scores)
+        text = results.commit()[0].read_text("utf-8")
+    people, counts = scores.rows[0].people, scores.rows[0].confusion
+    assert re.findall(r"<figcaption>(p\d+),", text) == list(people)
+    named = np.zeros_like(counts)
+    for person, others in re.findall(r"<td>(p\d+)</td><td>\d of 4</td><td>(.*?)</td>", text):
+        for other, count in re.findall(r"(p\d+) \((\d)\)", others):
+            named[people.index(person), people.index(other)] = count
+    assert named.sum() > 58
+    assert (named == counts - np.diag(counts.diagonal())).all()
+
+
+@pytest.mark.parametrize("take", [[], pytest.param([DATA / "cmu-dance/05_02.bvh"], marks=needs_data)])
+def test_the_leading_limb_is_that_of_the_table_of_leads(take, tmp_path):
+    command("run", "causality", *take, "-o", tmp_path)
+    lead = pd.read_csv(next(tmp_path.glob("*.lead.csv")), index_col="time")
+    wanted = lead.T.groupby(np.array(scene.regions(Layout(tuple(lead))))).sum().idxmax()
+    text = next(tmp_path.glob("*.causality.html")).read_text("utf-8")
+    turns = re.findall(r'<td>([a-z ]+)</td><td>([\d.]+) to [\d.]+ s</td><td class="number">(\d+)', text)
+    assert [limb for limb, _, count in turns for _ in range(int(count))] == wanted.tolist()
+    assert [float(start) for _, start, _ in turns] == pytest.approx(wanted.index[wanted != wanted.shift()], abs=0.01)
+    assert f"leads in {wanted.value_counts().max()} of {len(lead)} windows of 4 s" in text
+
+
+def test_a_lane_is_filled_where_its_limb_leads_and_not_across_a_gap():
+    limbs = LimbLead(["left_hand", "right_foot"], 1.0)
+    for time, lead in {0: 1, 1: 1, 4: 1, 5: -1, 6: -1, 7: 0}.items():
+        limbs.add(time, np.array([lead, -lead]))
+    assert limbs.finding(4) == "The left arm leads in 3 of 6 windows of 4 s, the right leg in 2 and none in 1."
+    wide = limbs.section(4).partition("</svg>")[0]
+    bars = re.findall(r'd="M([\d.]+) \S+ ([\d.]+) \S+ fill="none" stroke="(\S+)" stroke-width="16', wide)
+    edges = np.array([bar[:2] for bar in bars], float)
+    seconds = 8 * (edges - edges.min()) / np.ptp(edges) - 0.5
+    np.testing.assert_allclose(seconds, [[-0.5, 1.5], [3.5, 4.5], [4.5, 6.5], [6.5, 7.5]], atol=0.3)
+    assert [bar[2] for bar in bars[:3]] == [
+        scene.REGION_COLOURS[limb] for limb in ("left arm", "left arm", "right leg")
+    ]
