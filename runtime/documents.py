@@ -16,18 +16,25 @@ MAX_BYTES = 4_000_000
 MAX_NESTING = 64
 
 
-def read_text(path: Path, what: str) -> str:
-    """The text of a small file. `what` names its kind in messages."""
+def read_bytes(path: Path, what: str) -> bytes:
+    """The content of a small file. `what` names its kind in messages."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise KinepatchError(f"{path} is over {MAX_BYTES // 10**6} MB, too large to be a {what}.")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise KinepatchError(f"{path}: the {what} cannot be read: {error.strerror}.") from error
+    if len(data) > MAX_BYTES:
+        raise KinepatchError(f"{path} is over {MAX_BYTES // 10**6} MB, too large to be a {what}.")
+    return data
+
+
+def read_text(path: Path, what: str) -> str:
+    try:
+        return read_bytes(path, what).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise KinepatchError(f"{path} is not a {what}: it is not UTF-8 text.") from None
+        is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
+        how = ": in Excel, choose Save As, and then the type 'CSV UTF-8'" if is_table else ""
+        raise KinepatchError(f"{path}: the {what} is not UTF-8 text. Save it again as UTF-8{how}.") from None
 
 
 def parse_json(text: str) -> Any:

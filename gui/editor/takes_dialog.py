@@ -6,10 +6,12 @@ from pathlib import Path
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
 
+from ...runtime.spreadsheets import WORKBOOKS
 from ..widgets import label, made
 
 _HELP = "Drop recordings or folders here. Each take gets its own results, and one table has a row for every take."
-_NO_SHEET = "A CSV with a column 'file' adds your own columns, such as dancer and condition."
+_NO_SHEET = "An Excel or CSV file with a column 'file' adds your own columns, such as dancer and condition."
+_SHEETS = f"Sheets (*{' *'.join(WORKBOOKS)} *.csv *.tsv *.txt)"
 
 
 class TakesDialog(QDialog):
@@ -65,7 +67,7 @@ class TakesDialog(QDialog):
         self.add([])
 
     def _choose_sheet(self) -> None:
-        chosen = QFileDialog.getOpenFileName(self, "Choose a sheet", self._near, "CSV (*.csv *.tsv *.txt)")[0]
+        chosen = QFileDialog.getOpenFileName(self, "Choose a sheet", self._near, _SHEETS)[0]
         self.sheet = Path(chosen) if chosen else None
         self._sheet_name.setText(self.sheet.name if self.sheet else _NO_SHEET)
 
