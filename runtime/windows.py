@@ -1,6 +1,8 @@
 """Looking back and ahead in a stream, whatever the size of its blocks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,11 +11,33 @@ from .blocks import Block
 from .parameters import Param
 
 B = TypeVar("B", bound=Block)
+R = TypeVar("R", bound=Block)
 
 LookAhead = Annotated[
     float | None,
     Param("How much of the window lies in the future. 0 looks back only, for live use.", "s", 0, 60, empty="centred"),
 ]
+
+_PAUSE_SECONDS, _PAUSE_FRAMES = 0.25, 2.5
+
+
+def longest_step(rate: float) -> float:
+    """A longer step in time is a pause, of which nothing is known. A shorter one is only a few dropped frames."""
+    return max(_PAUSE_SECONDS, _PAUSE_FRAMES / rate)
+
+
+def after_pauses(times: np.ndarray, rate: float) -> np.ndarray:
+    """The rows that follow a pause."""
+    return (times[1:] - times[:-1] > longest_step(rate)).nonzero()[0] + 1
+
+
+def unbroken(times: np.ndarray, rate: float, start: int, stop: int) -> list[tuple[slice, int, int]]:
+    """The stretches between pauses that hold any of the rows `start` to `stop`, and where in each those lie."""
+    return [
+        (slice(first, last), max(start, first) - first, min(stop, last) - first)
+        for first, last in pairwise([0, *after_pauses(times, rate).tolist(), len(times)])
+        if first < stop and start < last
+    ]
 
 
 class Reach(NamedTuple):
@@ -28,6 +52,11 @@ class Reach(NamedTuple):
         half = max(least // 2, int(seconds * rate / 2 + 1e-6))
         ahead = half if look_ahead is None else min(2 * half, round(look_ahead * rate))
         return cls(2 * half - ahead, ahead)
+
+    def end_weight(self, seconds: float, rate: float) -> float:
+        """How much the window's first and last item must each count, for it to be just this long at any rate."""
+        inner = self.back + self.ahead - 1
+        return max(0.5, (seconds * rate - inner) / 2)
 
 
 @dataclass(slots=True)
@@ -49,6 +78,14 @@ class Window(Generic[B]):
     def now(self) -> B:
         """The rows to describe, without their context."""
         return self.block[self.start : self.stop]
+
+    def between_pauses(self, describe: Callable[["Window[B]"], R]) -> R:
+        """Describe these rows in windows that end at each pause, as they do at the ends of a recording."""
+        pieces = unbroken(self.block.times, self.block.header.rate, self.start, self.stop)
+        if pieces[0][0] == slice(0, len(self.block)):
+            return describe(self)
+        described = [describe(Window(self.block[rows], start, stop)) for rows, start, stop in pieces]
+        return described[0].join(described)
 
 
 class History(Generic[B]):

@@ -11,7 +11,8 @@ from ...runtime.windows import Window
 from ..compiled import kernel, kernel_input
 from ..ports import JointValues
 from ..signal.arithmetic import numbers
-from .sliding import Hop, Quality, SlidingQuality, Span, Stretches, stretches, weighted_mean
+from .sliding import Quality, SlidingQuality, Stretches, stretches, weighted_mean
+from .steps import Hop, Span
 
 MOMENTS = "mean", "deviation", "skewness", "kurtosis"
 _STEADY = 1e-9  # A smaller deviation is rounding.
@@ -130,10 +131,10 @@ class ValueQuality(SlidingQuality):
     def process(self, values: Window[JointValues]) -> Quality:
         return self.describe(numbers(values.block), values.block.times, values.start, values.stop)
 
-    def measure(self, series: np.ndarray, times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        windows = stretches(series, rows, self._reach, bridge=False)
+    def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        windows = stretches(series, rows, self._steps, bridge=False)
         moments = window_moments(windows)
-        values = self.of_windows(windows, moments, series[rows].ravel())
+        values = self.of_windows(windows, moments, series.take(rows, axis=0, mode="clip").ravel())
         return np.where(windows.counts > 0, values, np.nan), moments[1] ** 2
 
     def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -144,10 +145,10 @@ class ValueQuality(SlidingQuality):
 class Rarity(ValueQuality):
     """Give how unusual each joint's present value, such as its speed, is within a window.
 
-    The window's N values are sorted into √N bins. Rarity is half the distance in bins from the fullest bin to the
-    present value's, times the difference between their shares. It has no unit, and runs from 0 (the usual value) to
-    under √N / 2. `body` is the mean over the joints, each counting as much as its value varies. Source: PyEyesWeb's
-    Rarity, which is this with a `look_ahead` of 0.
+    The window's N values, one every 10 ms, are sorted into √N bins. Rarity is half the distance in bins from the
+    fullest bin to the present value's, times the difference between their shares. It has no unit, and runs from 0 (the
+    usual value) to under √N / 2. `body` is the mean over the joints, each counting as much as its value varies. Source:
+    PyEyesWeb's Rarity, which is this at 100 Hz with a `look_ahead` of 0.
     """
 
     signal = "rarity"
@@ -161,16 +162,16 @@ class Rarity(ValueQuality):
 class MultiscaleEntropy(ValueQuality):
     """Give how unpredictable each joint's value, such as its speed, is over several time scales.
 
-    It is the sample entropy (with patterns of two samples) of the values averaged over 1, 2, … `scales` frames, and
-    then the mean over the scales. It has no unit: 0 for a steady value, and about 2.5 for noise at one scale. Compare
-    only takes of one frame rate. `body` is the mean over the joints, each counting as much as its value varies.
+    It is the sample entropy (with patterns of two samples) of the values averaged over 10 ms, 20 ms and so on, and
+    then the mean over these scales. It has no unit: 0 for a steady value, and about 2.5 for noise at one scale.
+    `body` is the mean over the joints, each counting as much as its value varies.
     Source: Costa, Goldberger and Peng (2005), Multiscale entropy analysis of biological signals.
     """
 
     signal = "multiscale_entropy"
     window: Span = 5.0
     hop: Hop = 0.5
-    scales: Annotated[int, Param("The most frames that are averaged.", "frames", 1, 20)] = 6
+    scales: Annotated[int, Param("How many time scales, each 10 ms longer than the last.", "", 1, 20)] = 6
     tolerance: Annotated[float, Param("Values match within this share of the window's deviation.", "", 0.01, 1)] = 0.15
 
     def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:

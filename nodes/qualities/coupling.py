@@ -7,15 +7,12 @@ import numpy as np
 
 from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
-from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
+from ...runtime.windows import Window
 from ..compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
-
-_NUMBERS_AT_ONCE = 16_000
-"""Few enough to stay in the processor's cache."""
+from .steps import STEP_RATE, Stepped
 
 
 def phase_locking_values(windows: np.ndarray) -> np.ndarray:
@@ -51,7 +48,7 @@ def _lock(real: np.ndarray, imaginary: np.ndarray, locking: np.ndarray) -> None:
 
 @kernel(fastmath={"reassoc"})
 def _best_lags(windows: np.ndarray, most: int, found: np.ndarray) -> None:
-    """For each pair of signals: the highest correlation, and the frames by which the second then trails."""
+    """For each pair of signals: the highest correlation, and the steps by which the second then trails."""
     length = windows.shape[2]
     for start in range(len(found)):
         best, best_lag = -np.inf, np.nan
@@ -68,39 +65,30 @@ def _best_lags(windows: np.ndarray, most: int, found: np.ndarray) -> None:
         found[start, 0], found[start, 1] = best if best > -np.inf else np.nan, best_lag
 
 
-class _Pair(Node):
+class _Pair(Stepped):
     """Compares the mean of one input's channels with that of the other's, over whole windows."""
 
     window: Annotated[float, Param("The window's length. It should hold a few movements.", "s", 0.2, 30)] = 4.0
-    hop: Annotated[float, Param("It is worked out this often, and held in between.", "s", 0, 10)] = 0.05
-    look_ahead: LookAhead = None
-
-    def reach(self, rate: float) -> Reach:
-        return Reach.of_window(self.window, self.look_ahead, rate, least=5)
 
     def _begin(self, header: Header, *names: str) -> None:
-        self._header, self._reach = header._replace(layout=Layout(names), unit=""), self.reach(header.rate)
-        self._held = np.full((1, len(names)), np.nan)
+        self._header = header._replace(layout=Layout(names), unit="")
+        self.begin(header.rate, len(names))
 
     def _compare(self, windows: np.ndarray) -> np.ndarray:
         """The signals (windows, names) for pairs (2, windows, frames)."""
         raise NotImplementedError
 
+    def evaluate(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        back, ahead = self._steps
+        padded = np.full((2, back + len(series) + ahead), np.nan)  # Missing beyond the take's ends.
+        for row, channels in zip(padded, (series[:, : self._split], series[:, self._split :]), strict=True):
+            row[back : back + len(series)] = np.ascontiguousarray(channels).mean(axis=1)
+        return self._compare(padded.take(rows[:, None] + np.arange(back + ahead + 1), axis=1, mode="clip"))
+
     def process(self, first: Window[JointValues], second: Window[JointValues]) -> Signals:
-        rate, (back, ahead) = self._header.rate, self._reach
-        due = np.rint(first.times * rate) % max(1, round(self.hop * rate)) == 0
-        found = [self._held]
-        if due.any():
-            padded = np.full((2, len(due) + back + ahead), np.nan)  # Missing beyond the take's ends.
-            offset = back - first.start
-            for row, block in zip(padded, (first.block, second.block), strict=True):
-                row[offset : offset + len(block)] = np.ascontiguousarray(numbers(block)).mean(axis=1)
-            starts, frames = np.flatnonzero(due), np.arange(back + ahead + 1)
-            for part in np.array_split(starts, 1 + len(starts) * len(frames) // _NUMBERS_AT_ONCE):
-                found.append(self._compare(padded.take(part[:, None] + frames, axis=1)))
-        values = np.concatenate(found)[due.cumsum()]
-        self._held = values[-1:]
-        return Signals(self._header, first.times, values)
+        self._split = len(first.block.names)
+        both = np.concatenate([numbers(first.block), numbers(second.block)], axis=1)
+        return Signals(self._header, first.times, self.evaluated(both, first.block.times, first.start, first.stop))
 
 
 @node
@@ -136,10 +124,10 @@ class LaggedCorrelation(_Pair):
         self._begin(header, "correlation", "lag")
 
     def _compare(self, windows: np.ndarray) -> np.ndarray:
-        found, rate = np.empty((windows.shape[1], 2)), self._header.rate
-        _best_lags(kernel_input(windows), min(round(self.longest * rate), windows.shape[2] // 2), found)
+        found = np.empty((windows.shape[1], 2))
+        _best_lags(kernel_input(windows), min(round(self.longest * STEP_RATE), windows.shape[2] // 2), found)
         found[np.isnan(windows).any(axis=(0, 2))] = np.nan
-        return found / [1, rate]
+        return found / [1, STEP_RATE]
 
 
 @node

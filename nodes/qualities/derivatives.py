@@ -15,37 +15,47 @@ from ..signal.moving import lengths
 
 
 def derivative(
-    values: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, back: int, ahead: int, order: int
+    values: np.ndarray,
+    times: np.ndarray,
+    rate: float,
+    start: int,
+    stop: int,
+    back: int,
+    ahead: int,
+    order: int,
+    ends: float = 1.0,
 ) -> np.ndarray:
     """The Savitzky–Golay derivative of an order, from a least-squares polynomial of that same degree.
 
     Rows and windows are as in `signal.moving`. It is missing where less than half of the window is there.
+    The first and last frame of a window have the weight `ends`, so that its length need not be whole frames.
     """
     flat = kernel_input(values).reshape(len(values), -1)
     out = np.empty((stop - start, flat.shape[1]))
-    _derivative(flat, kernel_input(times), 1.5 * max(back, ahead) / rate, start, back, ahead, order, out)
+    _derivative(flat, kernel_input(times), 1.5 * max(back, ahead) / rate, start, back, ahead, order, ends, out)
     return out.reshape(-1, *values.shape[1:])
 
 
 @kernel()
 def _weights(offsets: np.ndarray, there: np.ndarray, order: int, fewest: int, out: np.ndarray) -> None:
     """Fill `out[0]` with each sample's weight: the orthogonal polynomial of this degree, by Stieltjes' recurrence."""
-    count = 0.0
+    count, squares = 0, 0.0
     for k in range(len(offsets)):
-        out[0, k], out[1, k] = there[k], 0.0
-        count += there[k]
-    squares, earlier, factorial = count, 1.0, 1.0
+        out[0, k], out[1, k] = 1.0, 0.0
+        count += there[k] > 0
+        squares += there[k]
+    earlier, factorial = 1.0, 1.0
     for degree in range(1, order + 1):
         centre = total = 0.0
         for k in range(len(offsets)):
-            centre += offsets[k] * out[0, k] ** 2
+            centre += there[k] * offsets[k] * out[0, k] ** 2
         centre, ratio = centre / squares, squares / earlier
         for k in range(len(offsets)):
             out[0, k], out[1, k] = (offsets[k] - centre) * out[0, k] - ratio * out[1, k], out[0, k]
-            total += out[0, k] ** 2
+            total += there[k] * out[0, k] ** 2
         squares, earlier, factorial = total, squares, factorial * degree
     for k in range(len(offsets)):
-        out[0, k] *= factorial / squares if count >= fewest else np.nan
+        out[0, k] *= there[k] * factorial / squares if count >= fewest else np.nan
 
 
 @kernel()
@@ -57,10 +67,13 @@ def _derivative(
     back: int,
     ahead: int,
     order: int,
+    ends: float,
     out: np.ndarray,
 ) -> None:
     size, fewest = back + ahead + 1, max(order + 1, (back + ahead) // 2 + 1)
     offsets, there, weights = np.empty(size), np.empty(size), np.empty((2, size))
+    shares = np.ones(size)
+    shares[0] = shares[-1] = ends
     for row in range(start, start + len(out)):
         first, last = max(0, row - back), min(len(values), row + ahead + 1)
         while times[row] - times[first] > furthest:  # Rows were left out in between.
@@ -69,7 +82,7 @@ def _derivative(
             last -= 1
         count, totals = last - first, out[row - start]
         for k in range(count):
-            offsets[k], there[k] = times[first + k] - times[row], 1.0
+            offsets[k], there[k] = times[first + k] - times[row], shares[first + k - row + back]
         _weights(offsets[:count], there, order, fewest, weights)
         for column in range(len(totals)):
             totals[column] = 0.0
@@ -80,7 +93,7 @@ def _derivative(
         for column in range(len(totals)):
             if np.isnan(totals[column]) and not np.isnan(values[row, column]):  # A gap needs weights of its own.
                 for k in range(count):
-                    there[k] = 0.0 if np.isnan(values[first + k, column]) else 1.0
+                    there[k] = 0.0 if np.isnan(values[first + k, column]) else shares[first + k - row + back]
                 _weights(offsets[:count], there, order, fewest, weights)
                 totals[column] = 0.0
                 for k in range(count):
@@ -121,10 +134,13 @@ class Differentiating(Node):
 
     def start(self, header: Header) -> None:
         self._header, self._reach = header._replace(unit=self.unit), self.reach(header.rate)
+        self._ends = self._reach.end_weight(self.window, header.rate)
 
     def _derivative(self, motion: Window[Motion], order: int) -> np.ndarray:
         block, rate = motion.block, self._header.rate
-        return derivative(block.positions, block.times, rate, motion.start, motion.stop, *self._reach, order)
+        return derivative(
+            block.positions, block.times, rate, motion.start, motion.stop, *self._reach, order, self._ends
+        )
 
     def _middle(self, motion: Window[Motion]) -> np.ndarray:
         """The poses in the middle of each window, which is the moment that its derivatives describe."""

@@ -85,8 +85,8 @@ class Suddenness(PathQuality):
     def unit(self, given: str) -> str:
         return "m/s"
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        velocity, inner = velocities(positions, times, self._rate, self._reach, self.smoothing)
+    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        velocity, inner = velocities(positions, self._steps, self.smoothing)
         return suddenness_index(stretches(lengths(velocity), rows, inner))
 
 
@@ -101,8 +101,8 @@ class Impulsivity(Suddenness):
 
     signal = "impulsivity"
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return super().of_paths(paths, positions, times, rows) * right_angle_index(turning_angle(paths, self.still))
+    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return super().of_paths(paths, positions, rows) * right_angle_index(turning_angle(paths, self.still))
 
 
 @node
@@ -120,9 +120,9 @@ class Lightness(PathQuality):
     heavy: Annotated[Literal["downward", "vertical"], Param("The movement that counts as heavy.")] = "downward"
     smoothing: Smoothing = 0.1
 
-    def measure(self, series: np.ndarray, times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        velocity, inner = velocities(series, times, self._rate, self._reach, self.smoothing)
+    def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        velocity, inner = velocities(series, self._steps, self.smoothing)
         along, whole = (stretches(e, rows, inner) for e in weight_energies(velocity, self.heavy == "downward"))
-        moving = movement(stretches(series, rows, self._reach), self.still) > 0
+        moving = movement(stretches(series, rows, self._steps), self.still, self._rate) > 0
         heavy, energy = along.samples.sum(axis=1) * moving, whole.samples.sum(axis=1) * moving
         return np.where(whole.counts > 0, 1 - heavy / np.maximum(energy, 1e-300), np.nan), energy

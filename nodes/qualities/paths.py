@@ -12,6 +12,7 @@ from ..compiled import kernel
 from ..ports import Motion
 from ..signal.moving import lengths, moving_slope
 from .sliding import Quality, SlidingQuality, Stretches, stretches
+from .steps import STEP_RATE
 
 Still = Annotated[
     float, Param("A joint that strays less than this from its mean place, beyond sensor noise, is still.", "m", 0, 1)
@@ -19,30 +20,32 @@ Still = Annotated[
 Smoothing = Annotated[float, Param("The time over which velocity is estimated.", "s", 0, 1)]
 
 
-def movement(paths: Stretches, still: float) -> np.ndarray:
-    """The variance of each path's position beyond its noise, in m², or 0 for a still one."""
+def movement(paths: Stretches, still: float, rate: float) -> np.ndarray:
+    """The variance of each path's position beyond the noise of a camera of this rate, in m², or 0 for a still one."""
     variances = np.zeros(len(paths.counts))
-    _movement(*paths, variances)
+    _movement(*paths, math.ceil(STEP_RATE / rate), variances)
     return np.where(variances > still**2, variances, 0.0)
 
 
 @kernel(fastmath={"reassoc"})
-def _movement(paths: np.ndarray, counts: np.ndarray, variances: np.ndarray) -> None:
+def _movement(paths: np.ndarray, counts: np.ndarray, frame: int, variances: np.ndarray) -> None:
     for window in range(len(counts)):
         count = counts[window]
+        apart = min(frame, (count - 1) // 2)  # Steps within one frame share their noise.
         for axis in range(3 if count else 0):
             x, total, squares, bends = paths[window, axis], 0.0, 0.0, 0.0
             for i in range(count):
                 total += x[i] - x[0]
                 squares += (x[i] - x[0]) ** 2
-            for i in range(count - 2):
-                bends += (x[i] - 2 * x[i + 1] + x[i + 2]) ** 2
+            middle, late = x[apart:], x[2 * apart :]
+            for i in range(count - 2 * apart):
+                bends += (x[i] - 2 * middle[i] + late[i]) ** 2
             # White noise has a sixth of the variance of its second difference. Twice its deviation is discounted.
-            variances[window] += squares / count - (total / count) ** 2 - 4 * bends / (6 * (count - 2))
+            variances[window] += squares / count - (total / count) ** 2 - 4 * bends / (6 * (count - 2 * apart))
 
 
 def directness_index(paths: Stretches, stride: int = 1) -> np.ndarray:
-    """The distance between each path's ends over its length, measured at every `stride`th frame and the last."""
+    """The distance between each path's ends over its length, measured at every `stride`th step and the last."""
     places = np.minimum(np.arange(0, paths.samples.shape[2] + stride - 1, stride), paths.counts[:, None] - 1)
     points = _points(paths, places)
     return lengths(points[:, -1] - points[:, 0]) / np.maximum(lengths(np.diff(points, axis=1)).sum(axis=1), 1e-300)
@@ -96,23 +99,21 @@ class PathQuality(SlidingQuality):
     def process(self, motion: Window[Motion]) -> Quality:
         return self.describe(motion.block.positions, motion.block.times, motion.start, motion.stop)
 
-    def measure(self, series: np.ndarray, times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        paths = stretches(series, rows, self._reach)
-        weights = movement(paths, self.still)
-        values = np.where(weights > 0, self.of_paths(paths, series, times, rows), 0.0)
+    def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        paths = stretches(series, rows, self._steps)
+        weights = movement(paths, self.still, self._rate)
+        values = np.where(weights > 0, self.of_paths(paths, series, rows), 0.0)
         return np.where(paths.counts > 0, values, np.nan), weights
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
 
-def velocities(
-    positions: np.ndarray, times: np.ndarray, rate: float, reach: Reach, smoothing: float
-) -> tuple[np.ndarray, Reach]:
-    """Each frame's velocity, and the part of a window whose velocities need no frame from outside it."""
-    half = min(Reach.of_window(smoothing, None, rate, least=3).back, sum(reach) // 4)
-    inner = Reach(reach.back - half, reach.ahead - half)
-    return moving_slope(positions, times, rate, 0, len(positions), half, half), inner
+def velocities(positions: np.ndarray, reach: Reach, smoothing: float) -> tuple[np.ndarray, Reach]:
+    """Each step's velocity, and the part of a window whose velocities need no step from outside it."""
+    half = min(Reach.of_window(smoothing, None, STEP_RATE, least=3).back, sum(reach) // 4)
+    inner, counted = Reach(reach.back - half, reach.ahead - half), np.arange(float(len(positions)))
+    return moving_slope(positions, counted, 1.0, 0, len(positions), half, half) * STEP_RATE, inner
 
 
 @node
@@ -129,8 +130,8 @@ class Directness(PathQuality):
         0.05
     )
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return directness_index(paths, max(1, round(self.step * self._rate)))
+    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return directness_index(paths, max(1, round(self.step * STEP_RATE)))
 
 
 @node
@@ -149,7 +150,7 @@ class DirectionChange(PathQuality):
     def unit(self, given: str) -> str:
         return {"right_angle": "", "angle": "°", "area": "m²"}[self.method]
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if self.method == "area":
             return enclosed_area(paths)
         angles = turning_angle(paths, self.still)

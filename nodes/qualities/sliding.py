@@ -1,20 +1,14 @@
-"""What the qualities over a window share: cutting the windows, the hop, and the whole-body signal."""
+"""What the qualities over a window share: cutting the windows, and the whole-body signal."""
 
-from typing import Annotated, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ...runtime.blocks import Header, Layout
-from ...runtime.node import Node
-from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach
+from ...runtime.windows import Reach
 from ..compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
-
-Span = Annotated[float, Param("The window's length.", "s", 0.1, 30)]
-Hop = Annotated[float, Param("The time between evaluations, over which a value is held. 0 is every frame.", "s", 0, 10)]
-
-_SAMPLES_AT_ONCE = 100_000
+from .steps import Stepped
 
 
 class Quality(NamedTuple):
@@ -81,44 +75,27 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (np.where(known, values, 0.0) * weights).sum(axis=1) / weights.sum(axis=1)
 
 
-class SlidingQuality(Node):
+class SlidingQuality(Stepped):
     """A quality of each joint over a window, evaluated every `hop`, with its weighted mean over the body."""
 
     signal: ClassVar[str]
-    window: Span = 1.0
-    look_ahead: LookAhead = None
-    hop: Hop = 0.05
 
     def unit(self, given: str) -> str:
         return ""
 
-    def measure(self, series: np.ndarray, times: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The quality, and its weight in the body's, for each row and joint (flat)."""
         raise NotImplementedError
 
-    def reach(self, rate: float) -> Reach:
-        return Reach.of_window(self.window, self.look_ahead, rate, least=7)
-
     def start(self, header: Header) -> None:
-        self._rate, self._reach = header.rate, self.reach(header.rate)
         self._header = header._replace(unit=self.unit(header.unit))
         self._body_header = self._header._replace(layout=Layout((self.signal,)))
-        self._stride, self._described = max(1, round(self.hop * header.rate)), 0
-        self._held = np.full((1, len(header.layout.names) + 1), np.nan)
+        self.begin(header.rate, len(header.layout.names) + 1)
+
+    def evaluate(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        values, weights = (part.reshape(len(rows), -1) for part in self.measure(series, rows))
+        return np.column_stack([values, weighted_mean(values, weights)])
 
     def describe(self, series: np.ndarray, times: np.ndarray, start: int, stop: int) -> Quality:
-        wait = -self._described % self._stride
-        self._described += stop - start
-        due, found = np.arange(start + wait, stop, self._stride), [self._held]
-        at_once = max(4, _SAMPLES_AT_ONCE // (series[0].size * (sum(self._reach) + 1)))
-        for first in range(0, len(due), at_once):
-            rows = due[first : first + at_once]
-            context = slice(max(0, rows[0] - self._reach.back), rows[-1] + self._reach.ahead + 1)
-            measured = self.measure(series[context], times[context], rows - context.start)
-            values, weights = (part.reshape(len(rows), -1) for part in measured)
-            found.append(np.column_stack([values, weighted_mean(values, weights)]))
-        table = np.concatenate(found)
-        self._held = table[-1:]
-        table = table[np.arange(self._stride - wait, self._stride - wait + stop - start) // self._stride]
-        now = times[start:stop]
+        table, now = self.evaluated(series, times, start, stop), times[start:stop]
         return Quality(JointValues(self._header, now, table[:, :-1]), Signals(self._body_header, now, table[:, -1:]))

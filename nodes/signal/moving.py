@@ -30,14 +30,14 @@ def moving_median(values: np.ndarray, start: int, stop: int, back: int, ahead: i
 
 
 def moving_slope(
-    values: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, back: int, ahead: int
+    values: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, back: int, ahead: int, ends: float = 1.0
 ) -> np.ndarray:
     """The slope of a least-squares line: when centred, the Savitzky–Golay derivative of order 1 or 2.
 
-    It is missing where less than half of the window is there.
+    It is missing where less than half of the window is there. The window's first and last row have the weight `ends`.
     """
     flat, slopes = _flat(values, start, stop)
-    _slope(flat, kernel_input(times), 1.5 * max(back, ahead) / rate, start, back, ahead, slopes)
+    _slope(flat, kernel_input(times), 1.5 * max(back, ahead) / rate, start, back, ahead, ends, slopes)
     return slopes.reshape(-1, *values.shape[1:])
 
 
@@ -82,28 +82,37 @@ def _median(values: np.ndarray, start: int, back: int, ahead: int, medians: np.n
 
 @kernel()
 def _slope(
-    values: np.ndarray, times: np.ndarray, furthest: float, start: int, back: int, ahead: int, slopes: np.ndarray
+    values: np.ndarray,
+    times: np.ndarray,
+    furthest: float,
+    start: int,
+    back: int,
+    ahead: int,
+    ends: float,
+    slopes: np.ndarray,
 ) -> None:
     columns = values.shape[1]
     count, sum_t, sum_tt = np.empty(columns), np.empty(columns), np.empty(columns)
-    sum_x, sum_tx = np.empty(columns), np.empty(columns)
+    total, sum_x, sum_tx = np.empty(columns), np.empty(columns), np.empty(columns)
     for row in range(start, start + len(slopes)):
         for c in range(columns):
-            count[c] = sum_t[c] = sum_tt[c] = sum_x[c] = sum_tx[c] = 0.0
+            count[c] = total[c] = sum_t[c] = sum_tt[c] = sum_x[c] = sum_tx[c] = 0.0
         for other in range(max(0, row - back), min(len(values), row + ahead + 1)):
             t = times[other] - times[row]
             if abs(t) > furthest:  # Rows were left out in between.
                 continue
+            weight = ends if other == row - back or other == row + ahead else 1.0
             for c in range(columns):
                 x = values[other, c] - values[row, c]
                 there, x = (1.0, x) if x == x else (0.0, 0.0)
                 count[c] += there
-                sum_t[c] += there * t
-                sum_tt[c] += there * t * t
-                sum_x[c] += x
-                sum_tx[c] += t * x
+                total[c] += there * weight
+                sum_t[c] += there * weight * t
+                sum_tt[c] += there * weight * t * t
+                sum_x[c] += weight * x
+                sum_tx[c] += weight * t * x
         for c in range(columns):
-            slope = (count[c] * sum_tx[c] - sum_t[c] * sum_x[c]) / (count[c] * sum_tt[c] - sum_t[c] * sum_t[c])
+            slope = (total[c] * sum_tx[c] - sum_t[c] * sum_x[c]) / (total[c] * sum_tt[c] - sum_t[c] * sum_t[c])
             slopes[row - start, c] = slope if count[c] >= 2 and 2 * count[c] > back + ahead else np.nan
 
 

@@ -62,6 +62,7 @@ class Speed(Node):
 
     def start(self, header: Header) -> None:
         self._header, self._reach = header._replace(unit="m/s"), self.reach(header.rate)
+        self._ends = self._reach.end_weight(self.window, header.rate)
 
     def process(self, motion: Window[Motion]) -> JointValues:
         rate = self._header.rate
@@ -69,5 +70,10 @@ class Speed(Node):
         if self.method == "adaptive":
             return JointValues(self._header, motion.times, adaptive_speed(*rows, self.window, self.doubt))
         if self.method == "savgol":
-            return JointValues(self._header, motion.times, lengths(moving_slope(*rows, *self._reach)))
-        return JointValues(self._header, motion.times, difference_speed(*rows, *self._stages(rate)))
+            return JointValues(self._header, motion.times, lengths(moving_slope(*rows, *self._reach, self._ends)))
+        return motion.between_pauses(self._differences)
+
+    def _differences(self, motion: Window[Motion]) -> JointValues:
+        block, rate = motion.block, self._header.rate
+        speeds = difference_speed(block.positions, block.times, rate, motion.start, motion.stop, *self._stages(rate))
+        return JointValues(self._header, motion.times, speeds)

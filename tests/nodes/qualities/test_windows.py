@@ -1,5 +1,7 @@
 """The qualities over a window: analytic answers, PyEyesWeb, invariances and the labelled takes."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -54,6 +56,21 @@ def test_a_gap_is_bridged_or_left_out_and_a_mostly_lost_window_is_empty():
     series, rows = np.array([np.nan, 1, np.nan, np.nan, 4, 5, 6])[:, None], np.array([3, 0])
     assert stretches(series, rows, Reach(3, 3)).samples.tolist() == [[1, 2, 3, 4, 5, 6, 0], [0] * 7]
     assert stretches(series, rows, Reach(3, 3), bridge=False).counts.tolist() == [4, 0]
+
+
+@pytest.mark.parametrize(("method", "published"), [("sparc", -1.41403), ("jerk", -5.81636)])
+def test_smoothness_equals_its_authors_examples(method, published):
+    """From scripts/smoothness.py of github.com/siva82kb/SPARC."""
+    bell = np.exp(-5 * np.arange(-1, 1, 0.01) ** 2)
+    measures = {"sparc": partial(smoothness.spectral_arc_length, rate=100), "jerk": smoothness.log_dimensionless_jerk}
+    assert measures[method](one(bell)) == pytest.approx(published, abs=5e-6)
+    positions = np.zeros((200, 1, 3))  # A path whose central differences are that profile.
+    positions[1, 0, 0] = 0.01 * bell[0]
+    for frame in range(1, 199):
+        positions[frame + 1, 0, 0] = positions[frame - 1, 0, 0] + 0.02 * bell[frame]
+    for window in (2.2, 3.0):
+        found = quality("smoothness", points(positions), method=method, window=window, smoothing=0)[100, 0]
+        assert found == pytest.approx(published, abs=2e-4)
 
 
 def test_smoothness_of_known_profiles():
@@ -140,9 +157,11 @@ def test_agreement_with_pyeyesweb(seed):
     track = wander(seed, 201)[:, :1]
     speed = np.linalg.norm(np.diff(track[:, 0], axis=0), axis=1) * 100
     speeds, route, maths = one(speed), one(track[:, 0]), peer("utils.math_utils")
-    sparc = maths.compute_sparc(speed, 100, min_fc=0.1, max_fc=10)
-    assert smoothness.spectral_arc_length(speeds, 100) == pytest.approx(sparc)
-    assert smoothness.log_dimensionless_jerk(speeds) == pytest.approx(maths.compute_ldlj(speed, 100))
+    # It pads less than the authors do, and takes the integral as the mean times the duration.
+    sparc = maths.compute_sparc(np.pad(speed, (0, 4096 - 200)), 100, min_fc=0.1, max_fc=10)
+    assert smoothness.spectral_arc_length(speeds, 100) == pytest.approx(sparc, rel=1e-5)
+    jerk = maths.compute_ldlj(speed, 100) + np.log(200 / 198)
+    assert smoothness.log_dimensionless_jerk(speeds) == pytest.approx(jerk)
     turn = peer("low_level.direction_change").DirectionChange().compute(track)
     assert paths.right_angle_index(paths.turning_angle(route, 0.0)) == pytest.approx(turn.cosine)
     assert paths.enclosed_area(route) == pytest.approx(turn.polygon)
