@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from ..nodes.origin.ports import Origins
+from ..nodes.outputs.abridging import Abridger
 from ..nodes.ports import Motion
 from ..runtime.blocks import Header
 from ..runtime.declare import node
@@ -16,6 +17,7 @@ class OriginVideo(Writer):
     """Write a video of the moving body with the origin in red. It needs no screen.
 
     The camera follows the dancer. The first ten seconds set the body's size in the picture, and where its front is.
+    A pause in the recording shows no body, and lasts two seconds at most.
     """
 
     subject = "outputs"
@@ -37,10 +39,12 @@ class OriginVideo(Writer):
 
         look = Look(self.style, self.width, self.height, self.rate, self.turn, self.elevation, self.zoom)
         self._film = Film(self.results.create(header, f".origin.{self.format}"), self.format, look)
+        self._abridger = Abridger()
 
     def process(self, origins: Origins, motion: Motion) -> None:
         if motion.names != origins.names:
             raise KinepatchError("its motion has other points than its origins. Wire it to the joint reducer.")
+        origins, motion = self._abridger.abridged(origins, motion)
         self._film.add(motion, origins.origin)
 
     def flush(self) -> None:

@@ -60,7 +60,12 @@ class FrameFilter(Node):
             )
 
     def process(self, values: Window[JointValues]) -> Origins:
+        return values.between_pauses(self._steadied)
+
+    def _steadied(self, values: Window[JointValues]) -> Origins:
         block = values.block
+        if self._holder and not values.start:
+            self._holder.forget()
         if self.rule != "consecutive":
             rows = values.start, values.stop
             means = moving_mean(block.values, *rows, *self._reach) if any(self._reach) else block.values[slice(*rows)]

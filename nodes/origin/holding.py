@@ -49,6 +49,10 @@ class Holder:
         step = -math.expm1(-1 / (settle * rate)) if settle else 1.0
         frames = round(hold * rate), round(release * rate)
         self._settings = float(rate), float(least), step, float(lead * max(rate, _SLOW_TRACKER)), *frames
+        self.forget()
+
+    def forget(self) -> None:
+        joints = len(self._parents)
         self._memory = np.array([-1, 0, 0, -1], np.int64), np.zeros(joints), np.zeros(joints), np.zeros(1)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ class Phrases(Node):
     """Number the stretches of movement between rests: the signal `phrase` counts from 1, and is 0 at rest.
 
     Wire a speed to it. The body rests where no joint exceeds the threshold for at least the length of a pause.
+    A jump in the recording's time ends a phrase too.
     """
 
     threshold: Annotated[float, Param("The least value that counts as movement.", "m/s", 0, 1e6)] = 0.25
@@ -33,14 +34,18 @@ class Phrases(Node):
 
     def reach(self, rate: float) -> Reach:
         frames = round(self.pause * rate)
-        return Reach(frames, frames if self.look_ahead is None else min(frames, round(self.look_ahead * rate)))
+        return Reach(frames + 1, frames if self.look_ahead is None else min(frames, round(self.look_ahead * rate)))
 
     def start(self, header: Header) -> None:
         self._header = header._replace(layout=Layout(("phrase",)), unit="")
         self._count, self._inside = 0, False
 
     def process(self, values: Window[JointValues]) -> Signals:
-        pause, ahead = self.reach(self._header.rate)
+        return values.between_pauses(self._numbered)
+
+    def _numbered(self, values: Window[JointValues]) -> Signals:
+        pause, ahead = round(self.pause * self._header.rate), self.reach(self._header.rate).ahead
+        self._inside &= values.start > 0
         moving = np.flatnonzero((numbers(values.block) > self.threshold).any(axis=1))
         marks, rows = np.concatenate([[-np.inf], moving, [np.inf]]), np.arange(values.start, values.stop)
         since = rows - marks[np.searchsorted(marks, rows, "right") - 1]

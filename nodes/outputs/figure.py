@@ -9,6 +9,7 @@ from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
+from .abridging import Abridger
 from .overview import Overview
 
 
@@ -22,10 +23,12 @@ class OriginFigure(Writer):
     def start(self, header: Header) -> None:
         self._header = header
         self._overview = Overview(header.layout, header.unit)
+        self._abridger = Abridger()
 
     def process(self, origins: Origins, values: JointValues, motion: Motion) -> None:
         if motion.names != origins.names:
             raise KinepatchError("its motion has other points than its origins. Wire it to the joint reducer.")
+        origins, values, motion = self._abridger.abridged(origins, values, motion)
         self._overview.add(origins.times, origins.origin, values.values, motion.positions)
 
     def flush(self) -> None:
@@ -33,4 +36,5 @@ class OriginFigure(Writer):
 
         header = self._header
         title = self.title or f"{header.recording.name} {header.performer}".strip()
-        draw_origin_figure(self._overview, title, self.results.create(header, f".origin.{self.format}"), self.format)
+        file = self.results.create(header, f".origin.{self.format}")
+        draw_origin_figure(self._overview, title, file, self.format, self._abridger.cuts)

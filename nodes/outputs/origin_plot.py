@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ...runtime.blocks import Layout
 from . import scene
+from .abridging import Cuts, mark_cuts, time_title, true_time
 from .overview import BINS, KEY_POSES, Overview, Summary
 from .paper import DPI, FAINT, WIDTH, save_figure, shortened
 
@@ -22,12 +23,12 @@ _ROW, _SHORTEST_PANEL, _TALLEST_PANEL = 0.105, 1.0, 4.2
 _SMALLEST_FONT = 4.5
 
 
-def draw_origin_figure(overview: Overview, title: str, file: BinaryIO, format: str) -> None:
+def draw_origin_figure(overview: Overview, title: str, file: BinaryIO, format: str, cuts: Cuts = ()) -> None:
     """Write the figure to a binary file as "png", "svg" or "pdf". The same input gives the same bytes."""
-    save_figure(lambda: _figure(overview, title), file, format)
+    save_figure(lambda: _figure(overview, title, cuts), file, format)
 
 
-def _figure(overview: Overview, title: str) -> Figure:
+def _figure(overview: Overview, title: str, cuts: Cuts) -> Figure:
     summary, layout = overview.summary(), overview.layout
     panel = float(np.clip(_ROW * len(layout.names), _SHORTEST_PANEL, _TALLEST_PANEL))
     top = _FOOT + 2 * panel + _GAP
@@ -39,16 +40,18 @@ def _figure(overview: Overview, title: str) -> Figure:
 
     timeline, heat = axes(_LEFT, top - panel, _RIGHT, panel), axes(_LEFT, _FOOT, _RIGHT, panel)
     _text(figure, WIDTH / 2, height - 0.22, shortened(title, 76), size=10, weight="bold", ha="center")
-    _draw_poses(figure, summary, layout, top)
+    _draw_poses(figure, summary, layout, top, cuts)
     _draw_timeline(timeline, summary, layout)
     _draw_heat(heat, axes(_RIGHT + 0.08, _FOOT, _RIGHT + 0.18, panel), summary, layout)
     for panel_axes, bottom in ((timeline, top - panel), (heat, _FOOT)):
         _draw_rows(figure, panel_axes, layout, bottom, panel)
         panel_axes.set_xlim(*_period(summary))
+        mark_cuts(panel_axes, cuts)
+    timeline.set_xticks([])
     unit = f" ({overview.unit})" if overview.unit else ""
     _text(figure, WIDTH - 0.1, _FOOT + panel / 2, f"Shapley value{unit}", rotation=90, ha="center")
     _text(figure, _RIGHT + 0.13, top - panel / 2, "Origin of movement", rotation=90, ha="center")
-    _text(figure, (_LEFT + _RIGHT) / 2, 0.12, "Time (s)", ha="center")
+    _text(figure, (_LEFT + _RIGHT) / 2, 0.12, time_title(cuts), ha="center")
     return figure
 
 
@@ -61,7 +64,7 @@ def _period(summary: Summary) -> tuple[float, float]:
     return start, end if end > start else start + 1
 
 
-def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float) -> None:
+def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float, cuts: Cuts) -> None:
     """The key poses at one scale, each with a caption and a line down to its time."""
     poses, floor = summary.key_poses, top + _LEADERS + _CAPTIONS
     if not poses:
@@ -85,7 +88,7 @@ def _draw_poses(figure: Figure, summary: Summary, layout: Layout, top: float) ->
     for pose, middle in zip(poses, middles, strict=True):
         name, colour = (layout.names[pose.joint], scene.ORIGIN_RED) if pose.joint >= 0 else ("no origin", FAINT)
         _text(figure, middle, floor - 0.13, shortened(name, 18), color=colour, ha="center")
-        _text(figure, middle, floor - 0.25, f"{pose.time:.2f} s", ha="center")
+        _text(figure, middle, floor - 0.25, f"{true_time(pose.time, cuts):.2f} s", ha="center")
         x = np.interp(pose.time, _period(summary), (_LEFT, _RIGHT))
         leaders.append([(middle, top + _LEADERS), (middle, top + _LEADERS - 0.03), (x, top + 0.04), (x, top)])
     _lines(figure, leaders, colors=FAINT, linewidths=0.5)
@@ -117,7 +120,6 @@ def _draw_timeline(axes: Axes, summary: Summary, layout: Layout) -> None:
     drops = [[(time, -0.5), (time, row)] for time, row in marked]
     axes.add_collection(LineCollection(drops, colors=FAINT, linewidths=0.5, linestyles=":"), autolim=False)
     axes.plot(*np.reshape(marked, (-1, 2)).T, "o", color=scene.ORIGIN_RED, ms=4, mec="white", mew=0.5, clip_on=False)
-    axes.set_xticks([])
     if not summary.shares.any():
         axes.text(0.5, 0.5, "No origin found", color=FAINT, ha="center", va="center", transform=axes.transAxes)
 

@@ -5,6 +5,7 @@ import numpy as np
 from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.node import Writer
+from ...runtime.windows import after_pauses
 from ..evidence.labels import Label
 from ..evidence.labels_elan import eaf_bytes
 from ..evidence.labels_file import first_time
@@ -57,8 +58,8 @@ class OriginCsv(Writer):
 class OriginSegments(Writer):
     """Write a row for each stretch with one origin: the joint, and the start and end in seconds.
 
-    A segment ends where the frame after its last begins. With a suffix that ends in `.eaf`, it writes a file that ELAN
-    opens, whose times count from the take's first frame.
+    A segment ends where the frame after its last begins, or where a pause in the recording does. With a suffix that
+    ends in `.eaf`, it writes a file that ELAN opens, whose times count from the take's first frame.
     """
 
     suffix: Suffix = ".segments.csv"
@@ -69,11 +70,15 @@ class OriginSegments(Writer):
         for_elan = self.suffix.lower().endswith(".eaf")
         self._table = None if for_elan else TableFile(self._file, ["joint", "start", "end"])
         self._segments: list[Label] = []
-        self._joint, self._since, self._latest = -1, 0.0, 0.0
+        self._joint, self._since, self._latest = -1, 0.0, np.inf
 
     def process(self, origins: Origins) -> None:
-        for row in np.flatnonzero(np.diff(origins.origin, prepend=self._joint)):
-            self._close(origins.times[row])
+        times, rate = np.append(self._latest, origins.times), self._header.rate
+        resumed = after_pauses(times, rate) - 1
+        ends = origins.times.copy()
+        ends[resumed] = times[resumed] + 1 / rate
+        for row in np.union1d(np.flatnonzero(np.diff(origins.origin, prepend=self._joint)), resumed):
+            self._close(ends[row])
             self._joint, self._since = origins.origin[row], origins.times[row]
         self._latest = origins.times[-1]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Block
+from ...runtime.windows import after_pauses
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
 from . import scene
@@ -106,7 +107,24 @@ class _Bins:
         else:
             folded = self._folded(self._coarse[first // _COARSE : -(-last // _COARSE)], step // _COARSE)
         end = times[last] if last < len(times) else Period.of(self._block).end
-        return np.append(times[first:last:step], end), folded
+        return self._with_pauses(np.append(times[first:last:step], end), folded)
+
+    def _with_pauses(self, edges: np.ndarray, folded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give each pause an empty bin of its own."""
+        starts, ends = self._pauses[:, (self._pauses[0] > edges[0]) & (self._pauses[1] <= edges[-1])]
+        if not len(starts):
+            return edges, folded
+        finer = np.unique(np.concatenate([edges, starts, ends]))
+        folded = folded[edges.searchsorted(finer[:-1], "right") - 1]
+        folded[finer.searchsorted(starts)] = np.nan if self._fold.identity is None else self._fold.identity
+        return finer, folded
+
+    @cached_property
+    def _pauses(self) -> np.ndarray:
+        """(2, pauses): their starts and ends."""
+        times, rate = self._block.times, self._block.header.rate
+        rows = after_pauses(times, rate)
+        return np.array([times[rows - 1] + 1 / rate, times[rows]])
 
     @cached_property
     def _coarse(self) -> np.ndarray:
@@ -152,7 +170,7 @@ class Leads:
     def bars(self, period: Period, columns: int) -> list[np.ndarray]:
         """For each joint in display order, its `Summary.spans`."""
         edges, wins = self._bins.over(period, columns)
-        shares = wins[:, :-1] / wins.sum(axis=1, keepdims=True)
+        shares = wins[:, :-1] / np.maximum(wins.sum(axis=1, keepdims=True), 1)
         summary = Summary(edges, shares, shares, ())
         return [summary.spans(joint) for joint in self.order]
 

@@ -9,6 +9,7 @@ from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ..ports import JointValues
 from ..signal.channels import matching
+from .abridging import Abridger
 from .series import magnitudes
 from .signals_view import Envelope
 
@@ -37,9 +38,10 @@ class SignalsFigure(Writer):
                 raise KinepatchError(f"'{entry}' must be a signal and its unit, as in jerk=m/s³.")
             for place in matching(names, [pattern.strip()]):
                 self._units[place] = unit.strip()
-        self._header, self._envelope = header, Envelope(len(names))
+        self._header, self._envelope, self._abridger = header, Envelope(len(names)), Abridger()
 
     def process(self, values: JointValues) -> None:
+        (values,) = self._abridger.abridged(values)
         self._envelope.add(values.times, magnitudes(values.values))
 
     def flush(self) -> None:
@@ -48,4 +50,4 @@ class SignalsFigure(Writer):
         header = self._header
         title = self.title or f"{header.recording.name} {header.performer}".strip()
         file = self.results.create(header, f".{self.name}.{self.format}")
-        draw_signals(self._envelope, header.layout.names, self._units, title, file, self.format)
+        draw_signals(self._envelope, header.layout.names, self._units, title, file, self.format, self._abridger.cuts)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from .abridging import Cuts, mark_cuts, time_title
 from .paper import DPI, FAINT, WIDTH, save_figure, shortened
 from .series import CURVE_COLOURS, value_range
 from .signals_view import Envelope
@@ -18,16 +19,22 @@ _MOST_IN_ONE_COLUMN, _MOST_IN_TWO = 5, 20
 
 
 def draw_signals(
-    envelope: Envelope, names: Sequence[str], units: Sequence[str], title: str, file: BinaryIO, format: str
+    envelope: Envelope,
+    names: Sequence[str],
+    units: Sequence[str],
+    title: str,
+    file: BinaryIO,
+    format: str,
+    cuts: Cuts = (),
 ) -> None:
     """Write the figure to a binary file as "png", "svg" or "pdf". The same input gives the same bytes."""
     captions = [
         name.replace("_", " ") + (f" ({unit})" if unit else "") for name, unit in zip(names, units, strict=True)
     ]
-    save_figure(lambda: _figure(envelope, captions, title), file, format)
+    save_figure(lambda: _figure(envelope, captions, title, cuts), file, format)
 
 
-def _figure(envelope: Envelope, captions: Sequence[str], title: str) -> Figure:
+def _figure(envelope: Envelope, captions: Sequence[str], title: str, cuts: Cuts) -> Figure:
     columns = 1 + (len(captions) > _MOST_IN_ONE_COLUMN) + (len(captions) > _MOST_IN_TWO)
     rows = -(-len(captions) // columns)
     height, pitch = _TITLE + rows * _ROW + _FOOT, (WIDTH - _MARGIN) / columns
@@ -40,8 +47,9 @@ def _figure(envelope: Envelope, captions: Sequence[str], title: str) -> Figure:
         axes = figure.add_axes((left / WIDTH, bottom / height, (pitch - _TICKS) / WIDTH, (_ROW - _CAPTION) / height))
         axes.text(0, 1.06, shortened(caption, 110 // columns), transform=axes.transAxes, va="bottom")
         _draw_signal(axes, times, lows[:, place], highs[:, place])
+        mark_cuts(axes, cuts)
         if row == rows - 1 or place == len(captions) - 1:
-            axes.set_xlabel("Time (s)", labelpad=2)
+            axes.set_xlabel(time_title(cuts), labelpad=2)
         else:
             axes.tick_params(labelbottom=False)
     return figure

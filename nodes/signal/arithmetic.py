@@ -156,6 +156,9 @@ class WindowStatistic(Node):
         return Reach.of_window(self.window, self.look_ahead, rate)
 
     def process(self, values: Window[JointValues]) -> JointValues:
+        return values.between_pauses(self._summed_up)
+
+    def _summed_up(self, values: Window[JointValues]) -> JointValues:
         block, reach = values.block, self.reach(values.block.header.rate)
         moving = moving_median if self.statistic == "median" else moving_mean
         result = moving(block.values, values.start, values.stop, *reach)

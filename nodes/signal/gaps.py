@@ -37,6 +37,9 @@ class FillGaps(Node):
         self._filled = self._left = 0
 
     def process(self, motion: Window[Motion]) -> Motion:
+        return motion.between_pauses(self._bridged)
+
+    def _bridged(self, motion: Window[Motion]) -> Motion:
         now = motion.now
         lost = int(np.isnan(now.positions[..., 0]).sum())
         if not lost:
