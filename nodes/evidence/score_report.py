@@ -60,7 +60,7 @@ def _extent(agreement: Agreement) -> str:
 
 def _finding(agreement: Agreement) -> str:
     tested, *others = agreement.answers
-    sentences = [f"{_NAMES[tested.key].capitalize()} agrees with {_extent(agreement)} {_percent(tested)} of the time."]
+    sentences = [f"With {_extent(agreement)}, {_NAMES[tested.key]} agrees {_percent(tested)} of the time."]
     for verdict, wording in _VERDICTS.items():
         if rivals := [_NAMES[answer.key] for answer in others if _verdict(answer, agreement) == verdict]:
             sentences.append(f"{wording} {page.listed(rivals)}.")

@@ -182,9 +182,9 @@ def _mistakes(counts: np.ndarray, people: Sequence[str], caption: str) -> list[p
     """A row for each person who was ever taken for another, the least recognised first."""
     right, totals = counts.diagonal(), counts.sum(axis=1)
     rows = []
-    for who in sorted(np.flatnonzero(right < totals), key=lambda who: right[who] / totals[who]):
-        others = sorted(set(np.flatnonzero(counts[who])) - {who}, key=lambda other: (-counts[who, other], other))
-        taken_for = ", ".join(f"{people[other]} ({counts[who, other]})" for other in others)
+    for who in sorted(np.flatnonzero(right < totals).tolist(), key=lambda who: right[who] / totals[who]):
+        others = [other for other in np.argsort(-counts[who], kind="stable").tolist() if counts[who, other]]
+        taken_for = ", ".join(f"{people[other]} ({counts[who, other]})" for other in others if other != who)
         rows.append([people[who], f"{right[who]} of {totals[who]}", taken_for])
     titles, rest = ["Person", "Cycles named rightly", "Taken for (cycles)"], rows[_OPEN_MISTAKES:]
     faultless = page.counted(int(np.count_nonzero(totals)) - len(rows), "person was", "people were")
