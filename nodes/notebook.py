@@ -1,6 +1,8 @@
 """Patches from Python: load or build one, run it on files or arrays, or push frames through it."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -89,6 +91,8 @@ class Results(Mapping[str, Result]):
         self._silent = streams.keys() - self._streams.keys()
         self.notes: dict[str, list[str]] = {recording.name: recording.notes for recording in recordings}
         """What each recording's user should know, by the recording's name."""
+        self.guesses: dict[str, list[str]] = {recording.name: recording.guesses for recording in recordings}
+        """What was unsure or a mere default in reading each one."""
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._streams)
@@ -167,8 +171,8 @@ class Patcher:
     ) -> Results:
         """Run without writing or sending anything, on a file, a folder, an array (frames, points, 3) or the source.
 
-        An array needs its `rate`, and its points' `names` unless they are body20's. The results are those of the
-        ports that are viewed, written or wired to nothing, and of those in `keep`.
+        An array needs its `rate`, and its points' `names` unless they are in a known order. The results are those
+        of the ports that are viewed, written or wired to nothing, and of those in `keep`.
         """
         plan = self.plan()
         executor, streams = _watched(plan, keep)
@@ -184,6 +188,7 @@ class Patcher:
             for block in _opened(plan, recordings[0], movement, rate, names):
                 executor.push(_inlet(plan), block)
         executor.finish()
+        _warn_of_guesses(recordings)
         return Results(streams, recordings)
 
     def write(self, *inputs: Location, folder: Location = "results") -> list[Path]:
@@ -191,6 +196,7 @@ class Patcher:
         if (plan := self.plan()).is_live:
             raise KinepatchError("this patch has a live source. Push frames through stream().")
         outcomes = Batch(plan, Path(folder)).run(list(map(Path, inputs)))
+        _warn_of_guesses([outcome.recording for outcome in outcomes])
         if errors := [outcome.error for outcome in outcomes if outcome.error]:
             raise KinepatchError("\n".join(errors))
         return [path for outcome in outcomes for path in outcome.written]
@@ -240,6 +246,16 @@ def load(patch: Location) -> Patcher:
     return Patcher(load_patch(file), file)
 
 
+def _warn_of_guesses(recordings: Sequence[Recording]) -> None:
+    """One warning for each guess, however many recordings share it."""
+    sharing: dict[str, list[str]] = {}
+    for recording in recordings:
+        for guess in recording.guesses:
+            sharing.setdefault(guess, []).append(recording.name)
+    for guess, (first, *others) in sharing.items():
+        warnings.warn(f"{first}{f' and {len(others)} more' if others else ''}: {guess}", stacklevel=3)
+
+
 def _inlet(plan: Plan) -> Port:
     if not plan.sources:
         raise KinepatchError("the patch has no source node.")
@@ -256,20 +272,19 @@ def _opened(
     plan: Plan, recording: Recording, array: Any, rate: float | None, names: Sequence[str] | None
 ) -> Iterator[Motion]:
     """An array as the source would play it from a file."""
+    from .formats.limits import distinct_names
     from .formats.numpy_file import from_arrays
     from .formats.opening import Choices, OpenTake
 
     points = np.array(array, np.float64)
     if points.ndim != 3 or points.shape[2] not in (2, 3) or not points.size:
         raise KinepatchError(f"the array must have the shape (frames, points, 3), not {points.shape}.")
-    labels = BODY20.names if names is None and points.shape[1] == len(BODY20.names) else names
-    raw = from_arrays(
-        {"points": points, "rate": np.array(_sound_rate(rate))}
-        | ({} if labels is None else {"names": np.array(labels)})
-    )
-    given = plan.steps[_inlet(plan).node].parameters
+    arrays = {"points": points, "rate": np.array(_sound_rate(rate))}
+    raw = from_arrays(arrays if names is None else arrays | {"names": np.array(names)})
+    raw.names, raw.usual_order = distinct_names(raw.names, raw.notes), "body20"
+    given = {} if plan.is_live else plan.steps[_inlet(plan).node].parameters
     choices = Choices(
-        **{key: given[key] for key in ("unit", "up", "keep_rest_pose", "mirror") if key in given and not plan.is_live}
+        **{each.name: given[each.name] for each in fields(Choices) if each.name in given.keys() - {"rate"}}
     )
     return OpenTake(recording, raw, choices).blocks(BLOCK_FRAMES)
 

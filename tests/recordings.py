@@ -211,7 +211,11 @@ def tidy(points=POINTS):
 def standing(names, frames=30):
     """A swaying figure, in millimetres, whose joints are placed by their names."""
     places = {"shoulder": (180, 1400), "elbow": (230, 1120), "wrist": (260, 870), "hand": (270, 790), "hip": (90, 920)}
-    places |= {"knee": (100, 500), "ankle": (100, 90), "foot": (110, 20), "spine": (0, 1100), "": (0, 1600)}
+    places |= {"knee": (100, 500), "ankle": (100, 90), "foot": (110, 20), "spine": (0, 1100)}
+    places |= dict.fromkeys(("heel", "toe"), (110, 20)) | dict.fromkeys(
+        ("pinky", "index", "thumb", "finger"), (270, 790)
+    )
+    places |= {"pelvis": (0, 950), "root": (0, 950), "torso": (0, 1100), "neck": (0, 1450), "": (0, 1600)}
     pose = []
     for name in map(str.lower, names):
         x, y = next(place for word, place in places.items() if word in name)

@@ -5,12 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QVBoxLayout, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
 from ...nodes.ports import Motion
 from ...runtime.edits import set_parameter
 from ...runtime.patch import Port
+from ...runtime.playback import note_video_offset
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
@@ -50,7 +51,8 @@ class Workspace(QMainWindow):
         self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
         self.labels = LabelsPanel(self.playhead)
         self._allowed_hosts: set[str] = set()
-        self.setCentralWidget(self.canvas)
+        self.guesses = label(role="error", wrap=True)
+        self.setCentralWidget(self._canvas_with_guesses())
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
         self.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         self.setCorner(Qt.Corner.TopRightCorner, _AREA.RightDockWidgetArea)
@@ -65,6 +67,16 @@ class Workspace(QMainWindow):
             panel.hide()
         self.resizeDocks(self.panels[:2], [190, 290], Qt.Orientation.Horizontal)
         self._connect()
+
+    def _canvas_with_guesses(self) -> QWidget:
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setSpacing(0)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.guesses)
+        column.addWidget(self.canvas, 1)
+        self.guesses.hide()
+        return centre
 
     def _panel(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = QDockWidget(title, self)
@@ -196,6 +208,8 @@ class Workspace(QMainWindow):
         known, timings, self.snapshot = self.snapshot.errors, self.snapshot.micros_per_frame, snapshot
         self.transport.offer(self.transport.take, snapshot.takes, snapshot.recording.name if snapshot.recording else "")
         self.transport.offer(self.transport.performer, snapshot.performers, snapshot.performer)
+        self.guesses.setText("\n".join(f"Guessed: {guess}" for guess in snapshot.guesses))
+        self.guesses.setVisible(bool(snapshot.guesses))
         self.views.show_snapshot(snapshot)
         self.playhead.set_range(*snapshot.span)
         port = self._labelled_port()
@@ -257,8 +271,7 @@ class Workspace(QMainWindow):
     def _show_video(self) -> None:
         recording = self.snapshot.recording
         name, path = (recording.name, recording.path) if recording else ("", None)
-        offset = self._offsets().get(name)
-        wanted = name, path, float(offset) if isinstance(offset, int | float) else 0.0
+        wanted = name, path, note_video_offset(self.document.plan, recording) if recording else 0.0
         if wanted != self._video:
             video = video_beside(path) if path else None
             if wanted[:2] != self._video[:2]:

@@ -59,6 +59,8 @@ class Snapshot:
     causes: dict[str, BaseException | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What the nodes that ran last had to say about the take."""
+    guesses: list[str] = field(default_factory=list)
+    """What was unsure, or a mere default, in reading the take."""
     blocks: dict[Port, Block] = field(default_factory=dict)
     partial: list[Port] = field(default_factory=list)
     """The ports whose block covers only the times of `excerpt`."""
@@ -97,7 +99,7 @@ class Preview:
         except (KinepatchError, OSError) as error:
             snapshot.errors[plan.sources[0]] = str(error)
             return snapshot
-        snapshot.notes = list(snapshot.recording.notes)
+        snapshot.notes, snapshot.guesses = list(snapshot.recording.notes), snapshot.recording.guesses
         for name in filter(self._nodes.__contains__, plan.steps):  # A cause comes before the failures that follow.
             computed = self._nodes[name]
             if computed.micros_per_frame:

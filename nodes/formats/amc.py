@@ -40,15 +40,17 @@ def read(text: Text) -> RawTake:
     notes: list[str] = []
     start = line.start if line.start else len(text.head) - len(text.head.removeprefix(b"\xef\xbb\xbf"))
 
-    def chunks() -> Iterator[Chunk]:
-        for rows in _Frames(text, skeleton, path.name).read(start, notes):
+    def played(blocks: Iterator[np.ndarray]) -> Iterator[Chunk]:
+        for rows in blocks:
             for times, positions in rig.play((rows[:, -1] - 1) / rate, rows):
                 yield times, positions + skeleton.position
 
+    chunks = played(_Frames(text, skeleton, path.name).read(start, notes))
+    skim = played(_Frames(text, skeleton, path.name).skim(start))
     sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
     unit = skeleton.metres_per_unit
-    return RawTake("amc", rig.names, rate, chunks(), estimate, unit, "y", rig.links, [path], notes, not stated)
+    return RawTake("amc", rig.names, rate, chunks, estimate, unit, "y", rig.links, [path], notes, not stated, skim=skim)
 
 
 class _Frames:
@@ -82,6 +84,10 @@ class _Frames:
         notes += frame_count_notes(count, None, cut)
         if still := [bone for bone in self.columns if bone not in self.bones]:
             notes.append(f"The file has no motion for {', '.join(still)}, held at rest.")
+
+    def skim(self, start: int) -> Iterator[np.ndarray]:
+        if block := b"".join(run for _, run in self.text.skim(start, _FRAME.pattern)):
+            yield self._parse(start, block)
 
     def _is_cut(self, last: bytes, above: bytes) -> bool:
         words = decode(last).split()

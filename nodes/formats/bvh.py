@@ -10,7 +10,7 @@ from ...runtime.errors import KinepatchError
 from .kinematics import Joint, Rig
 from .limits import CUT_HEADER, MAX_DEPTH, check_points, quoted, snap_rate
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows
+from .table import Layout, read_rows, skim_rows
 from .text import Line, Text, declared_count, setting
 
 _BRACES = re.compile(r"([{}])")
@@ -47,7 +47,8 @@ def read(text: Text) -> RawTake:
         for first, rows in read_rows(text, layout, notes):
             yield from rig.play(np.arange(first, first + len(rows)) / rate, rows)
 
-    return RawTake("bvh", rig.names, rate, chunks(), declared, up="y", links=rig.links, notes=notes)
+    skim = (chunk for rows in skim_rows(text, layout) for chunk in rig.play(rows[:, 0], rows))
+    return RawTake("bvh", rig.names, rate, chunks(), declared, up="y", links=rig.links, notes=notes, skim=skim)
 
 
 def _timing(text: Text, lines: Iterator[Line]) -> tuple[int | None, float, int]:

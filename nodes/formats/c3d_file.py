@@ -14,6 +14,7 @@ import numpy as np
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, MAX_VALUE, check_points, frame_count_notes, mark_lost, snap_rate
 from .raw import Chunk, RawTake
+from .text import SKIMS
 
 BLOCK = 512
 CHUNK_BYTES = 1 << 20
@@ -100,17 +101,18 @@ def read(path: Path) -> RawTake:
     if dropped := len(labels) - len(kept):
         notes.append(f"{dropped} model outputs (angles, forces, moments, powers) are not positions and were left out.")
 
-    def chunks() -> Iterator[Chunk]:
-        step = max(1, CHUNK_BYTES // storage.stride)
+    def chunks(step: int, most: int) -> Iterator[Chunk]:
         for start in range(0, frames, step):
-            size = min(step, frames - start)
+            size = min(most, frames - start)
             if len(data := storage.read(start, size)) < size * storage.stride:
                 raise KinepatchError("the file became shorter while it was read.")
             yield (first - 1 + start + np.arange(size)) / rate, storage.decode(data, kept)
 
     unit = METRES.get("".join(parameters.strings("POINT:UNITS")[:1]).lower())
     up = "y" if "".join(parameters.strings("POINT:Y_SCREEN")).upper() == "+Y" else "z"
-    return RawTake("c3d", tuple(labels[index] for index in kept), rate, chunks(), frames, unit, up, notes=notes)
+    names, step = tuple(labels[index] for index in kept), max(1, CHUNK_BYTES // storage.stride)
+    skim = chunks(max(1, frames // SKIMS), 1)
+    return RawTake("c3d", names, rate, chunks(step, step), frames, unit, up, notes=notes, skim=skim)
 
 
 def _open(path: Path) -> tuple[_Parameters, _Storage]:

@@ -1,6 +1,5 @@
 """What `kinepatch info` says about a recording."""
 
-import json
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,14 @@ from ...runtime.playback import BLOCK_FRAMES, arrivals
 from ...runtime.windows import History, Reach
 from ..ports import Motion
 from ..signal.jumps import JumpFinder
-from .probe import UNITS
 
 _MOST_LINES = 20
+_BASES = {
+    "declared": "declared",
+    "inferred": "assumed on clear evidence",
+    "unsure": "assumed, and unsure",
+    "default": "assumed by default",
+}
 
 
 class _Faults:
@@ -75,6 +79,8 @@ def describe(path: Path, settings: dict[str, str] | None = None) -> dict[str, An
         "gaps": {name: gaps for faults in performers.values() for name, gaps in faults.gaps().items()},
         "jumps": {name: jumps for faults in performers.values() for name, jumps in faults.jumps().items()},
         "notes": recording.notes,
+        "settled": {key: {"value": each.value, "basis": each.basis} for key, each in recording.settled.items()},
+        "guesses": recording.guesses,
     }
     return {key: fact for key, fact in recording.facts.items() if key != "searched"} | found
 
@@ -96,20 +102,16 @@ def _fault_rows(found: dict[str, Any], key: str, wording: str) -> list[tuple[str
 
 def description_text(path: Path, found: dict[str, Any]) -> str:
     """The result of `describe`, for people."""
-    metres = found["metres_per_unit"]
+    settled = {key: f"{each['value']} ({_BASES[each['basis']]})" for key, each in found["settled"].items()}
     rows = {
         "format": found["format"],
         "frames": f"{found['frames']:,}, from {found['start']:.2f} to {found['end']:.2f} s",
-        "rate": f"{found['rate']:g} Hz",
-        "unit": next((name for name, size in UNITS.items() if np.isclose(size, metres)), f"{metres:.4g} m"),
-        "up": found["up"],
+        **{key.replace("_", " ").removeprefix("joint "): text for key, text in settled.items() if key != "performers"},
         "skeleton": found["skeleton"] or "not recognised",
         "performers": ", ".join(found["performers"]),
         "points": f"{len(found['points'])}: {', '.join(found['points'])}",
     }
-    for key in found["assumed"]:
-        value = rows.get(key) or json.dumps(found[key]).strip('"')
-        rows[key] = f"{value} (assumed; change it with --set source.{key}=...)"
+    remarks = [*(("GUESSED", guess) for guess in found["guesses"]), *(("note", note) for note in found["notes"])]
     faults = [
         *_fault_rows(found, "gaps", "{count:,} (missing frames {frames:,}, longest {longest:.2f} s)"),
         *_fault_rows(found, "jumps", "{count:,} (first at {first:.2f} s)"),
@@ -118,7 +120,7 @@ def description_text(path: Path, found: dict[str, Any]) -> str:
         textwrap.fill(
             text, 110, initial_indent=f"  {key:<11}", subsequent_indent=" " * 13, max_lines=8, placeholder=" …"
         )
-        for key, text in [*rows.items(), *faults, *(("note", note) for note in found["notes"])]
+        for key, text in [*rows.items(), *faults, *remarks]
         if text
     ]
     return "\n".join([str(path), *lines])

@@ -10,7 +10,7 @@ from ...runtime.errors import KinepatchError
 from ..body.rigs import plain
 from .limits import MAX_POINTS, NOMINAL_RATE, check_points, frame_count_notes, mark_lost, quoted
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows
+from .table import Layout, read_rows, skim_points
 from .text import Line, Text, lines_of, split
 
 _NUMBER = re.compile(r'([;,\t|]) *"?[-+−]?[\d.,]{1,30}(?:e[-+]?\d+)?"? *(?:\1|$)', re.IGNORECASE)
@@ -44,7 +44,9 @@ def read(text: Text) -> RawTake:
     joints = tuple(names.values())
     frames = round((text.size - first.start) / max(1, line.start - first.start))
     chunks = _frames(text, first, separator, joints, notes)
-    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks, frames, 1.0, "y", links, notes=notes, rate_assumed=True)
+    frame = rb"(?<=[\r\n])" + re.escape((joints[0] + separator).encode())
+    skim = skim_points(text, Layout(first.start, separator, 4, (1, 2, 3)), 0, len(joints), frame)
+    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks, frames, 1.0, "y", links, [], notes, True, skim=skim)
 
 
 def _frames(text: Text, first: Line, separator: str, names: tuple[str, ...], notes: list[str]) -> Iterator[Chunk]:

@@ -7,10 +7,10 @@ from itertools import chain, islice
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .joint_orders import KINECT_ORDERS, MSR_ACTION, Order, best_order
+from .joint_orders import KINECT_ORDERS, MSR_ACTION, Order, fitting_orders
 from .limits import NOMINAL_RATE, frame_count_notes, mark_lost
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows
+from .table import Layout, read_rows, skim_points
 from .text import Text, split, trimmed
 
 MSR_RATE = 15.0
@@ -41,26 +41,28 @@ def read(text: Text) -> RawTake:
         raise KinepatchError(
             f"it has rows of {width} numbers and no header, which is no Kinect layout of a known kind."
         )
-    blocks = (rows for _, rows in read_rows(text, Layout(first.start, separator, width, columns), notes))
+    layout = Layout(first.start, separator, width, columns)
+    blocks = (rows for _, rows in read_rows(text, layout, notes))
     top = next(blocks)
     if not lead and (top[:100, 0] % 1 == 0).all() and (top[:100, 1] % 1 > 0).any():
         raise KinepatchError(f"its first column holds frame numbers, but the other {width - 1} make no whole skeleton.")
     order = _order_of(top[: 30_000 // len(columns), lead:], counts)
     rate = MSR_RATE if order is MSR_ACTION else NOMINAL_RATE
-    notes.append(f"The joints have no names. Their bone lengths fit the order of {order.title}.")
+    count, whole = len(order.names), True
     if lead:
         steps = np.diff(top[:1000, 0])
         steps = steps[steps > 0] if (steps > 0).any() else np.ones(1)
-        whole = (steps % 1 == 0).all()
+        whole = bool((steps % 1 == 0).all())
         # Some recorders count in twos. A first column with fractions holds seconds.
         ticks = rate * float(np.gcd.reduce(steps.astype(np.int64))) if whole else 1.0
         if not 1 <= (rate := ticks / float(np.median(steps))) <= 120:
             raise KinepatchError("its first column holds neither frame numbers nor times in seconds.")
         chunks = _numbered(chain([top], blocks), ticks, notes)
     else:
-        chunks = _counted(chain([top], blocks), len(order.names), rate, notes, width <= 4)
-    frames = text.size * len(columns) // ((first.end - first.start) * 3 * len(order.names))
-    return RawTake("kinect-text", order.names, rate, chunks, frames, None, "y", order.links, [], notes, True)
+        chunks = _counted(chain([top], blocks), count, rate, notes, width <= 4)
+    frames = text.size * len(columns) // ((first.end - first.start) * 3 * count)
+    skim = skim_points(text, layout, lead, count) if width > 4 else ()
+    return RawTake("kinect-text", ("",) * count, rate, chunks, frames, None, "y", (), [], notes, whole, skim=skim)
 
 
 def _separator(line: str) -> str | None:
@@ -72,10 +74,10 @@ def _separator(line: str) -> str | None:
 def _order_of(values: np.ndarray, counts: list[int]) -> Order:
     points = values.reshape(-1, 3)
     for count in counts:
-        if order := best_order(points[: len(points) // count * count].reshape(-1, count, 3), KINECT_ORDERS):
-            return order
+        if fits := fitting_orders(points[: len(points) // count * count].reshape(-1, count, 3), KINECT_ORDERS):
+            return next(iter(fits))
     raise KinepatchError(
-        "it has bare numbers that fit no Kinect skeleton: no known order of 20 or 25 joints gives steady, human "
+        "it has bare numbers that fit no Kinect skeleton: no known order of 20 or 25 joints gives human "
         "bone lengths. A line may be missing. Otherwise, give it a header of <point>_x,<point>_y,<point>_z."
     )
 
@@ -90,7 +92,7 @@ def _counted(blocks: Iterator[np.ndarray], joints: int, rate: float, notes: list
             last = mark_lost(points[: whole * joints].reshape(whole, joints, 3), zeros=True)
             yield np.arange(count, count + whole) / rate, last
             count += whole
-    if len(held) and check and best_order(last[-1:], KINECT_ORDERS) is None:
+    if len(held) and check and not fitting_orders(last[-1:], KINECT_ORDERS):
         raise KinepatchError(f"its rows do not make whole frames of {joints} joints: a line is missing or extra.")
     notes += frame_count_notes(count, None, cut=bool(len(held)))
 

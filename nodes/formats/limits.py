@@ -103,6 +103,14 @@ def mark_lost(positions: np.ndarray, *, zeros: bool) -> np.ndarray:
     return positions
 
 
+def flattened(image_points: np.ndarray) -> np.ndarray:
+    """Image coordinates, whose Y runs down, as points with Y up and Z at 0."""
+    points = np.zeros((*image_points.shape[:2], 3))
+    points[..., 0] = image_points[..., 0]
+    np.subtract(0, image_points[..., 1], out=points[..., 1])
+    return points
+
+
 def frame_count_notes(read: int, declared: int | None, cut: bool = False) -> list[str]:
     """What to tell the user when a file ends too soon or too late. A file with no whole frame is refused."""
     if read == 0:

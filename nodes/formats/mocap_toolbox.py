@@ -1,6 +1,5 @@
 """The "MoCap data" structures that the MoCap Toolbox keeps in MATLAB files."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .joint_orders import named
 from .limits import check_points, frame_count_notes, mark_lost, quoted, snap_rate, sound_numbers
 from .mat_file import Structure, structures
 from .raw import RawTake, Takes
@@ -33,12 +31,11 @@ def _read(take: str, structure: Structure, index: int) -> RawTake:
     labels = fields.get("markerName", [])
     labels = list(labels) if isinstance(labels, list) or np.ndim(labels) else [labels]
     names = tuple(label.strip() if isinstance(label, str) else "" for label in labels)
-    links: tuple[tuple[int, int], ...] = ()
-    if len(names) != positions.shape[1] or all(re.fullmatch(r"(?i)(m|marker)?[ _]?\d*", name) for name in names):
-        names, links = named(positions, notes)
+    if len(names) != positions.shape[1]:
+        names = ("",) * positions.shape[1]
     hertz = snap_rate(rate.item())
     chunks = iter([(np.arange(len(data)) / hertz, positions)])
-    return RawTake("mocap-toolbox", names, hertz, chunks, len(data), 0.001, "z", links, notes=notes)
+    return RawTake("mocap-toolbox", names, hertz, chunks, len(data), 0.001, "z", notes=notes)
 
 
 def takes(path: Path) -> Takes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, metres_in, quoted, snap_rate
 from .raw import RawTake
-from .table import Layout, read_points
+from .table import Layout, read_points, skim_points
 from .text import Text, declared_count, setting, split, trimmed
 
 _FIRST = re.compile(r'\s*"?Format Version"? *([\t;,|])', re.IGNORECASE)
@@ -50,8 +50,8 @@ def read(text: Text) -> RawTake:
     columns = [0, *(column for point in points for column in point.columns)]
     layout = Layout(line.end, first[1], max(map(len, rows)), columns, True, declared, "frame")
     chunks = ((frames / rate, positions) for frames, positions in read_points(text, layout, notes, zeros=True))
-    unit = metres_in(fields.get("length units", ""))
-    return RawTake("motive-csv", names, rate, chunks, declared, unit, "y", links, notes=notes)
+    unit, skim = metres_in(fields.get("length units", "")), skim_points(text, layout, 1, len(names))
+    return RawTake("motive-csv", names, rate, chunks, declared, unit, "y", links, notes=notes, skim=skim)
 
 
 def _points(rows: list[list[str]]) -> list[_Point]:

@@ -8,7 +8,7 @@ from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, metres_in, quoted, snap_rate
 from .raw import RawTake
 from .sniffing import NEXUS_SECTIONS
-from .table import Layout, read_points
+from .table import Layout, read_points, skim_points
 from .text import Text, setting, split, trimmed
 
 _TITLE = rb'(?:\xef\xbb\xbf)?[ "]*+(%b)[ \t",;|]*+(?=[\r\n]|\Z)' % NEXUS_SECTIONS.encode()
@@ -52,7 +52,10 @@ def read(text: Text) -> RawTake:
     layout = Layout(lines[4].end if has_units else lines[4].start, match[1], len(axes), columns, True, clock="frame")
     chunks = (((frames - 1) / rate, points) for frames, points in read_points(text, layout, notes, zeros=True))
     frames = (text.size - layout.start) * text.head.count(b"\n", layout.start) // max(1, len(text.head) - layout.start)
-    return RawTake("nexus-csv", tuple(names), rate, chunks, frames or None, metres_in(unit), "z", notes=notes)
+    skim = skim_points(text, layout, 1, len(names))
+    return RawTake(
+        "nexus-csv", tuple(names), rate, chunks, frames or None, metres_in(unit), "z", notes=notes, skim=skim
+    )
 
 
 def _sections(text: Text) -> Iterator[tuple[str, int]]:

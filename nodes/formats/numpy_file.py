@@ -13,13 +13,15 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ...runtime.errors import KinepatchError
-from .joint_orders import named
-from .landmark_table import flattened
-from .limits import NOMINAL_RATE, check_points, check_size, is_complete, mark_lost, snap_rate, sound_numbers
-from .motion_table import PROBE_ROWS, rate_of
+from .clock import clock_of
+from .limits import NOMINAL_RATE, check_points, check_size, flattened, is_complete, mark_lost, snap_rate, sound_numbers
 from .raw import RawTake, Takes
 
-_EXTRAS = {"names": ("names", "joint_names"), "rate": ("rate", "fps", "frame_rate"), "times": ("times", "time")}
+_EXTRAS = {
+    "names": ("names", "joint_names"),
+    "rate": ("rate", "fps", "frame_rate", "framerate", "freq", "sampling_rate", "mocap_framerate", "mocap_frame_rate"),
+    "times": ("times", "time", "t", "timestamps", "seconds"),
+}
 _PIECE_BYTES = 1 << 20
 _SHAPE = "(frames, points, 3) or (frames, points, 2)"
 
@@ -56,43 +58,33 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> RawTake:
     check_points(arrays["points"].shape[1])
     complete = is_complete(arrays["points"])
     positions = arrays["points"] if complete else sound_numbers(arrays["points"], "array")
-    notes: list[str] = []
     flat = positions.shape[2] == 2
-    if not flat and _holds_confidence(positions[:PROBE_ROWS]):
-        flat = True
-        notes.append("Each point's third value lies between 0 and 1, so it is taken as a confidence, not a depth.")
     if flat or not complete:
         positions = mark_lost(flattened(positions) if flat else positions, zeros=flat)
-    links: tuple[tuple[int, int], ...] = ()
     if (labels := arrays.get("names")) is None:
-        names, links = named(positions, notes)
+        names = ("",) * positions.shape[1]
     elif labels.shape != positions.shape[1:2] or labels.dtype.kind not in "US":
         raise KinepatchError(f"its names are not {positions.shape[1]} texts, one for each point.")
     else:
         names = tuple(name.decode("utf-8", "replace") if isinstance(name, bytes) else name for name in labels.tolist())
-    times, rate = _clock(arrays, len(positions))
-    raw = RawTake("numpy", names, rate, iter([(times, positions)]), len(times), None, None, links, notes=notes)
-    raw.rate_assumed, raw.flat, raw.up = not arrays.keys() & {"rate", "times"}, flat, "y" if flat else None
+    times, rate, doubt = _clock(arrays, len(positions))
+    raw = RawTake("numpy", names, rate, iter([(times, positions)]), len(times), flat=flat, rate_doubt=doubt)
+    raw.rate_assumed = not arrays.keys() & {"rate", "times"}
     return raw
 
 
-def _holds_confidence(sample: np.ndarray) -> bool:
-    """Whether points are pixels with a confidence, as pose trackers save them."""
-    third = sample[..., 2]
-    return not ((third < 0) | (third > 1)).any() and bool((third > 0).any() and (sample[..., :2] > 50).any())
-
-
-def _clock(arrays: dict[str, np.ndarray], frames: int) -> tuple[np.ndarray, float]:
+def _clock(arrays: dict[str, np.ndarray], frames: int) -> tuple[np.ndarray, float, str]:
     stated = sound_numbers(arrays.get("rate", NOMINAL_RATE), "rate")
     if stated.size != 1:
         raise KinepatchError("its rate is not a single number.")
     rate = snap_rate(stated.item())
     if "times" not in arrays:
-        return np.arange(frames) / rate, rate
+        return np.arange(frames) / rate, rate, ""
     times = sound_numbers(arrays["times"], "times")
     if times.shape != (frames,) or not (np.diff(times, prepend=-np.inf) > 0).all():
         raise KinepatchError(f"its times are not {frames} rising numbers, one for each frame.")
-    return times, rate_of(times[:PROBE_ROWS]) if frames > 1 else rate
+    clock = clock_of("time", times)
+    return times / clock.ticks, clock.rate if frames > 1 else rate, clock.doubt
 
 
 @contextmanager

@@ -11,8 +11,7 @@ import numpy as np
 
 from ...runtime.errors import KinepatchError
 from .joint_orders import BODY_25, COCO, OPENPOSE_COCO
-from .landmark_table import flattened
-from .limits import MAX_VALUE, NOMINAL_RATE, check_points, check_size
+from .limits import MAX_VALUE, NOMINAL_RATE, check_points, check_size, flattened
 from .raw import RawTake, Takes
 from .tracking import follow
 

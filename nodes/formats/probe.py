@@ -1,107 +1,143 @@
-"""What the first frames of a recording say about its unit, its up axis and a leading rest pose."""
+"""What frames say about a recording's unit, axes and layout. Each answer comes with any doubt about it."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from ..body import human
+from ..body.human import gaps_allowed, quantile
 from ..body.skeleton import JOINTS
 
-UNITS = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "inch": 0.0254, "cmu": 0.0254 / 0.45}
-"""Metres in each unit. The last is that of the CMU skeletons."""
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "cmu": 0.0254 / 0.45, "inch": 0.0254, "dm": 0.1}
+"""Metres in each unit, the commonest first. `cmu` is that of the CMU skeletons."""
+METRIC = ("m", "cm", "mm")
+_CHILD, _SMALL_ADULT, _GIANT = 0.5, 0.7, 1.35
 
-# From the neck to the ankle, along the bones. It hardly changes with the pose.
-_CHAINS = [
-    [JOINTS.index(joint) for joint in ("shoulder_center", "hip_center", f"{side}_hip", f"{side}_knee", f"{side}_ankle")]
-    for side in ("left", "right")
-]
-_ADULT_CHAIN = 1.45
-_ADULT_EXTENT = 1.5
+# The log odds that each piece of evidence gives an axis of being up.
+_RARITY = {"y": 0.0, "z": 0.0, "-y": -2.0, "x": -4.5, "-x": -4.5, "-z": -4.5}
+_FOR_UPRIGHT, _FOR_BORNE, _FOR_ZERO, _FOR_USUAL = 4.0, 5.0, 3.0, 1.5
+_UPRIGHT, _HEAD_DOWN = 0.9, -0.2
+"""Cosines between up and the line from feet to head."""
+_MOSTLY, _THROUGHOUT = 0.5, 0.9
+"""Shares of a take in which a floor bears the body."""
+_ZERO_FLOOR = (-0.03, 0.15)
+"""Metres: how high the lowest joint is on a floor at zero."""
+_SEATED, _SQUAT = 0.15, 0.2
+"""Metres: the height of a pelvis that is on the floor, and how far one sinks in a squat."""
+_CLEARLY_BENT, _BENT = 0.3, 0.1
+
+_LEAP = 0.03
+"""Metres that a body's points move in a frame, on average, when it leaps from one pose to another."""
+_ABRUPT = 4
+"""How many times larger a leap is than the steps around it."""
+_EASING = 0.05
+"""The smallest step of a blend, as a share of its largest."""
+_MOST_PEOPLE = 6
+_RIGID_POINTS, _PIXELS, _LOOSER = 33, 50, 2
+
+T = TypeVar("T")
 
 
-@contextmanager
-def _gaps_allowed() -> Iterator[None]:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        yield
-
-
-def body_size(joints: np.ndarray) -> float:
-    """How large a body20 body (frames, 20, 3) is in its own unit, if an adult in metres is 1. NaN if never seen."""
-    with _gaps_allowed():
-        bones = np.nanmedian(np.linalg.norm(np.diff(joints[:, _CHAINS], axis=2), axis=3), axis=0)
-        return float(np.nanmean(bones.sum(axis=1)) / _ADULT_CHAIN)
-
-
-def cloud_size(points: np.ndarray) -> float:
-    """As `body_size`, but only a rough guess, from the extent of unnamed points."""
-    return float(_extents(points).max() / _ADULT_EXTENT)
+class Found(NamedTuple, Generic[T]):
+    value: T
+    doubt: str = ""
+    """Why it is unsure, as a clause."""
 
 
 def _extents(points: np.ndarray) -> np.ndarray:
-    with _gaps_allowed():
-        return np.nanmedian(np.nanmax(points, axis=1) - np.nanmin(points, axis=1), axis=0)
+    return quantile(np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1))
 
 
-def likeliest_unit(size: float, is_body: bool) -> float:
-    """The metres per unit that make something of this size human."""
+def unit_of(size: float, is_rig: bool) -> Found[float]:
+    """The metres per unit that make a body of this size human. Only animation rigs often come in odd units."""
+    for unit, metres in UNITS.items():
+        if (_CHILD if unit in METRIC else _SMALL_ADULT) <= size * metres <= _GIANT:
+            usual = unit in METRIC or is_rig
+            return Found(metres, "" if usual else "it may as well be a small child in a metric unit")
+    return Found(1 / size, "no known unit gives the body a human size")
+
+
+def cloud_unit(points: np.ndarray) -> Found[float]:
+    """As `unit_of`, from the mere extent of points that make no known body."""
+    size = _extents(points).max() / human.ADULT_EXTENT
     if not size > 0:
-        return 1.0
-    # The usual units come first, with room for a child or a giant: a small child in cm is an adult in inches.
-    for unit, least in (("m", 0.5), ("cm", 0.5), ("mm", 0.5), ("cmu", 0.6), ("inch", 0.75), ("dm", 0.75)):
-        if least <= size * UNITS[unit] <= 1.33 and (is_body or unit.endswith("m")):
-            return UNITS[unit]
-    if is_body:
-        return 1 / size
-    return min((UNITS[unit] for unit in ("m", "cm", "mm")), key=lambda metres: abs(np.log(2 * size * metres)))
+        return Found(1.0, "its points have no extent")
+    metres = min((UNITS[unit] for unit in METRIC), key=lambda metres: abs(np.log(2 * size * metres)))
+    return Found(metres, "" if _CHILD <= size * metres <= _GIANT else "its points make no body of human size")
 
 
-def body_up(joints: np.ndarray, usual: str | None, otherwise: str = "y") -> str:
-    """The up axis of a body20 body in metres, such as "y" or "-z". `otherwise` is for one with no neck or ankle."""
-    with _gaps_allowed():
-        ankles = np.nanmean(joints[:, [chain[-1] for chain in _CHAINS]], axis=1)
-        upright = np.nanmedian(joints[:, JOINTS.index("shoulder_center")] - ankles, axis=0)
-        lowest = np.nanmedian(np.nanmin(joints, axis=1), axis=0)
-    if np.isnan(upright).any():
-        return otherwise
-    axis = int(np.argmax(np.abs(upright)))
-    found = ("-" if upright[axis] < 0 else "") + "xyz"[axis]
-    floors = [name for name in ("y", "z") if -0.03 <= lowest["xyz".index(name)] <= 0.15]
-    if found == usual or found in floors or not floors:
-        return found
-    # The body does not stand on a floor at zero, yet rests on one: it is lying down, or upside down.
-    return usual if usual in floors else floors[0]
+class _Stance(NamedTuple):
+    """How a body looks with one axis up."""
+
+    up: str
+    upright: float
+    support: human.Support
+    usual: bool
+
+    @property
+    def at_zero(self) -> bool:
+        return _ZERO_FLOOR[0] <= self.support.floor <= _ZERO_FLOOR[1] and self.support.borne >= _MOSTLY
+
+    @property
+    def odds(self) -> float:
+        bodily = _FOR_UPRIGHT * self.upright + _FOR_BORNE * self.support.borne
+        return bodily + _FOR_ZERO * self.at_zero + _FOR_USUAL * self.usual + _RARITY[self.up]
+
+    @property
+    def rests(self) -> bool:
+        """On a level floor, as a body can for a whole take: with its feet above its head only if it lies."""
+        level = self.at_zero or self.support.borne >= _THROUGHOUT
+        return level and (self.upright > _HEAD_DOWN or self.support.pelvis[0] < _SEATED)
+
+    def rules_out(self, other: "_Stance") -> bool:
+        """A still body that lies looks like one that stands, so standing takes further evidence."""
+        if not other.rests:
+            return True
+        vouched = (self.at_zero, self.usual) >= max((other.at_zero, other.usual), (False, True))
+        # To rise and sink over feet that stay, a lying body would have to slide.
+        squats = self.rests and np.ptp(self.support.pelvis) > _SQUAT
+        return self.upright >= _UPRIGHT and bool(vouched or squats)
 
 
-def cloud_up(points: np.ndarray, usual: str | None) -> str:
-    """The up axis of unnamed points: the usual one, unless they are clearly taller along the other of Y and Z."""
+def up_of(joints: np.ndarray, usual: str | None, axes: Sequence[str] = "xyz") -> Found[str]:
+    """The up axis of a body in metres, such as "y" or "-z"."""
+    headward = human.headward(joints)
+    has_feet = np.isfinite(joints[:, [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]]).any()
+    stances = []
+    for up in (up for up in _RARITY if up[-1] in axes):
+        axis, sign = _axis_and_sign(up)
+        support = human.support(joints, axis, sign) if has_feet else human.Support(np.nan, 1.0, (np.nan, np.nan))
+        stances.append(_Stance(up, sign * headward[axis], support, up == usual))
+    best, *others = sorted(stances, key=lambda stance: -stance.odds)
+    if rival := next((other for other in others if not best.rules_out(other)), None):
+        posture = "stands" if rival.upright >= _UPRIGHT else "lies"
+        return Found(best.up, f"the body may as well be one that {posture} with {rival.up} up")
+    clear = best.upright >= _UPRIGHT or best.rests or best.usual
+    return Found(best.up, "" if clear else "the body neither stands nor rests on a level floor")
+
+
+def body_up(joints: np.ndarray, usual: str) -> str:
+    """The likeliest up axis, or the usual one if no bone is seen."""
+    return up_of(joints, usual).value if human.size(joints) > 0 else usual
+
+
+def cloud_up(points: np.ndarray, usual: str | None) -> Found[str]:
+    """The up axis of points in metres that make no known body: the usual one, unless the other is clearly taller."""
     _, y, z = _extents(points)
-    return "z" if z > 1.5 * y else "y" if y > 1.5 * z else usual or ("z" if z > y else "y")
+    up = "z" if z > 1.5 * y else "y" if y > 1.5 * z else usual or ("z" if z > y else "y")
+    lowest = np.fmin.reduce(points[..., "xyz".index(up)], axis=1)
+    at_zero = _ZERO_FLOOR[0] <= quantile(lowest, 0.25) and quantile(lowest, 0.75) <= _ZERO_FLOOR[1]
+    return Found(up, "" if up == usual or at_zero else "its points make no known body, and rest on no floor at zero")
 
 
-def is_mirrored(joints: np.ndarray) -> bool:
-    """Whether a body20 body's knees and feet clearly point to its back, as they do in left-handed axes."""
-
-    def at(joint: str) -> np.ndarray:
-        return joints[:, [JOINTS.index(f"{side}_{joint}") for side in ("left", "right")]]
-
-    with _gaps_allowed():
-        left = (at("hip")[:, 0] - at("hip")[:, 1])[:, None]
-        thigh, shin, foot = at("knee") - at("hip"), at("ankle") - at("knee"), at("foot") - at("ankle")
-        # Seen from the left, a knee bends one way and an ankle the other, whatever the posture.
-        knees, ankles = (np.nanmean(_sine(a, b, left)) for a, b in ((thigh, shin), (foot, shin)))
-    return bool(knees + ankles < -0.3 and max(knees, ankles) < 0.02)
-
-
-def _sine(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    """Of the angle from one vector to another, about an axis."""
-    size = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1) * np.linalg.norm(axis, axis=-1)
-    return np.sum(np.cross(first, second) * axis, axis=-1) / size
+def _axis_and_sign(up: str) -> tuple[int, float]:
+    return "xyz".index(up[-1]), -1.0 if up.startswith("-") else 1.0
 
 
 def to_y_up(up: str) -> tuple[list[int], np.ndarray]:
     """The rotation that makes this axis Y: which old axis each new one is, and its sign."""
-    axis, sign = "xyz".index(up[-1]), -1.0 if up.startswith("-") else 1.0
+    axis, sign = _axis_and_sign(up)
     order, signs = {
         0: ([1, 0, 2], [-sign, sign, 1]),
         1: ([0, 1, 2], [1, sign, sign]),
@@ -110,10 +146,59 @@ def to_y_up(up: str) -> tuple[list[int], np.ndarray]:
     return order, np.array(signs, np.float64)
 
 
-def rest_frames(points: np.ndarray) -> int:
-    """How many frames at the start, in metres, hold a pose that the body then leaps out of."""
-    with _gaps_allowed():
-        steps = np.nanmean(np.linalg.norm(np.diff(points, axis=0), axis=2), axis=1)
-        held = int(np.argmax(steps != 0)) if len(steps) else 0
-        following = steps[held + 1 : held + 6]
-        return held + 1 if len(following) and steps[held] > max(0.03, 4 * np.nanmedian(following)) else 0
+def is_mirrored(joints: np.ndarray) -> bool:
+    return human.handedness(joints) < -_CLEARLY_BENT
+
+
+def mirror_of(joints: np.ndarray, named: bool, usually_right_handed: bool) -> Found[bool]:
+    """Whether the axes are left-handed. Unless the file `named` the sides, they may be swapped instead."""
+    if is_mirrored(joints):
+        return Found(True, "" if named else "the legs bend backwards, as they also would with left and right swapped")
+    clear = human.handedness(joints) > (-_BENT if usually_right_handed else _BENT)
+    return Found(False, "" if clear else "the knees and feet do not show which way the body faces")
+
+
+def holds_scores(points: np.ndarray) -> Found[bool]:
+    """Whether each third value is a tracker's score. A depth makes neighbouring points more rigid, and a score less."""
+    seen = points[np.isfinite(points[..., 0])]
+    picture, third = seen[:, :2], seen[:, 2]
+    if not (third.any() and third.min() >= 0 and third.max() <= 1):
+        return Found(False)
+    solid, flat = (_looseness(points[:, :_RIGID_POINTS, :axes]) for axes in (3, 2))
+    if picture.max() > _PIXELS or solid > _LOOSER * flat:
+        return Found(True)
+    if np.mean((picture >= 0) & (picture <= 1)) > _THROUGHOUT and flat < _LOOSER * solid:
+        return Found(True, "all values lie between 0 and 1, and the bones fit a depth no better")
+    return Found(False)
+
+
+def _looseness(points: np.ndarray) -> float:
+    """By what share a typical point's distance to its steadiest neighbour varies."""
+    with gaps_allowed():
+        apart = np.linalg.norm(points[:, :, None] - points[:, None], axis=3)
+        return float(quantile(np.fmin.reduce(np.nanstd(apart, axis=0) / np.nanmean(apart, axis=0))))
+
+
+def _steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
+    with gaps_allowed():
+        return np.nanmean(np.linalg.norm(points[lag:] - points[:-lag], axis=2), axis=1)
+
+
+def people_in_turns(points: np.ndarray) -> Found[int]:
+    """How many people take turns in these consecutive rows, in metres: a row then follows on from an earlier one."""
+    if len(points) > 2 * _MOST_PEOPLE and (leap := quantile(_steps(points), 0.25)) > _LEAP:
+        for people in range(2, _MOST_PEOPLE + 1):
+            if _ABRUPT * quantile(steps := _steps(points, people)) < leap:
+                return Found(people, "some rows are out of turn" if (steps > leap / 2).any() else "")
+    return Found(1)
+
+
+def rest_frames(points: np.ndarray, blend: int = 1) -> int:
+    """How many frames at the start, in metres, hold a pose that the body leaps out of, in at most `blend` steps."""
+    steps = _steps(points)
+    held = int(np.argmax(steps != 0)) if len(steps) else 0
+    for end in range(min(held + blend, len(steps) - 1), held, -1):
+        leap, following = steps[held:end], steps[end : end + 5]
+        if leap.sum() > _LEAP and leap.min() > max(_ABRUPT * quantile(following), _EASING * leap.max()):
+            return end
+    return 0

@@ -6,7 +6,7 @@ from itertools import islice
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, quoted, snap_rate
 from .raw import RawTake
-from .table import MISSING, Layout, point_columns, read_points
+from .table import MISSING, Layout, point_columns, read_points, skim_points
 from .text import Line, Text, declared_count, lines_of, setting, split, trimmed
 
 _KEY = re.compile(r'\s*"?(?:NO_OF_\w+|FREQUENCY|MARKER_NAMES)"? *([\t;,|])', re.IGNORECASE)
@@ -37,7 +37,8 @@ def read(text: Text) -> RawTake:
     layout = Layout(start, separator, width, time + columns, bool(time), declared)
     notes: list[str] = []
     chunks = read_points(text, layout, notes, rate=rate, zeros=True)
-    return RawTake("qualisys-tsv", tuple(names), rate, chunks, declared, 0.001, "z", notes=notes)
+    skim = skim_points(text, layout, len(time), len(names))
+    return RawTake("qualisys-tsv", tuple(names), rate, chunks, declared, 0.001, "z", notes=notes, skim=skim)
 
 
 def _header(text: Text, separator: str) -> tuple[dict[str, list[str]], list[str], int]:

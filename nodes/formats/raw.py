@@ -1,6 +1,6 @@
 """What every reader returns: a recording as its file states it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +35,12 @@ class RawTake:
     """The file states no rate, so `rate` is the format's nominal one, else 30 Hz."""
     flat: bool = False
     """The points are in a 2D image: Y is up, and Z is 0."""
+    rate_doubt: str = ""
+    """Why the rate is unsure, if it is, as a clause."""
+    usual_order: str = ""
+    """The order of joints to take if the points have no names and their bones fit none."""
+    skim: Iterable[Chunk] = ()
+    """A few frames from all over a take that is not read whole. Their times mean nothing."""
 
 
 Takes = dict[str, Callable[[], RawTake]]

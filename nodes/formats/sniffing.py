@@ -4,6 +4,7 @@ import re
 from functools import cache
 from itertools import islice
 
+from .clock import TIME_TITLES
 from .text import decode
 
 SNIFF_LINES = 50
@@ -14,6 +15,7 @@ POINT_TITLES = r"(?:key_?point|landmark|joint|marker|point|body_?part)(?:[_ ]?(?
 
 _CELL_END = r'"? *[,;\t|\r\n]'
 _X_TITLE = rf"(?:\w[_. ]x{_CELL_END}|\bx(?:[_. ]\w|\d))"
+_CLOCK = rf"(?:frame|time)[\w ()]{{0,12}}|{TIME_TITLES}"
 _BARE_NUMBERS = re.compile(
     r'(?:"?[-+−]?[\d.]++(?:e[-+]?\d+)?"?[ \t,;|]++){2}(?:[-+−\d.,;| \t"e]|nan)++[\r\n]', re.IGNORECASE
 )
@@ -32,8 +34,8 @@ TEXT_FORMATS = {
     "trc": r'"?(?:PathFileType|DataRate)"?[ \t;,|]',
     "motive": r'"?Format Version"? *[\t;,|]',
     "nexus": rf'"?(?:{NEXUS_SECTIONS})[ \t",;|]*+[\r\n][\s",;|]*+\d[\d.]*+[ \t",;|]*+(?:Hz|[\r\n])',
-    "tidy_table": "".join(map(_has_title, ("x", "y", POINT_TITLES, r"(?:frame|time)[\w ()]{0,12}"))),
-    "landmark_table": rf"(?:(?>[^\r\n]*?{_X_TITLE})){{8}}|{_has_title('time')}[^\r\n]*?_x{_CELL_END}",
+    "tidy_table": "".join(map(_has_title, ("x", "y", POINT_TITLES, _CLOCK))),
+    "landmark_table": rf"(?:(?>[^\r\n]*?{_X_TITLE})){{8}}|{_has_title(TIME_TITLES)}[^\r\n]*?_x{_CELL_END}",
     "kinect_lines": r'"?(?:head|hip[-_ ]?cent(?:er|ro))"? *'
     r'(?:[;,\t|] *"?(?:[-+−.,\de]{1,30}|nan)"? *){3}[;,\t| ]*[\r\n]',
 }

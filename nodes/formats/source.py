@@ -1,6 +1,7 @@
 """The source node: recordings from files, or a synthetic performer."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -21,7 +22,7 @@ class FileSource(Source):
     """Play a recording, or each recording in a folder. Without a path it plays a synthetic performer.
 
     The output is in metres with Y up, whatever the file uses. A lost marker is missing, and so is a rest pose that
-    was put before the movement.
+    was put before the movement. What the file leaves open is settled from the whole take, and any guess is reported.
     """
 
     path: Annotated[Path | None, Param("A recording, or a folder of them.", empty="a synthetic performer")] = None
@@ -38,6 +39,32 @@ class FileSource(Source):
         Param("Mirror X, for a file with left-handed axes. 'auto' goes by the knees and feet."),
     ] = "auto"
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
+    joint_order: Annotated[
+        Literal[
+            "auto",
+            "none",
+            "body20",
+            "coco",
+            "kinect_v1",
+            "kinect_v2",
+            "mediapipe",
+            "mocap_toolbox_joints",
+            "mocap_toolbox_markers",
+            "msr_action3d",
+            "openpose_body_25",
+            "openpose_coco",
+            "smpl",
+            "utd_mhad",
+        ],
+        Param("The order of points that have no names. 'auto' goes by their bones."),
+    ] = "auto"
+    depth: Annotated[
+        Literal["auto", "no", "yes"], Param("Whether each point's third value is a depth, and not a tracker's score.")
+    ] = "auto"
+    people: Annotated[int | None, Param("How many people take turns in the rows.", "", 1, 100, empty="found")] = None
+    height: Annotated[
+        float | None, Param("The performer's height, to scale a picture by.", "m", 0.3, 3, empty="by the unit")
+    ] = None
     synthetic: Annotated[
         Literal["dancer", "markers", "takes", "echo", "duet", "walkers", "stranger"],
         Param(
@@ -59,7 +86,7 @@ class FileSource(Source):
             raw = open_take(recording.path, recording.facts.get("take", ""))
         else:
             raw = perform(self.synthetic, recording.name, self.rate or 100.0)
-        return OpenTake(recording, raw, Choices(self.unit, self.up, self.rate, self.keep_rest_pose, self.mirror))
+        return OpenTake(recording, raw, Choices(**{each.name: getattr(self, each.name) for each in fields(Choices)}))
 
 
 def _noting_start(recording: Recording, blocks: Iterator[Motion]) -> Iterator[Motion]:

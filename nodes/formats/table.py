@@ -7,7 +7,7 @@ the line.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -70,6 +70,20 @@ def read_points(text: Text, layout: Layout, notes: list[str], *, rate: float = 1
     for first, rows in read_rows(text, layout, notes):
         times = rows[:, 0].copy() if layout.timed else np.arange(first, first + len(rows)) / rate
         yield times, mark_lost(rows[:, int(layout.timed) :].reshape(len(rows), -1, 3), zeros=zeros)
+
+
+def skim_rows(text: Text, layout: Layout, *frame: bytes) -> Iterator[np.ndarray]:
+    """One block of rows from all over the file, parsed only when it is asked for."""
+    block = b"".join(run for _, run in text.skim(layout.start, *frame))
+    if block:
+        yield _Parser(text, replace(layout, timed=False)).parse(layout.start, block)
+
+
+def skim_points(text: Text, layout: Layout, lead: int, points: int, *frame: bytes) -> Iterator[Chunk]:
+    """`skim_rows` as frames of so many points, after `lead` other columns."""
+    for rows in skim_rows(text, layout, *frame):
+        if rows[:, lead:].size % (3 * points) == 0:
+            yield rows[:, 0], mark_lost(rows[:, lead:].reshape(-1, points, 3), zeros=True)
 
 
 def read_rows(text: Text, layout: Layout, notes: list[str]) -> Iterator[tuple[int, np.ndarray]]:

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from .limits import MAX_VALUE, quoted
 MAX_LINE = 1 << 20
 """Bytes in one line, and in the whole header."""
 BLOCK_BYTES = 4 << 20
+SKIMS, _SKIM_BYTES = 64, 1 << 13
+"""A long take is looked into at so many places."""
 
 _LINE = re.compile(rb"([^\r\n]+)[\r\n]*")
 not_blank = re.compile(r'[^\s,;|"\x1a]').search
@@ -135,6 +138,19 @@ class Text:
                     raise self.error(stop, f"is longer than {MAX_LINE >> 20} MB, which is the limit")
             yield start, self._read(start, stop - start)
             start = stop
+
+    def skim(self, start: int, frame: bytes = rb"(?<=[\r\n])[^\r\n]") -> Iterator[tuple[int, bytes]]:
+        """Short runs of whole frames from all over the file. `frame` is a pattern for the start of one."""
+        span = _SKIM_BYTES
+        for offset in range(start, self.size, max(_SKIM_BYTES, (self.size - start) // SKIMS)):
+            while True:
+                data = self._read(offset, span)
+                starts = [match.start() for match in islice(re.compile(frame).finditer(data, 1), 5)]
+                if len(starts) > 1 or len(data) < span or span >= MAX_LINE:
+                    break
+                span *= 4
+            if len(starts) > 1:
+                yield offset + starts[0], data[starts[0] : starts[-1]]
 
     def error(self, offset: int, fault: str) -> KinepatchError:
         """A fault in the line at this offset. Lines are counted only now, to spare the files that are sound."""

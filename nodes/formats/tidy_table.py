@@ -6,8 +6,9 @@ from unicodedata import normalize
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .landmark_table import clock_column, clock_of, flattened, with_landmarks_named
-from .limits import CUT_HEADER, check_points, check_size, mark_lost, quoted
+from .clock import clock_column, clock_of
+from .landmark_table import with_fractions_noted
+from .limits import CUT_HEADER, check_points, check_size, flattened, mark_lost, quoted
 from .raw import RawTake
 from .sniffing import POINT_TITLES
 from .table import Layout, read_rows
@@ -60,10 +61,10 @@ def read(text: Text) -> RawTake:
     notes += _rare_names(names, np.bincount(places), len(stamps))
     flat = "z" not in axes
     positions = mark_lost(flattened(positions) if flat else positions, zeros=True)
-    ticks, rate = clock_of(titles[clock], stamps)
+    ticks, rate, assumed, doubt = clock_of(titles[clock], stamps)
     take = RawTake("landmark-table", names, rate, iter([(stamps / ticks, positions)]), len(stamps), notes=notes)
-    take.rate_assumed, take.flat = titles[clock].startswith("frame"), flat
-    return with_landmarks_named(take, positions)
+    take.rate_assumed, take.rate_doubt, take.flat = assumed, doubt, flat
+    return with_fractions_noted(take, positions)
 
 
 def _rows(text: Text, layout: Layout, notes: list[str]) -> np.ndarray:

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 
 from ...runtime.errors import KinepatchError
+from .clock import PROBE_ROWS, rate_of
 from .limits import CUT_HEADER, check_points, mark_lost, metres_in, snap_rate
-from .motion_table import PROBE_ROWS, rate_of
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows
+from .table import Layout, read_rows, skim_points
 from .text import Text, declared_count, setting, split, trimmed
 
 _KEYS = re.compile(r'\s*"?DataRate"? *([\t;,|]?)', re.IGNORECASE)
@@ -60,4 +60,5 @@ def read(text: Text) -> RawTake:
             last = clock[-1]
             yield clock, mark_lost(rows[:, 2:].reshape(len(rows), -1, 3), zeros=True)
 
-    return RawTake("trc", tuple(names), rate, chunks(), declared, metres_in(fields.get("units", "")), "y", notes=notes)
+    unit, skim = metres_in(fields.get("units", "")), skim_points(text, layout, 2, len(names))
+    return RawTake("trc", tuple(names), rate, chunks(), declared, unit, "y", notes=notes, skim=skim)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kinepatch.nodes.body import human
 from kinepatch.nodes.body.hierarchy import body_from_hierarchy
 from kinepatch.nodes.body.rigs import known_rigs, load_rig, recognise
 from kinepatch.nodes.body.skeleton import JOINTS
@@ -111,7 +112,7 @@ def test_every_whole_body_in_the_samples_is_upright_and_of_human_size():
         if recording.facts["skeleton"]:
             recognised += 1
             joints = carried("origin", "reducer.motion", first).positions
-            assert 0.7 < probe.body_size(joints) < 1.3, recording.name
+            assert 0.7 < human.size(joints) < 1.3, recording.name
             assert np.nanmedian(joints[:, 0, 1] - joints[:, 16, 1]) > 0.7, recording.name
     assert recognised >= 19
 

@@ -10,9 +10,9 @@ import recordings as made
 from recordings import NAMES, POINTS, load, openpose, refusal, saved, standing, toolbox, write
 from scipy.io import loadmat, savemat
 
-from kinepatch.nodes.formats.joint_orders import BODY_25, ORDERS
+from kinepatch.nodes.formats.joint_orders import BODY_25
 from kinepatch.nodes.formats.readers import is_recording, open_take, takes_in
-from support import DATA, needs_data
+from support import DATA, needs_data, read_motion
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -49,15 +49,8 @@ def test_the_demo_markers_are_named_as_the_toolbox_names_them(tmp_path):
     points = demo["dance2"]["data"].reshape(-1, 28, 3)
     joints = np.stack([points[:, np.atleast_1d(n) - 1].mean(axis=1) for n in demo["m2jpar"]["markerNum"]], axis=1)
     for bare, names in ((points, demo["dance2"]["markerName"]), (joints, demo["m2jpar"]["markerName"])):
-        assert load(tmp_path / "a.mat", saved(savemat, {"a": toolbox(bare, markerName=[])}))[0].names == tuple(names)
-
-
-@pytest.mark.parametrize("order", ORDERS[:-1], ids=lambda order: order.title)
-def test_bare_arrays_are_named_by_their_bones(tmp_path, order):
-    take = load(tmp_path / "a.npy", saved(np.save, standing(order.names)))[0]
-    assert take.names == order.names and take.rate_assumed
-    noise = np.random.default_rng(0).normal(size=(30, len(order.names), 3))
-    assert load(tmp_path / "a.npy", saved(np.save, noise))[0].names[0] == "point_1"
+        path = write(tmp_path / "a.mat", saved(savemat, {"a": toolbox(bare, markerName=[])}))
+        assert read_motion(path).names == tuple(names)
 
 
 def test_an_npz_states_names_and_rate_and_is_never_unpickled(tmp_path):

@@ -9,7 +9,7 @@ import recordings as made
 from recordings import KINECT_V1, NAMES, POINTS, load, refusal, standing, write
 
 from kinepatch.nodes.formats.readers import is_recording
-from support import DATA, needs_data
+from support import DATA, needs_data, read_motion
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -69,7 +69,7 @@ def test_kinect_rows_in_each_layout(tmp_path):
     pose, path = standing(KINECT_V1), tmp_path / "a.txt"
     for text in (made.kinect_rows().replace(".", ","), made.kinect_rows(pose.reshape(-1, 3)).replace(" ", ",")):
         take, _, positions = load(path, text)
-        assert take.names == KINECT_V1 and take.rate_assumed and is_recording(path)
+        assert read_motion(path).names == KINECT_V1 and take.rate_assumed and is_recording(path)
         np.testing.assert_allclose(positions, pose)
     _, times, positions = load(path, made.kinect_rows(lead=lambda i: [str(i // 2 * 2)]))
     assert times == pytest.approx(np.arange(15) / 30)
@@ -132,16 +132,16 @@ def test_a_tidy_table_of_two_people_is_refused(tmp_path):
     ],
 )
 def test_real_files_match_pandas(name, point, column, options):
-    take, _, positions = load(DATA / "formats" / name)
+    positions, names = load(path := DATA / "formats" / name)[2], read_motion(path).names
     expected = pd.read_csv(DATA / "formats" / name, header=None, **options).iloc[:, column : column + 3]
-    np.testing.assert_allclose(positions[:, take.names.index(point)], expected)
+    np.testing.assert_allclose(positions[:, names.index(point)], expected)
 
 
 @needs_data
 def test_real_kinect_files_have_their_heads_up_and_short_bones():
     for path in (DATA / "formats" / "kinect").iterdir():
-        take, _, positions = load(path)
-        parents, children = np.array(take.links).T
+        take = read_motion(path)
+        positions, (parents, children) = take.positions, take.header.layout.link_array.T
         bones = np.median(np.linalg.norm(positions[:, parents] - positions[:, children], axis=2), axis=0)
         head, foot = (positions[0, take.names.index(joint)] for joint in ("head", "foot_left"))
         assert bones.max() < 0.4 * np.linalg.norm(head - foot), path

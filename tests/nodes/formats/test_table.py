@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recordings import NAMES, POINTS, load, motion_table, qualisys, refusal
 
 from kinepatch.nodes.formats import text
-from kinepatch.nodes.formats.motion_table import rate_of
+from kinepatch.nodes.formats.clock import rate_of
 from support import DATA, needs_data
 
 GAPPY = POINTS.copy()
@@ -109,7 +109,7 @@ def test_a_bad_row_is_named(tmp_path, monkeypatch, row, cause, block):
         ("time;a_x;a_y;a_z\n0,0;1,5;2,5;1.234\n0,1;1,5;2,5;3,5\n", "'1.234'"),
         ("time,a_x,a_y\n0,1,2\n", "no z column for 'a'"),
         ("time,a_x,a_y,a_z\n", "no frames"),
-        ("time,a_x,a_y,a_z\n0,1,2,3\n10,1,2,3\n", "must be in seconds"),
+        ("time_s,a_x,a_y,a_z\n0,1,2,3\n10,1,2,3\n", "must be in seconds"),
         ("time,é_x,é_y,é_z\n0,1,2,3\n".encode("latin-1"), "UTF-8"),
         (qualisys().replace("3D", "6D"), "'6D' data"),
         (re.sub("FREQ.*\n", "", qualisys()), "no FREQUENCY"),
