@@ -14,8 +14,7 @@ def test_a_guess_stands_above_the_canvas_until_it_is_settled(qtbot, tmp_path):
     window.resize(1280, 720)
     window.show()
     document, banner = window.document, window.workspace.guesses
-    window.open("origin")
-    document.apply(set_parameter(document.patch, "source", "path", str(tmp_path / "take.npy")), "Choose")
+    window.open_patch("origin", tmp_path / "take.npy")
     qtbot.waitUntil(banner.isVisible, timeout=120_000)
     assert "taken as 30 Hz" in banner.text() and banner.textFormat() == Qt.TextFormat.PlainText
     document.apply(set_parameter(document.patch, "source", "rate", 100), "Set")
