@@ -7,9 +7,12 @@ import sys
 import urllib.error
 import urllib.parse
 import urllib.request
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-from kinepatch.gui.study.design import VIDEO_FOLDER, Design, Stimulus, save_design
+from kinepatch.gui.study.assignment import Trial
+from kinepatch.gui.study.design import EXPERTISE, VIDEO_FOLDER, Design, Stimulus, save_design
+from kinepatch.gui.study.store import Store
+from kinepatch.gui.study.texts import write_default_texts
 
 CONDITIONS = ("shapley", "speed", "random")
 
@@ -25,6 +28,24 @@ def make_study(folder, stimuli=12, conditions=CONDITIONS, video=None):
             (folder / VIDEO_FOLDER / file).write_bytes(content)
     save_design(Design(conditions=tuple(conditions), stimuli=tuple(made)), folder)
     return folder
+
+
+def edit_texts(folder, old, new):
+    write_default_texts(folder)
+    path = folder / "texts.toml"
+    path.write_text(re.sub(old, lambda _: new, path.read_text("utf-8")), "utf-8")
+
+
+def simulate_answers(folder, people, conditions=CONDITIONS, trials=4):
+    """Each of `people` is the conditions that they choose in turn, before they leave."""
+    with closing(Store(folder, "simulated")) as store:
+        for number, choices in enumerate(people):
+            ticket = f"simulated {number}"
+            store.sign_up(
+                ticket, EXPERTISE[number % 3], lambda _: [Trial(f"take{n}", conditions) for n in range(trials)]
+            )
+            for trial, choice in enumerate(choices, 1):
+                store.answer(ticket, trial, conditions.index(choice) + 1, 1 + (number + trial) % 5)
 
 
 @contextmanager

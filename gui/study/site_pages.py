@@ -20,8 +20,8 @@ MAX_FORM_BYTES = 4096
 _COOKIE_SECONDS = 30 * 24 * 3600
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self' blob:; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     # The same address is another video, or another page, for the next participant.
     "Cache-Control": "private, no-store",
@@ -55,22 +55,22 @@ class _Pages:
         # Browsers share cookies between the ports of a host, so each study names its own.
         self.cookie = f"study-{self._signed('cookie')[:8]}"
 
-    def current(self, problem: str = "", status: int = 200) -> Response:
+    def current(self, incomplete: bool = False) -> Response:
         """The one page that a participant is at. There is no address for any other."""
         visitor = self._visitor() or secrets.token_urlsafe(32)
         now = self.store.progress(_ticket(visitor))
-        shown = {
-            "problem": problem,
-            "token": self._token(visitor),
-            "sent": request.form if problem == "incomplete" else {},
-        }
+        shown: dict[str, Any] = {"token": self._token(visitor), "sent": {}}
+        if incomplete:
+            shown |= {"problem": "incomplete", "sent": request.form}
+        elif "not_due" in request.args and request.args["not_due"] == str(self._due(_ticket(visitor))):
+            shown["problem"] = "not_due"
         if not now:
             page = self._page("welcome", levels=EXPERTISE[::-1], total=self.design.per_participant, **shown)
         elif now.trial:
             page = self._page("trial", number=now.number, total=now.total, videos=len(now.trial.order), **shown)
         else:
             page = self._page("thanks", **shown)
-        response = Response(page, status, mimetype="text/html")
+        response = Response(page, 400 if incomplete else 200, mimetype="text/html")
         # With no path, the browser keeps the cookie to the sub-path that it sees.
         secure = request.headers.get("X-Forwarded-Proto") == "https"
         response.set_cookie(
@@ -81,7 +81,7 @@ class _Pages:
     def start(self) -> Response:
         ticket, expertise = self._sender(), request.form.get("expertise", "")
         if request.form.get("consent") != "yes" or expertise not in EXPERTISE:
-            return self.current("incomplete", 400)
+            return _onward() if self._due(ticket) else self.current(incomplete=True)
         if not self.store.sign_up(ticket, expertise, self._trials):
             return self._refusal("full", 403)
         return _onward()
@@ -91,11 +91,14 @@ class _Pages:
         number = request.form.get("trial", 0, type=int)
         position = request.form.get("position", 0, type=int)
         confidence = request.form.get("confidence", 0, type=int)
-        if not (1 <= position <= len(self.design.conditions) and 1 <= confidence <= len(CONFIDENCE)):
-            return self.current("incomplete", 400)
-        if not self.store.answer(ticket, number, position, confidence):
-            return self.current("not_due", 409)
-        return _onward()
+        complete = 1 <= position <= len(self.design.conditions) and 1 <= confidence <= len(CONFIDENCE)
+        if complete and self.store.answer(ticket, number, position, confidence):
+            return _onward()
+        due = self._due(ticket)
+        if number == due and not complete:
+            return self.current(incomplete=True)
+        # A redirect, so that a reload sends nothing. The number keeps the message from any later page.
+        return _onward(f"?not_due={due}")
 
     def video(self, number: int, position: int) -> Response:
         now = self.store.progress(_ticket(self._visitor()))
@@ -127,6 +130,11 @@ class _Pages:
         design = self.design
         return assign(earlier, list(self.stimuli), design.conditions, design.triplets, design.secret)
 
+    def _due(self, ticket: str) -> int:
+        """The number of the trial to answer next, or 0 before consent."""
+        now = self.store.progress(ticket)
+        return now.number if now else 0
+
     def _visitor(self) -> str:
         return request.cookies.get(self.cookie, "")
 
@@ -149,8 +157,8 @@ def _ticket(visitor: str) -> str:
     return hashlib.sha256(visitor.encode()).hexdigest()
 
 
-def _onward() -> Response:
-    return redirect("./", 303)
+def _onward(query: str = "") -> Response:
+    return redirect(f"./{query}", 303)
 
 
 def _protected(response: Any) -> Any:

@@ -76,7 +76,9 @@ class Store:
     def sign_up(self, ticket: str, expertise: str, trials_of: Callable[[int], list[Trial]]) -> bool:
         """Give a ticket the next participant's trials, unless it has some. False if the study is full."""
         with self._transaction("IMMEDIATE") as database:
-            if _progress(database, ticket):
+            if now := _progress(database, ticket):
+                if now.number == 1:  # The reply was lost, and the form may have been corrected since.
+                    database.execute("UPDATE participants SET expertise = ? WHERE ticket = ?", (expertise, ticket))
                 return True
             (earlier,) = database.execute("SELECT coalesce(max(number), 0) FROM participants").fetchone()
             if earlier >= MAX_PARTICIPANTS:
@@ -94,20 +96,34 @@ class Store:
             return _progress(database, ticket)
 
     def answer(self, ticket: str, number: int, position: int, confidence: int) -> bool:
-        """Store the choice of the video at a position, from 1. False unless this is the trial that is due."""
+        """Store the choice of the video at a position, from 1, if its trial is due.
+
+        Returns whether this is now that trial's answer, as it also is when sent again after a lost reply.
+        """
         with self._transaction("IMMEDIATE") as database:
             now = _progress(database, ticket)
-            if not now or not now.trial or now.number != number:
+            if not now or not 1 <= number <= min(now.number, now.total):
                 return False
+            trial = (now.participant, number)
+            order, *stored = database.execute(
+                "SELECT conditions, choice, confidence FROM trials WHERE participant = ? AND number = ?", trial
+            ).fetchone()
+            given = [order.split(" ")[position - 1], confidence]
+            if number < now.number:
+                return stored == given
             database.execute(
-                "UPDATE trials SET choice = ?, confidence = ? WHERE participant = ? AND number = ?",
-                (now.trial.order[position - 1], confidence, now.participant, number),
+                "UPDATE trials SET choice = ?, confidence = ? WHERE participant = ? AND number = ?", (*given, *trial)
             )
             return True
 
 
 def read_answers(folder: Path) -> list[dict[str, Any]]:
-    """Every answer so far, as the rows of the answers CSV. The site may be running."""
+    """Every answer so far, as the rows of the answers CSV."""
+    return [trial for trial in read_trials(folder) if trial["choice"] is not None]
+
+
+def read_trials(folder: Path) -> list[dict[str, Any]]:
+    """The trials of all who consented. One that is not answered has no choice. The site may be running."""
     path = folder / DATABASE
     if not path.exists():
         return []
@@ -119,7 +135,7 @@ def read_answers(folder: Path) -> list[dict[str, Any]]:
         rows = database.execute(
             """SELECT code AS participant, expertise, stimulus, conditions AS "order", choice, confidence
             FROM trials JOIN participants ON participants.number = trials.participant
-            WHERE choice IS NOT NULL ORDER BY participants.number, trials.number"""
+            ORDER BY participants.number, trials.number"""
         )
         return [dict(row) for row in rows.fetchall()]
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,8 @@ def read_texts(folder: Path) -> dict[str, Any]:
     source = read_text(path, "file of texts")
     try:
         texts = tomllib.loads(source)
-        _check(texts, tomllib.loads(_DEFAULT.read_text(encoding="utf-8")), "")
+        _check(texts, _default_texts(), "")
+        _check_choices(texts)
         if texts["direction"] not in ("ltr", "rtl"):
             raise KinepatchError('\'direction\' must be "ltr" or "rtl".')
         if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*", texts["lang"]):
@@ -45,7 +47,25 @@ def fill(text: str, **values: object) -> str:
 
 
 def paragraphs(text: str) -> list[str]:
-    return re.split(r"\n\s*\n", text.strip())
+    """Line breaks are kept, except in a default paragraph, which older files of texts hold wrapped."""
+    defaults = "\n".join(_default_texts()["welcome"].values()).splitlines()
+    given = re.split(r"\n\s*\n", text.strip())
+    return [joined if (joined := " ".join(each.split())) in defaults else each for each in given]
+
+
+@cache
+def _default_texts() -> dict[str, Any]:
+    return tomllib.loads(_DEFAULT.read_text(encoding="utf-8"))
+
+
+def _check_choices(texts: dict[str, Any]) -> None:
+    """A participant must be able to tell the choices of a question apart."""
+    if "{number}" not in texts["trial"]["video"]:
+        raise KinepatchError("'trial.video' needs {number}, or all videos would have the same name.")
+    questions = {"expertise": texts["expertise"].values(), "trial.confidence": texts["trial"]["confidence"]}
+    for name, choices in questions.items():
+        if len({choice.strip() for choice in choices}) < len(choices):
+            raise KinepatchError(f"two choices in '{name}' have the same text.")
 
 
 def _check(given: Any, default: Any, name: str) -> None:

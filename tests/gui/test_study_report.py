@@ -1,10 +1,13 @@
 """`kinepatch study report`. Every answer here is simulated."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from study_site import make_study, simulate_answers
 
 from kinepatch.gui.study.assignment import Trial
 from kinepatch.gui.study.design import Design, Stimulus, save_design
@@ -57,6 +60,38 @@ def test_a_study_is_exported_and_read_back_with_its_text_as_text(tmp_path):
     assert exported.read_text().startswith(TITLES) and "\"'=HYPERLINK" in exported.read_text()
     assert "&lt;i&gt;" in page and "<i>" not in page and "too few answers" in printed
     assert [answer[1:] for answer in read_answers_csv(exported)] == [("novice", name, order, "<i>", 5)]
+
+
+def test_the_page_opens_with_its_finding_and_all_who_are_missing(tmp_path):
+    study = make_study(tmp_path / "study", 4)
+    simulate_answers(study, [[]])
+    assert "have consented: 1" in command("study", "report", study, "-o", tmp_path).output
+    simulate_answers(study, [[], [], ["shapley"], *[["shapley"] * 3 + ["speed"]] * 7])
+    printed = " ".join(command("study", "report", study, "-o", tmp_path).output.split())
+    page = (tmp_path / "study.report.html").read_text("utf-8")
+    opening = [
+        "chose Shapley value in 78% of their answers, Speed in 22% and Random in 0%.",
+        "Shapley value was chosen clearly more often than Speed and Random.",
+        "29 answers by 8 participants in study",
+        "never answered, so in no table: 2 of 10.",
+        "did not finish, with their answers so far included: 1 of 10.",
+    ]
+    for text in (printed, page):
+        places = [text.index(words) for words in [*opening, "Choices"]]
+        assert places == sorted(places)
+    assert date.today().isoformat() in page
+
+
+@pytest.mark.parametrize(
+    ("people", "verdict"),
+    [
+        ([["shapley"] * 4] * 5, "chosen not clearly more or less often than Speed and Random."),
+        ([["speed"] * 4] * 6, "clearly less often than Speed, and not clearly more or less often than Random."),
+    ],
+)
+def test_the_finding_says_no_more_than_the_sign_tests(tmp_path, people, verdict):
+    simulate_answers(make_study(tmp_path, 4), people)
+    assert verdict in " ".join(command("study", "report", tmp_path, "-o", tmp_path / "out").output.split())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import http.client
 import random
 import re
+import shutil
 import signal
 import socket
 import sqlite3
@@ -15,7 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from study_site import CONDITIONS, Visitor, hidden_fields, make_study, running
+from study_site import CONDITIONS, Visitor, edit_texts, hidden_fields, make_study, running
 
 from kinepatch.gui.study import store
 from kinepatch.gui.study.assignment import assign
@@ -52,12 +53,6 @@ def joined(app):
 def sql(folder, script):
     with closing(sqlite3.connect(folder / DATABASE)) as database:
         database.executescript(script)
-
-
-def edit_texts(folder, old, new):
-    write_default_texts(folder)
-    path = folder / "texts.toml"
-    path.write_text(re.sub(old, lambda _: new, path.read_text("utf-8")), "utf-8")
 
 
 @given(st.integers(1, 45), st.integers(1, 12), st.integers(0, 3))
@@ -101,7 +96,7 @@ def test_what_is_stored_is_what_was_seen_and_nothing_tells_the_condition(tmp_pat
             assert read_answers(folder) == expected
         assert "Thank you" in client.get("/").text
         extra = hidden_fields(page.text) | {"trial": trials + 1, "position": 1, "confidence": 1}
-        assert client.post("/answer", data=extra).status_code == 409
+        assert client.post("/answer", data=extra).location == f"./?not_due={trials + 1}"
     assert not re.search("|".join([*conditions, r"take\d", load_design(folder).secret]), told)
 
 
@@ -111,10 +106,30 @@ def test_repeated_and_out_of_order_answers_are_refused(app, folder):
     first = read_answers(folder)
     for trial in (1, 3, 0, -1, 11, 10**30, "x"):
         refusal = send(client, "/answer", trial=trial, position=2, confidence=1)
-        assert refusal.status_code == 409 and "Movement 2 of 10" in refusal.text
+        page = client.get(refusal.location[1:]).text
+        assert refusal.status_code == 303 and "Movement 2 of 10" in page and "not counted" in page
     assert send(client, "/start", consent="yes", expertise="professional").status_code == 303
-    assert send(app.test_client(), "/answer", trial=1, position=1, confidence=1).status_code == 409
+    assert send(app.test_client(), "/answer", trial=1, position=1, confidence=1).location == "./?not_due=0"
+    assert send(client, "/answer", trial=1, position=1, confidence=5).location == "./"
     assert read_answers(folder) == first and "Movement 2 of 10" in client.get("/").text
+    assert "not counted" not in client.get("/?not_due=1").text
+
+
+def test_expertise_can_be_corrected_until_the_first_answer(app, folder):
+    client = joined(app)
+    send(client, "/start", consent="yes", expertise="professional")
+    send(client, "/answer", position=1, confidence=5)
+    assert [(row["participant"], row["expertise"]) for row in read_answers(folder)] == [("P0001", "professional")]
+
+
+def test_half_a_form_from_an_earlier_page_ticks_nothing_on_this_one(app):
+    client = joined(app)
+    send(client, "/answer", position=1, confidence=5)
+    assert "checked" in send(client, "/answer", position=2).text
+    for path in ("/answer", "/start"):
+        form = hidden_fields(client.get("/").text) | {"trial": 1, "position": 2}
+        page = client.get(client.post(path, data=form).location[1:])
+        assert page.status_code == 200 and "checked" not in page.text
 
 
 @pytest.mark.parametrize("bad", [MARKUP, "", "0", "6", "-1"])
@@ -195,6 +210,9 @@ def test_an_answer_that_cannot_be_stored_is_not_confirmed(app, folder):
         ('"Neutral", ', "", "list of 5"),
         ('"Start"', "3", "'welcome.start' must be some text"),
         ("{total}", "{totale}", "Did you mean 'total'"),
+        ("Video {number}", "Video", "'trial.video' needs {number}"),
+        ('"Very confident"', '"Confident"', "two choices in 'trial.confidence'"),
+        ('"Semi-professional"', '"Professional"', "two choices in 'expertise'"),
         ('= "ltr"', '= "left"', "'direction' must be"),
         ('= "en"', '= "English (UK)"', "language tag"),
     ],
@@ -214,11 +232,15 @@ def test_translated_texts_are_kept_and_used(folder):
 
 def test_the_first_format_opens_and_takes_more_answers(tmp_path):
     folder = make_study(tmp_path, 2)
+    shutil.copy(Path(__file__).with_name("study_v1.json"), folder / "study.json")
+    shutil.copy(Path(__file__).with_name("study_texts_v1.toml"), folder / "texts.toml")
     sql(folder, Path(__file__).with_name("study_answers_v1.sql").read_text())
     (first,) = read_answers(folder)
     assert list(first.values()) == ["simulated-1", "novice", "take1", "speed random shapley", "random", 2]
     with open_site(folder) as app:
+        welcome = app.test_client().get("/").text
         send(joined(app), "/answer", position=1, confidence=1)
+    assert "watch 2 sets" in welcome and "the answers you have sent" in welcome  # wrapped in that file
     assert [row["participant"] for row in read_answers(folder)] == ["simulated-1", "P0002"]
 
 
@@ -284,7 +306,7 @@ def test_fifty_participants_and_a_kill_lose_no_confirmed_answer(tmp_path):
             assert form["trial"] == str(number)
             sent.append((*ask(f"video/{number}/{position}")[1].split("|"), confidence))
             status, _ = ask("answer", **form, position=position, confidence=confidence)
-            assert status == 303 or (status == 409 and seed in interrupted)
+            assert status == 303
             confirmed.append(sent[-1])
             if len(confirmed) >= 200:
                 part_way.set()
