@@ -14,6 +14,7 @@ _TIME_WORDS = r"(?:elapsed[_ ]?)?time(?:[_ ]?stamps?|s\b)?|elapsed|ts\b|t"
 TIME_TITLES = rf"(?:# *)?(?:(?:{_TIME_WORDS})(?:[_ (\[/]*(?:in[_ ])?(?:{_UNITS})[)\]]?)?|(?!s\b)(?:{_UNITS}))"
 TIME = re.compile(TIME_TITLES, re.IGNORECASE)
 FRAME = re.compile(r"frame(?:[_ ]?(?:number|num|no|index|idx|id))?", re.IGNORECASE)
+_READING = re.compile(r"-?(?=.?\d)\d{0,15}([.,]\d*)?([eE][-+]?\d+)?")
 _USUAL_RATES = (5, 400)
 
 
@@ -25,10 +26,10 @@ class Clock(NamedTuple):
     doubt: str = ""
 
 
-def clock_column(titles: list[str], first_row: list[str]) -> int | None:
+def clock_column(titles: list[str], *first_rows: list[str]) -> int | None:
     """The column of times, else of frame numbers. FreeMoCap may leave its times empty."""
-    cells = dict(enumerate(first_row[: len(titles)]))
-    numeric = [c for c, cell in cells.items() if re.fullmatch(r"(?i)-?(?=.?\d)\d{0,15}([.,]\d*)?(e[-+]?\d+)?", cell)]
+    cells = (pair for row in first_rows for pair in enumerate(row[: len(titles)]))
+    numeric = sorted({column for column, cell in cells if _READING.fullmatch(cell)})
     return next((column for kind in (TIME, FRAME) for column in numeric if kind.fullmatch(titles[column])), None)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from .clock import FRAME, clock_column, clock_of
 from .limits import CUT_HEADER, check_points, flattened, mark_lost
 from .raw import Chunk, RawTake
 from .table import Layout, point_columns, read_rows, skim_rows
-from .text import Text, split, trimmed
+from .text import Text, lines_of, split, trimmed
 
 FEWEST_FLAT_POINTS = 8
 
@@ -36,7 +36,7 @@ def read(text: Text) -> RawTake:
     flat = "z" not in axes and axes.count("x") >= FEWEST_FLAT_POINTS
     names, columns = point_columns(titles, _AXIS_LAST, "xy" if flat else "xyz")
     check_points(len(names))
-    column = clock_column(titles, split(next((r.text for r in text.header() if r.start >= line.end), ""), separator))
+    column = clock_column(titles, *(split(row.text, separator) for row in islice(lines_of(text.head, line.end), 3)))
     lead, title = (0, "frame") if column is None else (1, titles[column])
     wanted = columns if column is None else [column, *columns]
     notes: list[str] = []

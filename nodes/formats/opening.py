@@ -270,7 +270,7 @@ class OpenTake:
         if self.choices.rate or not (raw.rate_assumed or raw.rate_doubt):
             self._declare("rate", f"{self.rate:g} Hz")
         else:
-            self._doubt_rate(raw.rate_doubt or "the file states none, and every speed and energy depends on it")
+            self._doubt_rate(raw.rate_doubt or "none was found in the file, and every speed and energy depends on it")
 
     def _doubt_rate(self, doubt: str) -> None:
         rate = f"{self.rate:g}"

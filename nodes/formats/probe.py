@@ -92,7 +92,7 @@ class _Stance(NamedTuple):
 
     def rules_out(self, other: "_Stance") -> bool:
         """A still body that lies looks like one that stands, so standing takes further evidence."""
-        if not other.rests:
+        if not other.rests and other.upright < _UPRIGHT:
             return True
         vouched = (self.at_zero, self.usual) >= max((other.at_zero, other.usual), (False, True))
         # To rise and sink over feet that stay, a lying body would have to slide.
@@ -110,7 +110,8 @@ def up_of(joints: np.ndarray, usual: str | None, axes: Sequence[str] = "xyz") ->
         support = human.support(joints, axis, sign) if has_feet else human.Support(np.nan, 1.0, (np.nan, np.nan))
         stances.append(_Stance(up, sign * headward[axis], support, up == usual))
     best, *others = sorted(stances, key=lambda stance: -stance.odds)
-    if rival := next((other for other in others if not best.rules_out(other)), None):
+    if rivals := [other for other in others if not best.rules_out(other)]:
+        rival = max(rivals, key=lambda other: other.upright >= _UPRIGHT)
         posture = "stands" if rival.upright >= _UPRIGHT else "lies"
         return Found(best.up, f"the body may as well be one that {posture} with {rival.up} up")
     clear = best.upright >= _UPRIGHT or best.rests or best.usual

@@ -141,6 +141,12 @@ def test_a_riser_is_no_reason_to_lie_down_and_a_low_floor_none_to_stand_up(tmp_p
     assert "stands with -z up" in recording.guesses[0] and "--set source.up=" in recording.guesses[0]
 
 
+def test_a_walker_on_a_slope_is_not_quietly_laid_on_its_side():
+    sloping = DANCE[:1] + np.linspace([2, 1, 0], [2, 1.5, 6], 100)[:, None]
+    recording, _ = opened(sloping[..., [1, 0, 2]] * [1, 1, -1])
+    assert recording.facts["up"] == "x" or "stands with x up" in recording.guesses[0]
+
+
 def test_a_body_that_lies_on_the_formats_own_floor_stays_there():
     raw = from_arrays({"points": DANCE[:10] + np.array([0, 2, 0.08]), "names": np.array(JOINTS)})
     raw.up = "z"
@@ -223,6 +229,10 @@ def test_an_odd_clock_is_unsure(tmp_path, times, cause):
     take.times = times
     (guess,) = opened(write_motion_table(tmp_path / "a.csv", take))[0].guesses
     assert cause in guess and not opened(tmp_path / "a.csv", rate=50)[0].guesses[1:]
+
+
+def test_a_damaged_first_time_is_refused_and_not_replaced_by_a_default(tmp_path):
+    assert "line 2 has no time" in made.refusal(tmp_path / "a.csv", "seconds,a_x,a_y,a_z\n,1,2,3\n0.01,1,2,3\n")
 
 
 def test_a_default_rate_is_shown_by_info_and_in_python(tmp_path):
