@@ -88,6 +88,8 @@ class ResultsFolder:
         """
         new = {self.path / name: file for name, file in staged.items()}
         differing = {target for target, file in new.items() if not _is_same(target, file)}
+        # A record under another name, as the first release gave some, must not count the same results twice.
+        differing |= {record for record in self._listing(new) - new.keys() if self._is_superseded(record, new)}
         leaving = self._making_way(set(new), differing) | {self.path / name for name in obsolete}
         leaving -= set(staged.values())  # A recorder's file is in place from the start.
         leaving = {path for path in leaving if os.path.lexists(path) and file_identity(path) not in self.protected}
@@ -112,6 +114,9 @@ class ResultsFolder:
         if unwanted or any(path.exists() and not path.name.endswith(SUFFIX) for path in differing & belonging):
             return differing | unwanted | (belonging & new)
         return differing
+
+    def _is_superseded(self, record: Path, new: Collection[Path]) -> bool:
+        return not self.records[record].methods and all(file in new for file in self._listed[record] - {record})
 
     def _listing(self, files: Iterable[Path]) -> set[Path]:
         """The records that list these files."""

@@ -34,7 +34,21 @@ def list_recordings(plan: Plan, inputs: Sequence[Path] = ()) -> list[Recording]:
     """What the plan's first source has to play."""
     if not plan.sources:
         raise KinepatchError(f"{plan.name}: the patch has no source node.")
-    return source_of(plan, plan.sources[0]).recordings(inputs)
+    recordings = source_of(plan, plan.sources[0]).recordings(inputs)
+    for recording in recordings:
+        note_video_offset(plan, recording)
+    return recordings
+
+
+def note_video_offset(plan: Plan, recording: Recording) -> float:
+    """Give a recording the video's time at its own time 0, if the editor saved one. Returns it, or else 0."""
+    offsets = plan.patch.editor.get("video_offsets")
+    offset = offsets.get(recording.name) if isinstance(offsets, dict) else None
+    if not isinstance(offset, int | float):
+        recording.facts.pop("video_offset", None)
+        return 0.0
+    recording.facts["video_offset"] = offset
+    return float(offset)
 
 
 def companions(plan: Plan) -> list[Recording]:

@@ -123,8 +123,11 @@ def stays_inside(name: str) -> bool:
 
 
 def record_name(results: Iterable[str]) -> str:
-    """A record is named after the first of its results, as in `solo.origin.record.json`."""
-    return min(map(PurePosixPath, results)).with_suffix(SUFFIX).as_posix()
+    """A record is named after the first of its results, as in `solo.origin.record.json` for `solo.origin.csv`.
+
+    Other kinds than tables keep their suffix, so that `solo.origin.mp4` can lie beside that one.
+    """
+    return min(map(PurePosixPath, results)).as_posix().removesuffix(".csv").removesuffix(".json") + SUFFIX
 
 
 def record_bytes(plan: Plan, digest: str, recordings: Sequence[Recording], outcome: Outcome, **more: Any) -> bytes:
@@ -167,7 +170,8 @@ def signature(plan: Plan) -> str:
         for value in step.parameters.values()
         if isinstance(value, Path) and not step.type.is_source and value.is_file()
     ]
-    return hashlib.sha256(json.dumps([own_version(), steps, code, named], sort_keys=True).encode()).hexdigest()
+    offsets = plan.patch.editor.get("video_offsets")
+    return hashlib.sha256(json.dumps([own_version(), steps, code, named, offsets], sort_keys=True).encode()).hexdigest()
 
 
 def note_search(recording: Recording, folder: Path, suffix: str) -> None:

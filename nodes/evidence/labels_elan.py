@@ -1,11 +1,10 @@
-"""ELAN: reading its tab-delimited export, and writing its own format. Its times count from 0, whatever a take's do."""
+"""Reading ELAN's tab-delimited export. Its times count from 0, whatever a take's do."""
 
 import csv
 import io
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...runtime.blocks import Layout
 from ...runtime.errors import KinepatchError, suggestion
@@ -125,36 +124,3 @@ def _time_columns(columns: Sequence[Sequence[str]], titles: Sequence[str]) -> tu
         if len(places) > 1:
             return places, 0.001 if name == "msec" else 1.0
     raise KinepatchError("it has no begin and end times. In ELAN, export both, as hh:mm:ss.ms, ss.msec or msec.")
-
-
-def eaf_bytes(labels: Sequence[Label], zero: float, tier: str) -> bytes:
-    """An ELAN document (EAF 3.0) with one tier, where the take's time `zero` becomes 0."""
-    document = Element(
-        "ANNOTATION_DOCUMENT",
-        {
-            "AUTHOR": "Kinepatch",
-            "DATE": "1970-01-01T00:00:00Z",  # It is required, and a true one would make each run's file differ.
-            "FORMAT": "3.0",
-            "VERSION": "3.0",
-            "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
-            "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
-        },
-    )
-    header = SubElement(document, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(labels))
-    slots = SubElement(document, "TIME_ORDER")
-    annotations = SubElement(document, "TIER", LINGUISTIC_TYPE_REF="default-lt", TIER_ID=tier)
-    for number, label in enumerate(labels, 1):
-        begin, end = (round(1000 * (time - zero)) for time in (label.start, label.end))
-        if end > begin:
-            first, second = f"ts{2 * number - 1}", f"ts{2 * number}"
-            SubElement(slots, "TIME_SLOT", TIME_SLOT_ID=first, TIME_VALUE=str(begin))
-            SubElement(slots, "TIME_SLOT", TIME_SLOT_ID=second, TIME_VALUE=str(end))
-            references = {"ANNOTATION_ID": f"a{number}", "TIME_SLOT_REF1": first, "TIME_SLOT_REF2": second}
-            aligned = SubElement(SubElement(annotations, "ANNOTATION"), "ALIGNABLE_ANNOTATION", references)
-            SubElement(aligned, "ANNOTATION_VALUE").text = label.name
-    SubElement(
-        document, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID="default-lt", TIME_ALIGNABLE="true"
-    )
-    indent(document)
-    return bytes(tostring(document, "UTF-8", xml_declaration=True)) + b"\n"

@@ -26,8 +26,11 @@ class _Found(NamedTuple):
     """If there are two levels of folders that could name people, the outer one."""
 
 
-def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
-    """A recording's name is its path below the given folder, without the suffix. Its label is its folder's name."""
+def find_recordings(inputs: Sequence[Path], person_folder: str = "auto") -> list[Recording]:
+    """A recording's name is its path below the given folder, without the suffix.
+
+    Its label is its folder's name or, with `person_folder` "outer", that of the outermost folder that sets it apart.
+    """
     found: dict[Path, _Found] = {}
     notes: list[str] = []
     for given in inputs:
@@ -36,10 +39,12 @@ def find_recordings(inputs: Sequence[Path]) -> list[Recording]:
             found.setdefault(_absolute(each.path), each)
     recordings = []
     for name, (full, each) in zip(_distinct_names(found), found.items(), strict=True):
+        label = each.outer_folder if person_folder == "outer" and each.outer_folder else full.parent.name
+        rival = each.outer_folder if person_folder == "auto" else ""
         for take in takes_in(each.path) or [""]:
-            facts = {key: fact for key, fact in {"take": take, "outer_folder": each.outer_folder}.items() if fact}
+            facts = {key: fact for key, fact in {"take": take, "outer_folder": rival}.items() if fact}
             own = f"{name}.{safe_name(take)}" if take else name
-            recordings.append(Recording(own, each.path, full.parent.name, facts=facts))
+            recordings.append(Recording(own, each.path, label, facts=facts))
     recordings[0].search_notes = notes
     return recordings
 

@@ -65,6 +65,9 @@ class FileSource(Source):
     height: Annotated[
         float | None, Param("The performer's height, to scale a picture by.", "m", 0.3, 3, empty="by the unit")
     ] = None
+    person_folder: Annotated[
+        Literal["auto", "outer", "inner"], Param("Which folders name the people, where takes lie two or more deep.")
+    ] = "auto"
     synthetic: Annotated[
         Literal["dancer", "markers", "takes", "echo", "duet", "walkers", "stranger"],
         Param(
@@ -75,7 +78,7 @@ class FileSource(Source):
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
         if paths := inputs or ([self.path] if self.path else []):
-            return find_recordings(paths)
+            return find_recordings(paths, self.person_folder)
         return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:

@@ -86,6 +86,11 @@ def gather(samples: Sequence[Samples]) -> DataSet:
     for block in samples:
         recording = block.header.recording
         form.require(Form.of(block), f"'{first.header.recording.name}'", f"'{recording.name}'")
+        if (outer := recording.facts.get("outer_folder")) and recording.label in block.labels:
+            raise KinepatchError(
+                f"the person in {recording.name} may be '{outer}' or '{recording.label}'. "
+                "Say which with --set source.person_folder=outer or inner, or in the editor on the source."
+            )
         usable = complete(block) & block.labels.astype(bool)
         if not usable.all():
             recording.note(f"Left out {(~usable).sum()} of {len(block)} samples, which lack a label or some values.")

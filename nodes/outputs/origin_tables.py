@@ -6,9 +6,9 @@ from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.windows import after_pauses
+from ..evidence.elan_export import elan_document
 from ..evidence.labels import Label
-from ..evidence.labels_elan import eaf_bytes
-from ..evidence.labels_file import first_time
+from ..evidence.ports import Labels
 from ..origin.ports import Origins
 from ..ports import JointValues
 from .scene import printable, regions
@@ -59,7 +59,8 @@ class OriginSegments(Writer):
     """Write a row for each stretch with one origin: the joint, and the start and end in seconds.
 
     A segment ends where the frame after its last begins, or where a pause in the recording does. With a suffix that
-    ends in `.eaf`, it writes a file that ELAN opens, whose times count from the take's first frame.
+    ends in `.eaf`, it writes a file that ELAN opens, in the time of the take's video, which it links. Wire
+    `labels` to add yours as a second tier.
     """
 
     suffix: Suffix = ".segments.csv"
@@ -70,9 +71,11 @@ class OriginSegments(Writer):
         for_elan = self.suffix.lower().endswith(".eaf")
         self._table = None if for_elan else TableFile(self._file, ["joint", "start", "end"])
         self._segments: list[Label] = []
+        self._labels: Labels | None = None
         self._joint, self._since, self._latest = -1, 0.0, np.inf
 
-    def process(self, origins: Origins) -> None:
+    def process(self, origins: Origins, labels: Labels | None = None) -> None:
+        self._labels = labels or self._labels
         times, rate = np.append(self._latest, origins.times), self._header.rate
         resumed = after_pauses(times, rate) - 1
         ends = origins.times.copy()
@@ -87,7 +90,7 @@ class OriginSegments(Writer):
         if self._table:
             self._table.flush()
         else:
-            self._file.write(eaf_bytes(self._segments, first_time(self._header), "computed origin"))
+            self._file.write(elan_document(self._header, self._segments, self._labels, self.results.folder))
 
     def _close(self, end: float) -> None:
         if self._joint >= 0 and not self._table:

@@ -325,8 +325,8 @@ def test_several_takes_run_as_a_corpus(qtbot, window, take, tmp_path, monkeypatc
     window.run_many([take, shutil.copy(take, tmp_path / "other.csv")])
     settle(qtbot, window)
     assert [line.split(",")[0] for line in (tmp_path / "out/origin.corpus.csv").read_text().splitlines()[1:]] == [
-        "solo",
         "other",
+        "solo",
     ]
 
 

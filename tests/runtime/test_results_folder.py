@@ -296,3 +296,10 @@ def test_no_sequence_of_runs_edits_and_kills_loses_or_misdescribes_anything(acti
                 file, by_hand = out / names[details[0] % len(names)], True
                 file.write_text(f"edit {number}") if action == "edit" else file.unlink()
             kept = set(visible(out).values())
+
+
+def test_results_that_differ_only_in_their_kind_lie_side_by_side(tmp_path):
+    take = takes(tmp_path, "a") / "a.csv"
+    for suffix in (".clean.csv", ".clean.c3d"):
+        command("run", "clean", take, "-o", tmp_path / "r", "--set", f"file.suffix={suffix}")
+    assert {"a.clean.csv", "a.clean.c3d"} <= current(tmp_path / "r").keys()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import dance
@@ -16,6 +17,7 @@ from kinepatch.nodes.formats.folders import find_recordings
 from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port
+from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.playback import arrivals, capture, list_recordings
 from support import chain, motion, write_motion_table
 
@@ -118,3 +120,15 @@ def test_another_library_reads_the_segments_for_elan(late_take, tmp_path):
     wanted = [(round(1000 * (a - 100)), round(1000 * (b - 100)), joint) for joint, a, b in table.values]
     assert len(wanted) > 1
     assert sorted(pympi.Eaf(str(tmp_path / "out/late.eaf")).get_annotation_data_for_tier("computed origin")) == wanted
+
+
+def test_origin_score_exports_the_labels_in_the_time_of_the_editors_video(late_take, tmp_path):
+    pympi = pytest.importorskip("pympi")
+    late_take.with_suffix(".labels.csv").write_text("start,end,joint\n101,102,head\n")
+    (tmp_path / "late.mp4").touch()
+    for offset, start in ((-98, 3000), (-97.5, 3500)):
+        patch = replace(Plan.open("origin-score").patch, editor={"video_offsets": {"late": offset}})
+        Batch(Plan(patch), tmp_path / "out").run([late_take])
+        document = pympi.Eaf(str(tmp_path / "out/late.origin.eaf"))
+        assert document.get_annotation_data_for_tier("labels") == [(start, start + 1000, "head")]
+        assert document.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../late.mp4"

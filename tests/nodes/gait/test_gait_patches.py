@@ -102,3 +102,13 @@ def test_enrolled_walkers_are_named_and_most_strangers_are_not(tmp_path):
     walkers = pd.read_csv(tmp_path / "identities.csv", index_col="recording").walker
     assert sum(walkers[f"p{person}/7"] == f"synthetic-{person + 1}" for person in range(8)) >= 6
     assert sum(walkers[f"p{person}/7"] == "unknown" for person in range(8, 16)) >= 6
+
+
+def test_two_levels_of_folders_are_refused_until_one_is_said_to_name_the_people(tmp_path):
+    for person in range(3):
+        for day in range(2):
+            write_motion_table(tmp_path / f"in/p{person}/day{day}/walk.csv", motion(walk(person, day, 30), 30))
+    run = "run", "gait", tmp_path / "in", "-o", tmp_path / "out"
+    assert "may be 'p0' or 'day0'" in command(*run).stderr
+    assert command(*run, "--set", "source.person_folder=outer").exit_code == 0
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["people"] == 3
