@@ -13,7 +13,8 @@ import numpy as np
 from ...nodes.outputs import page
 from ...nodes.outputs.scene import CLUSTER_COLOURS, printable
 from ...runtime.errors import KinepatchError
-from ...runtime.results import Results, file_identity
+from ...runtime.files import file_identity
+from ...runtime.results import Results
 from .design import CONFIDENCE, EXPERTISE, load_design
 from .report_answers import Answer, answers_csv, checked, read_answers_csv
 from .report_bars import bars
@@ -67,7 +68,9 @@ def report_study(source: Path, folder: Path) -> list[str]:
             results.create_named(f"{name}.answers.csv").write(answers_csv(answers))
         written = results.commit()
     about = [line for text in (finding, f"From {inputs}.", *omissions) for line in wrap(printable(text), 100)]
-    return [*about, *(line for part in parts for line in _printed(part)), "", *(f"Wrote {path}" for path in written)]
+    moved = [f"An earlier file had to make way, and is now {path}" for path in results.displaced]
+    tables = [line for part in parts for line in _printed(part)]
+    return [*about, *tables, "", *moved, *(f"Wrote {path}" for path in written)]
 
 
 def _groups(answers: list[Answer], conditions: list[str]) -> Groups:

@@ -212,6 +212,13 @@ def stored(folder):
     return [(row["order"].split().index(row["choice"]) + 1, row["confidence"]) for row in read_answers(folder)]
 
 
+def wait_for_an_answer(folder):
+    deadline = time.monotonic() + 20
+    while not stored(folder):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def in_view(selector):
     return f"(box => box.height && box.top >= 0 && box.bottom <= innerHeight)({selector}.getBoundingClientRect())"
 
@@ -225,7 +232,7 @@ def test_a_second_press_ticks_nothing_on_the_next_page(new_tab, folder, size):
         # Where a choice lies depends on the texts, so the run of presses goes on to the very place of one.
         choice = tab.evaluate("""(box => [box.x + 5, box.y + scrollY + 5].map(Math.round))(
             document.querySelector('[name=position]').getBoundingClientRect())""")
-        for point, pause in [(send, 0.2), (send, 0.15), (choice, 0.35), (choice, 0.35), (send, 0)]:
+        for point, pause in [(send, 0.2), (send, 0.15), (send, 0.2), *[(choice, 0.2)] * 4]:
             tab.press_at(*point)
             time.sleep(pause)
         tab.shows("Movement 2 of 3")
@@ -324,13 +331,12 @@ def test_a_trial_opens_at_its_top_with_its_videos_and_both_questions(new_tab, fo
 
 
 def test_an_answer_whose_reply_was_lost_counts_without_complaint(new_tab, folder):
-    posts, deadline = [], time.monotonic() + 60
+    posts = []
     with first_trial(new_tab, LAPTOP, folder, {"/answer": lambda _: Response(status=204)}, posts) as tab:
         tab.wait(PLAYING)
         choose(tab)
         tab.press(SEND)
-        while not stored(folder):
-            assert time.monotonic() < deadline
+        wait_for_an_answer(folder)
         tab.press(SEND)
         tab.shows("Movement 2 of 3")
         assert "not counted" not in tab.evaluate("document.body.innerText")
@@ -344,6 +350,7 @@ def test_a_changed_answer_is_not_counted_and_a_reload_sends_nothing(new_tab, fol
         for position in (2, 3):
             choose(tab, position)
             tab.press(SEND)
+            wait_for_an_answer(folder)
         tab.shows("not counted")
         tab.reload()
         tab.shows("Movement 2 of 3")

@@ -82,6 +82,18 @@ def test_the_page_opens_with_its_finding_and_all_who_are_missing(tmp_path):
     assert date.today().isoformat() in page
 
 
+def test_a_report_replaces_neither_an_edited_export_nor_another_studys_report(tmp_path):
+    out, studies = tmp_path / "out", [make_study(tmp_path / year / "study", 4) for year in ("first", "second")]
+    for study, choice in zip(studies, ("shapley", "speed"), strict=True):
+        simulate_answers(study, [[choice]])
+    command("study", "report", studies[0], "-o", out)
+    assert "make way" not in command("study", "report", studies[0], "-o", out).output
+    (out / "study.answers.csv").write_text("edited")
+    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    assert command("study", "report", studies[1], "-o", out).output.count("make way") == len(before) == 2
+    assert {path.name: path.read_bytes() for path in out.glob("earlier/*/*")} == before
+
+
 @pytest.mark.parametrize(
     ("people", "verdict"),
     [
