@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .api import Patcher, load
     from .nodes.gait.transformer import GrangerFeatures
-    from .nodes.notebook import Patcher, load
-    from .nodes.ports import JointValues, Motion, Signals
+    from .nodes.ports import JointValues, Motion, Series, Signals
     from .runtime.declare import node
     from .runtime.errors import KinepatchError
     from .runtime.node import Node
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "nodes.gait.transformer": ["GrangerFeatures"],
-    "nodes.notebook": ["Patcher", "load"],
-    "nodes.ports": ["JointValues", "Motion", "Signals"],
+    "api": ["Patcher", "load"],
+    "nodes.ports": ["JointValues", "Motion", "Series", "Signals"],
     "runtime.declare": ["node"],
     "runtime.errors": ["KinepatchError"],
     "runtime.node": ["Node"],
@@ -32,6 +32,7 @@ __all__ = [
     "Node",
     "Param",
     "Patcher",
+    "Series",
     "Signals",
     "load",
     "node",

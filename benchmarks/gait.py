@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from harness import DATA, best_times
-from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.plan import Plan
+from kinepatch.runtime.runs.batch import Batch
 
 VARIANTS = {
     "gait-paper": ("gait-paper", {}),

@@ -46,9 +46,9 @@ def read_motion(path):
 
 def carried(patch, port, block, **settings):
     """What a port of a shipped patch carries when its source sends this block."""
+    from kinepatch.runtime.engine.playback import capture
     from kinepatch.runtime.patch import Port
     from kinepatch.runtime.plan import Plan
-    from kinepatch.runtime.playback import capture
 
     plan, port = Plan.open(patch, settings), Port.parse(port)
     return capture(plan, [port], [(Port(plan.sources[0], "motion"), block)])[port][""]

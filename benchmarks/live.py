@@ -18,7 +18,7 @@ from kinepatch.nodes.live.dancers import Dancers
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Header, Recording
 from kinepatch.runtime.controls import PRESET, Command, settings_for
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 

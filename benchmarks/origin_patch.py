@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import BASELINES, DATA, baseline, best_times, carried, long_tsv, read_motion, report
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 

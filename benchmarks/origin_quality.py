@@ -10,7 +10,7 @@ from kinepatch.nodes.body.skeleton import JOINTS
 def steadiness(path):
     joints = carried("origin", "reducer.motion", read_motion(path))
     noisy = joints.with_arrays(
-        {"positions": joints.positions + np.random.default_rng(0).normal(0, 0.0005, joints.positions.shape)}
+        {"values": joints.positions + np.random.default_rng(0).normal(0, 0.0005, joints.positions.shape)}
     )
     moving = carried("origin", "speed.values", joints).values.max(axis=1) > 0.25
     clean, shaken = (carried("origin", "filter.origins", block).origin[moving] for block in (joints, noisy))
@@ -25,9 +25,7 @@ def pivots():
         "spine",
     ):
         positions = synthetic.swing(joint, noise=0.0005)
-        origin = carried(
-            "origin", "filter.origins", dancer[: len(positions)].with_arrays({"positions": positions})
-        ).origin
+        origin = carried("origin", "filter.origins", dancer[: len(positions)].with_arrays({"values": positions})).origin
         print(f"swing about {joint}: found in {np.mean(origin == JOINTS.index(joint)):.0%} of frames")
 
 

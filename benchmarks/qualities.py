@@ -25,7 +25,7 @@ from kinepatch.nodes.qualities.dynamics import kinetic_energy
 from kinepatch.nodes.qualities.masses import mass_shares
 from kinepatch.nodes.qualities.shape import contraction, symmetry
 from kinepatch.runtime.blocks import Header, Recording
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.results import Results

@@ -8,7 +8,7 @@ from harness import DATA, best_times, read_motion, report
 from kinepatch.nodes.ports import JointValues, Motion
 from kinepatch.nodes.qualities import complexity, effort, paths, smoothness
 from kinepatch.runtime.blocks import Header, Layout, Recording
-from kinepatch.runtime.windows import History
+from kinepatch.runtime.engine.windows import History
 
 PEER_WINDOWS = 40  # The peer's cost is the same for every window, so a few are timed.
 

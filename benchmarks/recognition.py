@@ -6,10 +6,10 @@ import time
 import numpy as np
 
 from harness import best_times, report
-from kinepatch.nodes.gait.classifiers import SHRINKAGE, classifier
-from kinepatch.nodes.gait.distances import distance
-from kinepatch.nodes.gait.evaluation import evaluation
-from kinepatch.nodes.gait.ports import Clips, GrangerGraphs
+from kinepatch.nodes.learning.classifiers import SHRINKAGE, classifier
+from kinepatch.nodes.learning.distances import distance
+from kinepatch.nodes.learning.evaluation import evaluation
+from kinepatch.nodes.learning.ports import Clips, GrangerGraphs
 from kinepatch.runtime.blocks import Header, Layout, Recording
 
 

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import QWidget
 from harness import carried, read_motion
 from kinepatch.gui.application import application
 from kinepatch.gui.stage import performance
+from kinepatch.gui.stage.show import Show
 from kinepatch.gui.stage.window import StageWindow
 from kinepatch.nodes.live.stage import Stage
-from kinepatch.nodes.live.stage_show import Show
 from kinepatch.nodes.ports import Motion
-from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.plan import Plan
+from kinepatch.runtime.runs.batch import Batch
 
 SIZE = 1920, 1080
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from harness import best_times, read_motion, report
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
+from kinepatch.runtime.engine.playback import BLOCK_FRAMES
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
-from kinepatch.runtime.playback import BLOCK_FRAMES
 from kinepatch.runtime.results import Results
 
 SECONDS = 60

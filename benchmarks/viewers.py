@@ -11,7 +11,7 @@ from kinepatch.gui.playhead import Playhead
 from kinepatch.gui.theme import apply_theme
 from kinepatch.gui.viewers.base import viewers_for
 from kinepatch.nodes.origin.ports import Origins
-from kinepatch.nodes.outputs.series import Period
+from kinepatch.nodes.views.series import Period
 
 PORTS = {
     "motion": "reducer.motion",

@@ -1,28 +1,48 @@
 """The port types that several subjects share."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from ..runtime.blocks import Block
+from ..runtime.blocks import Block, Header
 
 
 @dataclass(slots=True, eq=False)
-class Motion(Block):
-    """Positions of markers or joints."""
-
-    positions: np.ndarray
-    """(frames, points, 3) in metres, Y up, right-handed. A lost point is NaN."""
-
-
-@dataclass(slots=True, eq=False)
-class JointValues(Block):
-    """A number or a vector for each joint."""
+class Series(Block):
+    """Numbers over time: a number or a vector for each named channel."""
 
     values: np.ndarray
-    """(frames, joints) or (frames, joints, components), in the header's unit. A missing value is NaN."""
+    """(frames, channels) or (frames, channels, components), in the header's unit. A missing value is NaN."""
+
+
+@dataclass(slots=True, eq=False)
+class Motion(Series):
+    """Positions of markers or joints."""
+
+    @property
+    def positions(self) -> np.ndarray:
+        """(frames, points, 3) in metres, Y up, right-handed. A lost point is NaN."""
+        return self.values
+
+
+@dataclass(slots=True, eq=False)
+class JointValues(Series):
+    """A number or a vector for each joint."""
 
 
 @dataclass(slots=True, eq=False)
 class Signals(JointValues):
     """Named numbers that need not be joints'. `values` is (frames, signals). A slash in a name makes a path."""
+
+
+Plain = TypeVar("Plain", Motion, Signals, JointValues, Series)
+"""For a node whose output is of its input's type, less any fields that new values would make untrue."""
+
+
+def like(block: Plain, header: Header, times: np.ndarray, values: np.ndarray) -> Plain:
+    """New values in a block of the same plain type."""
+    for kind in (Motion, Signals, JointValues):
+        if isinstance(block, kind):
+            return kind(header, times, values)  # type: ignore[return-value]
+    return Series(header, times, values)  # type: ignore[return-value]

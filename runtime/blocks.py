@@ -1,10 +1,11 @@
 """What a wire carries: blocks of timed items, with the names, unit and recording that they belong to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -62,6 +63,56 @@ class Settled:
 
 
 @dataclass
+class Search:
+    """Which files with a suffix a folder had, so that a new one outdates a result."""
+
+    folder: str
+    suffix: str
+    sha256: str
+
+
+@dataclass
+class Facts:
+    """What was found about a recording, and what else its results depend on. It goes into their record."""
+
+    take: str = ""
+    """Which of its file's several takes it is."""
+    outer_folder: str = ""
+    """A folder further out that may name the person as well as its own does."""
+    format: str = ""
+    rate: float | None = None
+    metres_per_unit: float | None = None
+    up: str = ""
+    mirror: str = ""
+    skeleton: str | None = None
+    performers: list[str] = field(default_factory=list)
+    """Their names, if there are several."""
+    assumed: list[str] = field(default_factory=list)
+    first_time: float = 0.0
+    """Where its times start, which a node behind a trim cannot see."""
+    video_offset: float | None = None
+    """Its video's time at its own time 0, as saved by the editor."""
+    searched: list[Search] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    """Files that were looked for in vain."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The user's own columns that some node has read."""
+
+
+@dataclass
+class Traffic:
+    """How a live source is doing."""
+
+    rate: float = 0.0
+    dropped: int = 0
+    malformed: int = 0
+    arriving: list[tuple[str, int, float]] | None = None
+    """Each OSC address that comes in, with its number of values and its rate."""
+    proposal: dict[str, Any] = field(default_factory=dict)
+    """Settings that would fit what comes in."""
+
+
+@dataclass
 class Recording:
     """One take. Its source fills in what it learns on opening it."""
 
@@ -75,8 +126,10 @@ class Recording:
     """Expected length, for progress only."""
     files: list[Path] = field(default_factory=list)
     """Every file that is read for it."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """What was found or assumed (format, rate, unit), for the run's record."""
+    facts: Facts = field(default_factory=Facts)
+    traffic: Traffic = field(default_factory=Traffic)
+    columns: dict[str, str] = field(default_factory=dict)
+    """Its row in the user's sheet. Nodes read it through `column`."""
     notes: list[str] = field(default_factory=list)
     """What the user should know, for the run's summary."""
     search_notes: list[str] = field(default_factory=list)
@@ -88,6 +141,11 @@ class Recording:
     def guesses(self) -> list[str]:
         """A warning for each thing that is unsure or a mere default."""
         return [each.warning for each in self.settled.values() if each.basis in ("unsure", "default")]
+
+    def column(self, title: str) -> str:
+        """One of the user's own columns, such as "dancer", or "". A change to it then outdates the results."""
+        self.facts.columns[title] = self.columns.get(title, "")
+        return self.facts.columns[title]
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -109,7 +167,7 @@ class Header(NamedTuple):
 class Block:
     """One or more items. A subclass is a port type.
 
-    Every field of a subclass that is an `np.ndarray` has a row for each item. Any other field is a constant.
+    Every field of a subclass that holds an array has a row for each item. Any other field is a constant.
     A block may go to several nodes, so none may change it.
     """
 
@@ -124,24 +182,30 @@ class Block:
         return self.header.layout.names
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(*[getattr(self, n)[rows] if timed else getattr(self, n) for n, timed in parts(type(self))])
+        members = _getter(self.__match_args__)(self)
+        sliced: list[Any] = [member[rows] if isinstance(member, np.ndarray) else member for member in members]
+        return type(self)(*sliced)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The fields that have a row for each item, by name."""
-        return {name: getattr(self, name) for name, timed in parts(type(self)) if timed}
+        members = zip(self.__match_args__, _getter(self.__match_args__)(self), strict=True)
+        return {name: member for name, member in members if isinstance(member, np.ndarray)}
 
     def with_arrays(self, arrays: dict[str, np.ndarray]) -> Self:
         """The same kind of block, with these arrays in place of its own."""
-        members: list[Any] = [arrays[name] if name in arrays else getattr(self, name) for name, _ in parts(type(self))]
+        members: list[Any] = [arrays[name] if name in arrays else getattr(self, name) for name in self.__match_args__]
         return type(self)(*members)
 
+    def blanked(self, missing: np.ndarray, times: np.ndarray) -> Self:
+        """The same items at other times. Those marked `missing` become NaN or, for indices, −1."""
+        arrays = {name: array.copy() for name, array in self.arrays().items()} if missing.any() else {}
+        for array in arrays.values():
+            array[missing] = _MISSING.get(array.dtype.kind, 0)
+        return self.with_arrays(arrays | {"times": times})
+
     def blank(self, times: np.ndarray) -> Self:
-        """Missing items at these times: NaN for numbers, and −1 for indices."""
-        empty = {
-            name: np.full((len(times), *array.shape[1:]), _MISSING.get(array.dtype.kind, 0), array.dtype)
-            for name, array in self.arrays().items()
-        }
-        return self.with_arrays(empty | {"times": times})
+        """Missing items at these times."""
+        return self[np.zeros(len(times), int)].blanked(np.ones(len(times), bool), times)
 
     @classmethod
     def join(cls, blocks: Sequence[Self]) -> Self:
@@ -152,12 +216,12 @@ class Block:
         return first.with_arrays({name: np.concatenate([getattr(b, name) for b in blocks]) for name in first.arrays()})
 
 
+AnyBlock = TypeVar("AnyBlock", bound=Block)
+"""For a node whose output is of just its input's type."""
+
 _MISSING = {"f": np.nan, "i": -1, "U": "", "O": None}
 
 
-def _parts(kind: Any) -> tuple[tuple[str, bool], ...]:
-    return tuple((part.name, part.type is np.ndarray or str(part.type).endswith("ndarray")) for part in fields(kind))
-
-
-parts: Callable[[Any], tuple[tuple[str, bool], ...]] = cache(_parts)
-"""Each field of a block type: its name, and whether it has a row for each item."""
+@cache
+def _getter(names: tuple[str, ...]) -> Callable[[Block], tuple[Any, ...]]:
+    return attrgetter(*names)

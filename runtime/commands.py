@@ -82,10 +82,10 @@ def run(
     patch plays its own source: in a shipped patch, a synthetic performer.
     """
     started = time.perf_counter()
-    from .batch import Batch
     from .plan import Plan
-    from .summary import conclusion, details
-    from .sweep import sweep
+    from .runs.batch import Batch
+    from .runs.summary import conclusion, details
+    from .runs.sweep import sweep
 
     plan = Plan.open(patch, settings)
     batch = Batch(plan, output, block, realtime, jobs or 0, scheduler, sheet, force)
@@ -150,7 +150,7 @@ def check(patch: str, settings: dict[str, str]) -> None:
     from .controls import check_controls
     from .errors import KinepatchError
     from .plan import Plan
-    from .summary import counted
+    from .runs.summary import counted
 
     plan = Plan.open(patch, settings)
     if not plan.sources:

@@ -2,15 +2,16 @@
 
 import inspect
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from .blocks import Block
+from .engine.windows import Window
 from .node import WHOLE_RECORDING, Node, Sender, Source, Writer
 from .parameters import Parameter, without_none
-from .windows import Window
 
 Declared = TypeVar("Declared", bound=Callable[..., Any])
 Need = Literal["items", "window", "recording", "data set"]
@@ -21,12 +22,28 @@ class PortType:
     """An input or an output of a node type."""
 
     name: str
-    kind: type[Block]
+    kinds: tuple[type[Block], ...]
+    """What it may carry."""
     need: Need = "items"
     optional: bool = False
+    follows: bool = False
+    """Of an output: its type depends on what is wired to the node's first input."""
+    repeats: bool = False
+    """Of an input: there are any number of these, as `values1`, `values2` and so on."""
+
+    @property
+    def kind(self) -> type[Block]:
+        """The narrowest type that covers all that it may carry."""
+        return next(base for base in self.kinds[0].__mro__ if all(issubclass(kind, base) for kind in self.kinds))
+
+    @property
+    def title(self) -> str:
+        return self.kind.__name__ if self.kind in self.kinds else " or ".join(kind.__name__ for kind in self.kinds)
 
     def accepts(self, output: "PortType") -> bool:
-        return issubclass(output.kind, self.kind)
+        """Whether an output fits. One whose type is still open fits if it may come to."""
+        pairs = [(given, wanted) for given in output.kinds for wanted in self.kinds]
+        return any(issubclass(*pair) or (output.follows and issubclass(*pair[::-1])) for pair in pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +82,35 @@ class NodeType:
     def needs(self, need: Need) -> bool:
         return any(port.need == need for port in self.inputs)
 
+    def inputs_with(self, wired: Iterable[str], spare: bool = False) -> tuple[PortType, ...]:
+        """Its inputs, given the names of those that are wired. With `spare`, a repeating one has one more to wire."""
+        if not self.inputs or not (last := self.inputs[-1]).repeats:
+            return self.inputs
+        numbers = {int(match[1]) for name in wired if (match := re.fullmatch(rf"{last.name}([1-9]\d{{0,3}})", name))}
+        numbers |= {max(numbers, default=0) + 1} if spare or not numbers else set()
+        first = min(numbers) if len(self.inputs) == 1 else 0
+        repeated = (replace(last, name=f"{last.name}{n}", optional=n != first) for n in sorted(numbers))
+        return (*self.inputs[:-1], *repeated)
+
+    def outputs_with(self, first: PortType | None) -> tuple[PortType, ...]:
+        """Its outputs, given what is wired to its first input."""
+        if first is None or first.follows or not self.inputs[0].accepts(first):
+            return self.outputs
+        place = next(place for place, kind in enumerate(self.inputs[0].kinds) if issubclass(first.kind, kind))
+        return tuple(
+            PortType(port.name, (port.kinds[place] if port.kinds[1:] else first.kind,)) if port.follows else port
+            for port in self.outputs
+        )
+
 
 def node(declared: Declared) -> Declared:
     """Declare a function or a `Node` subclass as a node, and return it unchanged.
 
     A function's arguments are its inputs and its keyword-only arguments its parameters. The result is the output: a
     block, None for nothing yet, a list of blocks, or a NamedTuple of those for several outputs.
+
+    `*values` takes any number of wires. An output follows the first input's type if both have one type variable, or if
+    both are unions, whose members then go together in order.
     """
     make: type[Node]
     if isinstance(declared, type):
@@ -82,15 +122,15 @@ def node(declared: Declared) -> Declared:
     if "return" not in hints:
         raise TypeError(f"node '{declared.__name__}' must annotate its result, as that is its output")
     if issubclass(make, Source):
-        inputs: tuple[PortType, ...] = ()
         yielded = get_args(hints["return"])[0]
         kinds = [kind for kind in get_args(yielded) or [yielded] if isinstance(kind, type) and issubclass(kind, Block)]
-        outputs = _outputs(kinds[0]) if kinds else ()
+        inputs, outputs = tuple[PortType, ...](), _outputs(kinds[0]) if kinds else ()
     else:
-        names = [name for name in inspect.signature(method).parameters if name != "self" and name not in parameters]
-        inputs, outputs = tuple(_input(name, hints.get(name)) for name in names), _outputs(hints["return"])
+        arguments = [p for p in inspect.signature(method).parameters.values() if p.name not in ("self", *parameters)]
+        inputs = tuple(_input(argument, hints.get(argument.name)) for argument in arguments)
         if not inputs or inputs[0].optional:
             raise TypeError(f"node '{declared.__name__}' needs a first input that is not optional")
+        outputs = _outputs(hints["return"], inputs[0].name)
     if taken := sorted(parameters.keys() & {*vars(Node), "process", "results"}):
         raise TypeError(
             f"node '{declared.__name__}' cannot have a parameter '{taken[0]}', as every node has that member"
@@ -134,7 +174,7 @@ def _own_hints(cls: type) -> dict[str, Any]:
     return {name: hint for base in bases for name, hint in inspect.get_annotations(base, eval_str=True).items()}
 
 
-def _input(name: str, hint: Any) -> PortType:
+def _input(argument: inspect.Parameter, hint: Any) -> PortType:
     hint, optional = without_none(hint)
     need: Need = "items"
     origin = get_origin(hint)
@@ -144,21 +184,30 @@ def _input(name: str, hint: Any) -> PortType:
         need = "data set"
     elif origin is Annotated and WHOLE_RECORDING in get_args(hint):
         need = "recording"
-    return PortType(name, _block_type(name, hint if need == "items" else get_args(hint)[0]), need, optional)
+    kinds = _block_types(argument.name, hint if need == "items" else get_args(hint)[0])
+    repeats = argument.kind is argument.VAR_POSITIONAL
+    return PortType(argument.name, kinds, need, optional and not repeats, repeats=repeats)
 
 
-def _outputs(hint: Any) -> tuple[PortType, ...]:
+def _outputs(hint: Any, first_input: str = "") -> tuple[PortType, ...]:
     hint, _ = without_none(hint)
     if hint is type(None):
         return ()
     if hasattr(hint, "_fields"):
-        return tuple(PortType(name, _outputs(member)[0].kind) for name, member in get_type_hints(hint).items())
-    kind = _block_type("result", get_args(hint)[0] if get_origin(hint) is list else hint)
+        return tuple(replace(_outputs(member)[0], name=name) for name, member in get_type_hints(hint).items())
+    hint = get_args(hint)[0] if get_origin(hint) is list else hint
+    kinds = _block_types("result", hint)
+    if isinstance(hint, TypeVar):
+        return (PortType(first_input, kinds, follows=True),)
     # A single output is named after the last word of its type: JointValues gives "values".
-    return (PortType(re.split(r"(?<=[a-z])(?=[A-Z])", kind.__name__)[-1].lower(), kind),)
+    return (PortType(re.split(r"(?<=[a-z])(?=[A-Z])", kinds[0].__name__)[-1].lower(), kinds, follows=len(kinds) > 1),)
 
 
-def _block_type(name: str, hint: Any) -> type[Block]:
-    if not (isinstance(hint, type) and issubclass(hint, Block)):
+def _block_types(name: str, hint: Any) -> tuple[type[Block], ...]:
+    if isinstance(hint, TypeVar):
+        kinds = hint.__constraints__ or (hint.__bound__,)
+    else:
+        kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    if not all(isinstance(kind, type) and issubclass(kind, Block) for kind in kinds):
         raise TypeError(f"port '{name}' must be annotated with a Block subclass, not {hint}")
-    return hint
+    return kinds

@@ -169,7 +169,8 @@ def renamed(patch: Patch, names: Mapping[str, str]) -> Patch:
 def change_type(patch: Patch, node: str, type: str) -> Patch:
     """Swap a node's type. It keeps the wires, views and parameters that still fit."""
     entry, new = patch.nodes[node], node_type(type)
-    old = known_type(entry.type)
+    old, wired = known_type(entry.type), [wire.target.name for wire in patch.wires if wire.target.node == node]
+    inputs = new.inputs_with(wired)
 
     def successor(port: Port, before: Iterable[PortType], after: Iterable[PortType], side: str) -> Port | None:
         if port.node != node:
@@ -190,7 +191,7 @@ def change_type(patch: Patch, node: str, type: str) -> Patch:
     patch = reroute(
         patch,
         lambda port: successor(port, old.outputs if old else (), new.outputs, "output"),
-        lambda port: filter(None, [successor(port, old.inputs if old else (), new.inputs, "input")]),
+        lambda port: filter(None, [successor(port, old.inputs_with(wired) if old else (), inputs, "input")]),
     )
     for wire in [wire for wire in reversed(patch.wires) if wire.target.node == node]:
         patch = connect(patch, wire)  # Two old inputs may have found the same successor.

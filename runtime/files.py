@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import click
 
@@ -72,6 +72,12 @@ def temporary_folders(*folders: Path) -> Iterator[None]:
         for folder in sorted(new, reverse=True):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a name leads to a place within the folder that it is joined to, on any system."""
+    path = PureWindowsPath(name)
+    return not path.anchor and ".." not in path.parts
 
 
 def user_folder() -> Path:

@@ -1,109 +1,87 @@
-"""The graph of nodes and wires, held by ryvencore. No other module imports it.
+"""A patch as one ryvencore flow, which the plan traces and the canvas draws. No other module imports ryvencore.
 
-ryvencore's own executors, save format and clipboard are not used: the executors fire with stale inputs and swallow
-exceptions, and the formats hold pickles.
+Its own executors, save format and clipboard are not used: the executors fire with stale inputs and swallow exceptions,
+and the formats hold pickles.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from graphlib import TopologicalSorter
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import ryvencore
-from ryvencore.FlowExecutor import FlowExecutor
 
 from .patch import Port, Wire
 
-
-class Shape(NamedTuple):
-    """What the graph knows of a node."""
-
-    type: str
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
+INLETS, OUTLETS = "/(in)", "/(out)"
+"""Inside the subpatch `outer`, the nodes `outer/(in)` and `outer/(out)` stand for its own ports."""
 
 
-@cache
-def _node_class(shape: Shape) -> type:
-    members = {
-        "identifier": repr(shape),  # Left out, it would be inherited.
-        "init_inputs": [ryvencore.NodeInputType(name) for name in shape.inputs],
-        "init_outputs": [ryvencore.NodeOutputType(name) for name in shape.outputs],
-    }
-    return type("Node", (ryvencore.Node,), members)
+class _Node(ryvencore.Node):  # type: ignore[misc]
+    name: str
+
+    def input_named(self, name: str) -> Any:
+        """A port is made by the first wire that names it."""
+        self.create_input(name)
+        self.flow.add_node_input(self, self.inputs[-1])
+        return self.inputs[-1]
+
+    def output_named(self, name: str) -> Any:
+        if all(port.label_str != name for port in self.outputs):
+            self.create_output(name)
+            self.flow.add_node_output(self, self.outputs[-1])
+        return next(port for port in self.outputs if port.label_str == name)
 
 
 class Graph:
-    """Nodes by id, and wires between their named ports. It takes what it is given: `Plan` does the checking."""
+    """Every node of a patch and of its subpatches, wired as they are drawn. `Plan` does the checking."""
 
-    def __init__(self) -> None:
-        self.flow = ryvencore.Session().create_flow("patch")
-        self.shapes: dict[str, Shape] = {}
-        self._nodes: dict[str, Any] = {}
-        self._ids: dict[Any, str] = {}
-        self._wires: set[Wire] = set()
+    def __init__(self, names: Iterable[str]) -> None:
+        self._flow = ryvencore.Session().create_flow("patch")
+        self._nodes = {name: _Node((self._flow, self._flow.session)) for name in names}
+        for name, node in self._nodes.items():
+            node.name = name
+            self._flow.add_node(node)
 
-    def listen(
-        self,
-        node_added: Callable[[str], None],
-        node_removed: Callable[[str], None],
-        wire_added: Callable[[Wire], None],
-        wire_removed: Callable[[Wire], None],
-    ) -> None:
-        """Have these called on each edit."""
-        self.flow.node_added.sub(lambda node: node_added(self._ids[node]))
-        self.flow.node_removed.sub(lambda node: node_removed(self._ids[node]))
-        self.flow.connection_added.sub(lambda ends: wire_added(Wire.between(*map(self._port, ends))))
-        self.flow.connection_removed.sub(lambda ends: wire_removed(Wire.between(*map(self._port, ends))))
+    def __contains__(self, name: str) -> bool:
+        return name in self._nodes
 
-    def become(self, shapes: Mapping[str, Shape], wires: Iterable[Wire]) -> None:
-        """Make the fewest edits that leave these nodes and wires."""
-        wanted = dict.fromkeys(wires)
-        gone = {name for name, shape in self.shapes.items() if shapes.get(name) != shape}
-        # Wires go first, as ryvencore leaves a removed node connected.
-        for wire in [w for w in self._wires if w not in wanted or w.source.node in gone or w.target.node in gone]:
-            self._wires.remove(wire)
-            self.flow.remove_connection(self._ends(wire))
-        for name in gone:
-            node = self._nodes.pop(name)
-            self.flow.remove_node(node)
-            del self._ids[node], self.shapes[name]
-        for name, shape in shapes.items():
-            if name not in self.shapes:
-                node = self._nodes[name] = _node_class(shape)((self.flow, self.flow.session))
-                self._ids[node], self.shapes[name] = name, shape
-                node.initialize()
-                self.flow.add_node(node)
-        for wire in wanted:
-            if wire not in self._wires:
-                self._wires.add(wire)
-                self.flow.add_connection(self._ends(wire))
-
-    def order(self) -> list[str]:
-        """The nodes, each after those that feed it."""
-        feeding = self.flow.graph_adj_rev
-        needs = {node: [feeding[port].node for port in node.inputs if feeding[port]] for node in self.flow.nodes}
-        return [self._ids[node] for node in TopologicalSorter(needs).static_order()]
-
-    def targets(self, output: Port) -> list[Port]:
-        """The inputs that an output is wired to."""
-        port = self._nodes[output.node].outputs[self.shapes[output.node].outputs.index(output.name)]
-        return [self._port(target) for target in self.flow.connected_inputs(port)]
-
-    def _port(self, port: Any) -> Port:
-        return Port(self._ids[port.node], port.label_str)
-
-    def _ends(self, wire: Wire) -> tuple[Any, Any]:
+    def connect(self, wire: Wire) -> None:
         source, target = wire.source, wire.target
-        return (
-            self._nodes[source.node].outputs[self.shapes[source.node].outputs.index(source.name)],
-            self._nodes[target.node].inputs[self.shapes[target.node].inputs.index(target.name)],
-        )
+        ends = self._nodes[source.node].output_named(source.name), self._nodes[target.node].input_named(target.name)
+        self._flow.add_connection(ends)
 
+    def sources(self, name: str) -> dict[str, Port]:
+        """The output that is wired to each input of a node."""
+        feeding = self._flow.graph_adj_rev
+        wired = ((port, feeding[port]) for port in self._nodes[name].inputs)
+        return {port.label_str: Port(output.node.name, output.label_str) for port, output in wired}
 
-class GraphExecutor(FlowExecutor):  # type: ignore[misc]
-    """The base of our executor. It takes the place of the flow's own."""
+    def wired_outputs(self, name: str) -> list[str]:
+        return [port.label_str for port in self._nodes[name].outputs]
 
-    def __init__(self, graph: Graph) -> None:
-        super().__init__(graph.flow)
-        graph.flow.executor = self
+    def wires_into(self, names: Iterable[str]) -> list[Wire]:
+        return [Wire.between(output, Port(name, key)) for name in names for key, output in self.sources(name).items()]
+
+    def behind(self, output: Port) -> Port | None:
+        """The output of an ordinary node that this one passes on, through the edges of any subpatches."""
+        if output.node + OUTLETS in self:
+            wired = self.sources(output.node + OUTLETS).get(output.name)
+        elif output.node.endswith(INLETS):
+            wired = self.sources(output.node.removesuffix(INLETS)).get(output.name)
+        else:
+            return output
+        return wired and self.behind(wired)
+
+    def feeds(self, name: str) -> dict[str, Port]:
+        """What really feeds each input of a node."""
+        return {key: feed for key, output in self.sources(name).items() if (feed := self.behind(output))}
+
+    def order(self, names: Iterable[str]) -> tuple[list[str], list[list[str]]]:
+        """These nodes, each after those that feed it, and the cycles that had to be left out."""
+        needs, cycles = {name: [feed.node for feed in self.feeds(name).values()] for name in names}, list[list[str]]()
+        while True:
+            try:
+                return [name for name in TopologicalSorter(needs).static_order() if name in needs], cycles
+            except CycleError as error:
+                cycles.append(error.args[1])
+                needs = {name: feeds for name, feeds in needs.items() if name not in cycles[-1]}

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
 
 from .blocks import Block, Header, Recording
-from .windows import Reach
-
-if TYPE_CHECKING:
-    from .results import Results
+from .engine.windows import Reach
+from .results import Results
 
 B = TypeVar("B", bound=Block)
 
@@ -38,6 +36,14 @@ class Node:
         """How far the node looks back and ahead, in items at this rate. `Window` inputs come with that context."""
         return Reach()
 
+    def output_rate(self, rate: float) -> float:
+        """Items a second that it gives, for so many that it takes."""
+        return rate
+
+    def memory(self) -> str:
+        """Why its result depends on more of the past than its reach, if it does. Its pre-roll is then endless."""
+        return ""
+
     def start(self, header: Header) -> None:
         """Called before the first block, with the header of the first input."""
 
@@ -51,7 +57,7 @@ class Node:
 class Writer(Node):
     """A node that writes result files, through `self.results`. It runs only when results are asked for."""
 
-    results: "Results"
+    results: Results
 
 
 class Sender(Node):

@@ -10,9 +10,10 @@ import msgspec
 from .documents import parse_json, read_text, structured
 from .errors import KinepatchError, suggestion
 from .files import write_whole
+from .migration import upgraded
 from .registry import shipped_patches
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUBPATCH = "subpatch"
 NAME = r"\w+(?:-\w+)*"
 WIRE = rf"\s*({NAME}\.{NAME})\s*->\s*({NAME}\.{NAME})\s*"
@@ -103,13 +104,15 @@ def parse_patch(text: str) -> Patch:
     document = parse_json(text)
     if not isinstance(document, dict) or "kinepatch" not in document:
         raise KinepatchError(f'it lacks the entry "kinepatch": {FORMAT_VERSION}.')
-    if type(document["kinepatch"]) is int and document["kinepatch"] != FORMAT_VERSION:
+    if type(document["kinepatch"]) is int and not 1 <= document["kinepatch"] <= FORMAT_VERSION:
         raise KinepatchError(
-            f"its format is {document['kinepatch']!r}, and this Kinepatch reads format {FORMAT_VERSION}. "
+            f"its format is {document['kinepatch']!r}, and this Kinepatch reads formats up to {FORMAT_VERSION}. "
             "A newer Kinepatch may open it."
         )
     patch = structured(document, Patch, _wire)
     _check_names(patch)
+    if patch.kinepatch < FORMAT_VERSION:
+        return structured(upgraded(msgspec.to_builtins(patch, enc_hook=str), FORMAT_VERSION), Patch, _wire)
     return patch
 
 

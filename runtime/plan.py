@@ -1,13 +1,14 @@
 """Checking a patch, and settling what is to run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from graphlib import CycleError, TopologicalSorter
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .declare import NodeType, PortType
 from .errors import KinepatchError, suggestion
+from .flow import INLETS, OUTLETS, Graph
 from .node import Node
 from .patch import Patch, PatchNode, Port, Wire, find_patch, load_patch
 from .registry import load_nodes, loaded_files, node_type
@@ -22,16 +23,20 @@ class Step:
     type: NodeType
     parameters: dict[str, Any]
     feeds: dict[str, Port] = field(default_factory=dict)
+    inputs: tuple[PortType, ...] = ()
+    outputs: tuple[PortType, ...] = ()
+    """Its ports, as its wires have settled them."""
 
     def make(self) -> Node:
         return self.type.make(**self.parameters)
 
 
 class Span(NamedTuple):
-    """The seconds of input that a node's result depends on, before and after its own time."""
+    """The seconds of input that a node's result depends on, before and after its own time, and its rate."""
 
     pre_roll: float
     delay: float
+    rate: float
 
 
 class Plan:
@@ -46,20 +51,23 @@ class Plan:
         self._flat = unfold(patch, file.parent if file else Path())
         self.files = [*([file] if file else []), *self._flat.files]
         self.problems = list(self._flat.problems)
-        self._aliases = dict(self._flat.outlets)
-        self._types: dict[str, NodeType] = {}
+        edges = (name + edge for name in self._flat.subpatches for edge in ("", INLETS, OUTLETS))
+        self.graph = Graph([*self._flat.nodes, *edges])
         changes = self._settings_by_node()
         placed = {name: self._place(name, *where, changes.get(name, {})) for name, where in self._flat.nodes.items()}
         self._placed = {name: step for name, step in placed.items() if step}
-        self._wired: set[Port] = set()
         for wire in self._flat.wires:
             self._connect(wire)
+        order, cycles = self.graph.order(self._placed)
+        for cycle in cycles:
+            self._complain(cycle[0], f"the wires form a cycle: {' -> '.join(cycle)}.")
         self.steps: dict[str, Step] = {}
+        self._bypassed: dict[Port, Port] = {}
         self._live: set[str] = set()
-        order = self._order()
-        faulty = {problem.node for problem in self.problems}
+        self._faulty = {problem.node for problem in self.problems}
         for name in order:
-            if name not in faulty:
+            self._trace(name)
+            if name not in self._faulty:
                 self._admit(name)
 
     @classmethod
@@ -106,16 +114,31 @@ class Plan:
 
     def output(self, port: Port) -> Port:
         """The output that really carries a port's data, behind any subpatch or bypassed node."""
-        while port in self._aliases:
-            port = self._aliases[port]
-        return port
+        real = (port.node in self.graph and self.graph.behind(port)) or port
+        return self._bypassed.get(real, real)
+
+    def ports(self, name: str, side: str) -> dict[str, PortType | None] | None:
+        """A node's or subpatch's "input" or "output" ports, with a spare one where an input repeats.
+
+        There is no answer for an unknown type or a missing subpatch.
+        """
+        if inner := self._flat.subpatches.get(name):
+            behind = {key: texts[:1] for key, texts in inner.inputs.items()}
+            behind = behind if side == "input" else {key: (text,) for key, text in inner.outputs.items()}
+            return {
+                key: self.port_type(Port.parse(f"{name}/{texts[0]}"), side) if texts else None
+                for key, texts in behind.items()
+            }
+        if step := self._placed.get(name):
+            ports = step.type.inputs_with(self.graph.sources(name), spare=True) if side == "input" else step.outputs
+            return {port.name: port for port in ports}
+        return None
 
     def port_type(self, port: Port, side: str) -> PortType | None:
         """The type of an "input" or an "output", also of a subpatch or of a node that cannot run."""
-        inner = self._flat.inlets.get(port, [port]) if side == "input" else [self._flat.outlets.get(port, port)]
-        kind = self._types.get(inner[0].node) if inner else None
-        ports = () if kind is None else kind.inputs if side == "input" else kind.outputs
-        return next((found for found in ports if found.name == inner[0].name), None)
+        if side == "input" and (step := self._placed.get(port.node)):
+            return next((found for found in step.type.inputs_with([port.name]) if found.name == port.name), None)
+        return (self.ports(port.node, side) or {}).get(port.name)
 
     def downstream(self, names: Iterable[str]) -> set[str]:
         """These nodes, and all that depend on them."""
@@ -137,20 +160,32 @@ class Plan:
         """The nodes that wait for every recording."""
         return self.downstream(name for name, step in self.steps.items() if step.type.needs("data set"))
 
-    def spans(self, rate: float) -> dict[str, Span]:
-        """Each node's pre-roll and delay for a source at this rate. Both are infinite behind a whole-data node."""
+    def spans(self, rate: float, only: Collection[str] | None = None) -> dict[str, Span]:
+        """Each node's span for a source at this rate. With `only`, the other nodes' outputs are taken as known.
+
+        A whole-data node makes both times infinite, and a node with a long memory the pre-roll.
+        """
         spans: dict[str, Span] = {}
         for name, step in self.steps.items():
-            before = [spans[feed.node] for feed in step.feeds.values()] or [Span(0, 0)]
-            whole = step.type.needs("recording") or step.type.needs("data set")
-            back, ahead = (float("inf"),) * 2 if whole else step.make().reach(rate)
+            feeds = [spans[step.feeds[port.name].node] for port in step.inputs if port.name in step.feeds]
+            first, *others = feeds or [Span(0, 0, rate)]
+            # An item is paired with the latest of a slower input, and waits for the next one to be sure of that.
+            waits = [(other, 1 / other.rate if other.rate != first.rate else 0) for other in others]
+            node, whole = step.make(), step.type.needs("recording") or step.type.needs("data set")
+            back, ahead = (inf, inf) if whole else node.reach(first.rate)
+            if only is not None and name not in only:
+                spans[name] = Span(0, 0, node.output_rate(first.rate))
+                continue
+            back = inf if node.memory() else back
             spans[name] = Span(
-                max(s.pre_roll for s in before) + back / rate, max(s.delay for s in before) + ahead / rate
+                max([first.pre_roll, *(other.pre_roll + wait for other, wait in waits)]) + back / first.rate,
+                max([first.delay, *(other.delay + wait for other, wait in waits)]) + ahead / first.rate,
+                node.output_rate(first.rate),
             )
         return spans
 
     def _complain(self, node: str, message: str) -> None:
-        self.problems.append(Problem(node, message))
+        self.problems.append(Problem(node.removesuffix(OUTLETS), message))
 
     def _settings_by_node(self) -> dict[str, dict[str, Any]]:
         changes: dict[str, dict[str, Any]] = {}
@@ -166,7 +201,7 @@ class Plan:
 
     def _place(self, name: str, entry: PatchNode, folder: Path, changes: dict[str, Any]) -> Step | None:
         try:
-            kind = self._types[name] = node_type(entry.type)
+            kind = node_type(entry.type)
         except KinepatchError as error:
             self._complain(name, str(error))
             return None
@@ -178,76 +213,68 @@ class Plan:
                 values[key] = kind.parameters[key].checked(value, Path() if key in changes else folder)
             except KinepatchError as error:
                 self._complain(name, str(error))
-        return Step(entry.type, kind, values)
+        return Step(entry.type, kind, values, outputs=kind.outputs)
 
     def _connect(self, wire: Wire) -> None:
         source, target = wire.source, wire.target
-        if target in self._wired:
-            self._complain(target.node, f"its input '{target.name}' has more than one wire.")
+        blamed = target.node if target.node in self.graph else ""
+        if absent := next((port.node for port in (source, target) if port.node not in self.graph), None):
+            self._complain(blamed, f"the wire '{wire}' names no node '{absent}'.{self._near_node(absent)}")
             return
-        self._wired.add(target)
-        given, wanted = self._wire_end(wire, source, "output"), self._wire_end(wire, target, "input")
-        if given and wanted and not wanted.accepts(given):
-            self._complain(target.node, mismatch(source, given, target, wanted))
-        elif wanted:
-            self._placed[target.node].feeds[target.name] = source
+        if target.name in self.graph.sources(target.node):
+            self._complain(blamed, f"its input '{target.name}' has more than one wire.")
+            return
+        self.graph.connect(wire)
+        for port, side in ((source, "output"), (target, "input")):
+            if (known := self.ports(port.node, side)) is not None and port.name not in known:
+                near = suggestion(port.name, known)
+                self._complain(blamed, f"in the wire '{wire}', '{port.node}' has no {side} '{port.name}'.{near}")
 
-    def _wire_end(self, wire: Wire, port: Port, side: str) -> PortType | None:
-        found = self.port_type(port, side)
-        if port.node not in self._flat.nodes:
-            blamed = wire.target.node if wire.target.node in self._flat.nodes else ""
-            self._complain(blamed, f"the wire '{wire}' names no node '{port.node}'.{self._near_node(port.node)}")
-        elif not found and port.node in self._types:
-            kind = self._types[port.node]
-            near = suggestion(port.name, [p.name for p in (kind.inputs if side == "input" else kind.outputs)])
-            self._complain(wire.target.node, f"in the wire '{wire}', '{port.node}' has no {side} '{port.name}'.{near}")
-        return found
-
-    def _order(self) -> list[str]:
-        needs = {name: [feed.node for feed in step.feeds.values()] for name, step in self._placed.items()}
-        while True:
-            try:
-                return [name for name in TopologicalSorter(needs).static_order() if name in needs]
-            except CycleError as error:
-                cycle = error.args[1]
-                self._complain(cycle[0], f"the wires form a cycle: {' -> '.join(cycle)}.")
-                needs = {name: feeds for name, feeds in needs.items() if name not in cycle}
+    def _trace(self, name: str) -> None:
+        """Settle a node's ports and feeds, now that those of the nodes before it are known."""
+        step, wired = self._placed[name], self.graph.feeds(name)
+        step.inputs = step.type.inputs_with(wired)
+        step.feeds = {port.name: self.output(wired[port.name]) for port in step.inputs if port.name in wired}
+        given = {key: self.port_type(feed, "output") for key, feed in step.feeds.items()}
+        for port in step.inputs:
+            if (output := given.get(port.name)) and not port.accepts(output):
+                self._complain(name, mismatch(wired[port.name], output, Port(name, port.name), port))
+                self._faulty.add(name)
+        step.outputs = step.type.outputs_with(given.get(step.inputs[0].name) if step.inputs else None)
 
     def _admit(self, name: str) -> None:
         """Add a node to the steps, unless it lacks an input or what feeds it cannot run."""
         step = self._placed[name]
-        step.feeds = {key: self.output(feed) for key, feed in step.feeds.items()}
         if self._flat.nodes[name][0].bypass:
             self._bypass(name, step)
             return
-        missing = [port for port in step.type.inputs if not port.optional and port.name not in step.feeds]
+        missing = [port for port in step.inputs if not port.optional and port.name not in step.feeds]
         for port in missing:
-            self._complain(name, f"its input '{port.name}' needs a wire that carries {port.kind.__name__}.")
-        if missing or any(feed.node not in self.steps for feed in step.feeds.values()):
+            self._complain(name, f"its input '{port.name}' needs a wire that carries {port.title}.")
+        if missing or any(
+            feed.node not in self.steps or not self.port_type(feed, "output") for feed in step.feeds.values()
+        ):
             return
         if step.type.is_live or any(feed.node in self._live for feed in step.feeds.values()):
             self._live.add(name)
-            if whole := next((port for port in step.type.inputs if port.need in ("recording", "data set")), None):
+            if whole := next((port for port in step.inputs if port.need in ("recording", "data set")), None):
                 self._complain(name, f"it needs a whole {whole.need}, which a live source never completes.")
                 return
         self.steps[name] = step
 
     def _bypass(self, name: str, step: Step) -> None:
-        for output in step.type.outputs:
-            fitting = (
-                f for f in step.feeds.values() if (given := self.port_type(f, "output")) and output.accepts(given)
-            )
-            if feed := next(fitting, None):
-                self._aliases[Port(name, output.name)] = feed
+        given = {feed: kind for feed in step.feeds.values() if (kind := self.port_type(feed, "output"))}
+        for output in step.outputs:
+            port = Port(name, output.name)
+            if feed := next((feed for feed, kind in given.items() if output.accepts(kind)), None):
+                self._bypassed[port] = feed
             elif any(
-                w.source == (name, output.name) and not self._is_bypassed(w.target.node) for w in self._flat.wires
+                port in self.graph.feeds(other).values() and not self._is_bypassed(other) for other in self._placed
             ):
-                self._complain(
-                    name, f"it is bypassed, but has no input that carries {output.kind.__name__} to pass on."
-                )
+                self._complain(name, f"it is bypassed, but has no input that carries {output.title} to pass on.")
 
     def _is_bypassed(self, name: str) -> bool:
-        return name in self._flat.nodes and self._flat.nodes[name][0].bypass
+        return self._flat.nodes[name][0].bypass
 
 
 def _rebuilt(patch: Patch, file: Path, settings: dict[str, Any], node_files: tuple[Path, ...]) -> Plan:
@@ -258,4 +285,4 @@ def _rebuilt(patch: Patch, file: Path, settings: dict[str, Any], node_files: tup
 
 def mismatch(source: Port, given: PortType, target: Port, wanted: PortType) -> str:
     """Why a wire of the wrong type is refused."""
-    return f"'{target}' takes {wanted.kind.__name__}, but '{source}' gives {given.kind.__name__}."
+    return f"'{target}' takes {wanted.title}, but '{source}' gives {given.title}."

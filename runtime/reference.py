@@ -48,7 +48,9 @@ def _meaning(parameter: Parameter) -> str:
 
 def port_text(port: PortType) -> str:
     needs = {"recording": ", a whole recording", "data set": ", of every recording"}.get(port.need, "")
-    return f"{port.name} ({port.kind.__name__}{needs}{', optional' if port.optional else ''})"
+    name = f"{port.name}1, {port.name}2, …" if port.repeats else port.name
+    remark = ", optional" if port.optional else ", following the input" if port.follows else ""
+    return f"{name} ({port.title}{needs}{remark})"
 
 
 def help_text(name: str) -> str:

@@ -2,10 +2,11 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
@@ -16,6 +17,7 @@ from .errors import KinepatchError, explain, suggestion
 if TYPE_CHECKING:
     from .declare import NodeType
 
+_DECLARATION = re.compile(r"\n@(?:\w+\.)?node\n(?:@.*\n)*(?:class|def) (\w+)")
 _registered: dict[str, "NodeType"] = {}
 loaded_files: list[Path] = []
 
@@ -27,8 +29,31 @@ def _installed() -> EntryPoints:
 
 @cache
 def plugins(group: str) -> dict[str, EntryPoint]:
-    """The entry points of the group `kinepatch.<group>`, by name."""
-    return {point.name: point for point in _installed().select(group=f"kinepatch.{group}")}
+    """The entry points of the group `kinepatch.<group>`, by name. One for nodes may name a whole package."""
+    points = _installed().select(group=f"kinepatch.{group}")
+    packages = [point for point in points if group == "nodes" and not point.attr]
+    found = {each.value: each for package in packages for each in _declared_in(package)}
+    named = {point.name: point for point in points if point not in packages}
+    # A node with an entry point of its own goes by that name alone.
+    for point in named.values():
+        found.pop(point.value, None)
+    return {point.name: point for point in found.values()} | named
+
+
+def _declared_in(package: EntryPoint) -> Iterator[EntryPoint]:
+    """A package's nodes, found in its text, so that only the modules which a patch uses are imported."""
+    spec = find_spec(package.module)
+    folders = map(Path, (spec and spec.submodule_search_locations) or ())
+    files = {file: file.relative_to(folder) for folder in folders for file in sorted(folder.rglob("*.py"))}
+    for file, below in files.items():
+        module = ".".join([package.module, *below.with_suffix("").parts]).removesuffix(".__init__")
+        for name in _DECLARATION.findall(file.read_text(encoding="utf-8")):
+            yield EntryPoint(type_name(name), f"{module}:{name}", package.group)
+
+
+def type_name(declared: str) -> str:
+    """What patches call a class `MyNode` or a function `my_node`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", declared).lower()
 
 
 def register(name: str, declared: Any) -> None:
@@ -57,9 +82,11 @@ def load_nodes(file: Path) -> None:
     if not declared:
         raise KinepatchError(f"{file} declares no node. Put @node above a function.")
     for key, it in declared.items():
-        if (type_name := re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", key).lower()) in plugins("nodes"):
-            raise KinepatchError(f"{file}: a node type '{type_name}' is installed already. Give yours another name.")
-        register(type_name, it)
+        if type_name(key) in plugins("nodes"):
+            raise KinepatchError(
+                f"{file}: a node type '{type_name(key)}' is installed already. Give yours another name."
+            )
+        register(type_name(key), it)
     loaded_files.append(file)
 
 

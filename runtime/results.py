@@ -11,9 +11,7 @@ from typing import Any, BinaryIO
 
 from .blocks import Header, Recording
 from .errors import KinepatchError
-from .files import Identity, file_identity, temporary_folders
-from .folder import hold_folder
-from .record import stays_inside
+from .files import Identity, file_identity, stays_inside, temporary_folders
 
 
 def safe_name(text: str) -> str:
@@ -22,7 +20,7 @@ def safe_name(text: str) -> str:
 
 
 class Results:
-    """The files of one piece of work. They appear together on `commit`; leaving the `with` block drops the rest.
+    """The files of one piece of work. Leaving the `with` block drops those that were not committed.
 
     A run that holds the folder gives its `staging` place, and commits or drops the files itself.
     """
@@ -34,9 +32,7 @@ class Results:
         self.failures: dict[str, str] = {}
         """For results over a data set: why each of its other recordings could not be used, by name."""
         self.tallies: dict[str, dict[str, Any]] = {}
-        self.displaced: list[Path] = []
-        """Where the files went that had to make way for the commit."""
-        self._protected, self._token = protected, os.urandom(6).hex()
+        self.protected, self._token = protected, os.urandom(6).hex()
         self._staging, self._owns_staging = staging or folder / f".kinepatch-{self._token}", staging is None
         self._files: dict[str, BinaryIO] = {}
         self._ending = ExitStack()
@@ -64,7 +60,7 @@ class Results:
             raise KinepatchError(f"the result '{name}' would lie outside the results folder.")
         if name in self._files:
             raise KinepatchError(f"two nodes write {path}. Give one of them another name.")
-        if (identity := file_identity(path)) and identity in self._protected:
+        if (identity := file_identity(path)) and identity in self.protected:
             raise KinepatchError(f"{path} is an input of this run, and is not overwritten. Choose another place.")
         if path.is_dir():
             raise KinepatchError(f"{path} is a folder, so no file can be written there.")
@@ -100,9 +96,3 @@ class Results:
         for file in self._files.values():
             file.close()
         return {name: Path(file.name) for name, file in self._files.items()}
-
-    def commit(self) -> list[Path]:
-        with hold_folder(self.folder, self._protected) as folder:
-            written = folder.commit(self.staged())
-        self.displaced = folder.displaced
-        return written

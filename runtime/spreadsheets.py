@@ -144,3 +144,8 @@ def _plain(text: str) -> str:
     """A number with a decimal point, less its plus sign and its commas between thousands. Empty if it is none."""
     text = (text.replace(",", "") if _GROUPED.fullmatch(text) else text).removeprefix("+")
     return text if _PLAIN_NUMBER.fullmatch(text) else ""
+
+
+def printable(text: str) -> str:
+    """Text on one line, with no control characters: SVG cannot hold them."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,8 +1,8 @@
 """Plans that feed the gait reports and viewers."""
 
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
+from kinepatch.runtime.engine.playback import list_recordings
 from kinepatch.runtime.patch import Port
-from kinepatch.runtime.playback import list_recordings
 from support import chain
 
 _GRAPHS = ["clips.clips -> lags.clips", "lags.regressions -> lasso.regressions"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinepatch.nodes.gait.ports import GrangerGraphs
+from kinepatch.nodes.learning.ports import GrangerGraphs
 from kinepatch.runtime.blocks import Header, Layout, Recording
 
 

@@ -14,9 +14,9 @@ from kinepatch.nodes.formats.source import FileSource
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Header, Recording
 from kinepatch.runtime.cli import kinepatch
+from kinepatch.runtime.engine.playback import capture
 from kinepatch.runtime.patch import Port, parse_patch
 from kinepatch.runtime.plan import Plan
-from kinepatch.runtime.playback import capture
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("KINEPATCH_DATA", ROOT.parent / "shared" / "data"))

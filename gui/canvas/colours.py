@@ -4,6 +4,7 @@ from zlib import crc32
 
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, Qt
 
+from ...nodes.ports import Series
 from ...runtime.blocks import Block
 from ...runtime.declare import PortType
 from .. import theme
@@ -14,7 +15,7 @@ _HUES = {"Motion": 208, "JointValues": 45, "BodyGraph": 160, "Clusters": 285}
 def port_colour(port: PortType | None) -> QColor:
     """The hue comes from the name of a type's family, and a subtype is a darker neighbour of its parent."""
     kind = port.kind if port else Block
-    family = [base for base in reversed(kind.__mro__) if issubclass(base, Block) and base is not Block]
+    family = [base for base in reversed(kind.__mro__) if issubclass(base, Block) and base not in (Block, Series)]
     if not family:
         return QColor(theme.FAINT)
     root, *subtypes = (base.__name__ for base in family)

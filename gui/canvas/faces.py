@@ -1,16 +1,14 @@
 """What the canvas shows of each node."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from ...runtime.declare import PortType
 from ...runtime.edits import known_type
-from ...runtime.errors import KinepatchError
-from ...runtime.flow import Shape
-from ...runtime.patch import SUBPATCH, Port
+from ...runtime.patch import SUBPATCH, PatchNode, Port
 from ...runtime.plan import Plan
-from ..model.folding import port_names
 
 INPUT, OUTPUT = "input", "output"
 
@@ -34,39 +32,26 @@ class Face(NamedTuple):
     placeholder: bool
     folded: bool
 
-    @property
-    def shape(self) -> Shape:
-        return Shape("", tuple(s.port.name for s in self.inputs), tuple(s.port.name for s in self.outputs))
-
 
 def faces(plan: Plan) -> dict[str, Face]:
-    patch, folder = plan.patch, plan.file.parent if plan.file else Path()
-    wired: dict[tuple[str, str], list[str]] = {}
-    for wire in patch.wires:
-        for port, side in ((wire.source, OUTPUT), (wire.target, INPUT)):
-            wired.setdefault((port.node, side), []).append(port.name)
+    return {name: _face(plan, name, entry) for name, entry in plan.patch.nodes.items()}
 
-    def sockets(node: str, side: str, declared: list[str]) -> tuple[Socket, ...]:
-        ports = [Port(node, name) for name in dict.fromkeys(declared + wired.get((node, side), []))]
-        return tuple(Socket(port, side, plan.port_type(port, side)) for port in ports)
 
-    found = {}
-    for name, entry in patch.nodes.items():
-        kind, folded, placeholder = known_type(entry.type), entry.type == SUBPATCH, False
-        caption, summary = entry.type, kind.summary if kind else ""
-        if folded and entry.patch:
-            caption, summary = f"subpatch of {len(entry.patch.nodes)}", ", ".join(entry.patch.nodes)
-        elif folded:
-            caption = Path(summary := str(entry.params.get("path", SUBPATCH))).name
-        try:
-            inputs, outputs = port_names(entry, folder)
-        except KinepatchError:
-            inputs, outputs, placeholder = [], [], True
-        ends = sockets(name, INPUT, inputs), sockets(name, OUTPUT, outputs)
-        found[name] = Face(
-            caption, f"{name} ({entry.type})\n{summary}".strip(), *ends, entry.bypass, placeholder, folded
-        )
-    return found
+def _face(plan: Plan, name: str, entry: PatchNode) -> Face:
+    kind, folded = known_type(entry.type), entry.type == SUBPATCH
+    caption, summary = entry.type, kind.summary if kind else ""
+    if folded and entry.patch:
+        caption, summary = f"subpatch of {len(entry.patch.nodes)}", ", ".join(entry.patch.nodes)
+    elif folded:
+        caption = Path(summary := str(entry.params.get("path", SUBPATCH))).name
+
+    def sockets(side: str, wired: Iterable[str]) -> tuple[Socket, ...]:
+        declared = plan.ports(name, side) or {}
+        return tuple(Socket(Port(name, key), side, declared.get(key)) for key in dict.fromkeys([*declared, *wired]))
+
+    ends = sockets(INPUT, plan.graph.sources(name)), sockets(OUTPUT, plan.graph.wired_outputs(name))
+    placeholder = plan.ports(name, OUTPUT) is None
+    return Face(caption, f"{name} ({entry.type})\n{summary}".strip(), *ends, entry.bypass, placeholder, folded)
 
 
 def problems(plan: Plan) -> list[tuple[str, str]]:

@@ -1,13 +1,13 @@
 """The items that mirror a document. An edit touches only the items that it changes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPathStroker
-from PySide6.QtWidgets import QGraphicsScene
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 
 from ...runtime import edits
-from ...runtime.flow import Graph
 from ...runtime.patch import Note, Patch, Port, Wire
 from ...runtime.plan import Plan
 from ..model.arrange import shown_places
@@ -16,6 +16,8 @@ from .faces import INPUT, OUTPUT, Face, Socket, faces, problems, sentence
 from .items import Card, NodeItem, NoteItem, node_height
 from .wires import WireItem, curve, return_path
 from .wiring import types_fit
+
+Key = TypeVar("Key")
 
 
 class Scene(QGraphicsScene):
@@ -26,51 +28,40 @@ class Scene(QGraphicsScene):
         self.wires: dict[Wire, WireItem] = {}
         self.notes: list[NoteItem] = []
         self.loose_wires: list[Wire] = []
-        """Those that name a node which the patch lacks, and so cannot be drawn."""
+        """Those that name a node which the patch lacks, or an input that is taken, and so cannot be drawn."""
         self.chosen_wire: Wire | None = None
         self.watched: Port | None = None
         self._faces: dict[str, Face] = {}
         self._problems: list[tuple[str, str]] = []
         self._micros: dict[str, float] = {}
         self._errors: dict[str, str] = {}
-        self._stale: set[str] = set()
-        self._graph = Graph()
-        self._graph.listen(self._add_node, self._remove_node, self._add_wire, self._remove_wire)
 
     def mirror(self, plan: Plan) -> None:
-        patch, selected = plan.patch, self.selected_nodes()
-        self._faces, self._problems = faces(plan), problems(plan)
-        self.loose_wires = [w for w in patch.wires if not {w.source.node, w.target.node} <= patch.nodes.keys()]
-        drawn = [wire for wire in patch.wires if wire not in self.loose_wires]
-        self._graph.become({name: face.shape for name, face in self._faces.items()}, drawn)
+        patch, drawn = plan.patch, dict.fromkeys(plan.graph.wires_into(plan.patch.nodes))
+        before, self._faces, self._problems = self._faces, faces(plan), problems(plan)
+        self.loose_wires = [wire for wire in patch.wires if wire not in drawn]
+        self._keep_items(self.nodes, self._faces, lambda name: NodeItem(name, self._faces[name]))
+        stale = {wire.target.node for wire in drawn if wire not in self.wires}
+        stale |= {name for name, face in self._faces.items() if face != before.get(name)}
+        self._keep_items(self.wires, drawn, lambda _: WireItem())
         for name, at in shown_places(patch, self.heights()).items():
             item = self.nodes[name]
             item.display(face=self._faces[name])
-            item.choose(name in selected)
             if item.pos() != QPointF(*at):
                 item.setPos(*at)
-                self._stale.add(name)
+                stale.add(name)
         self._mirror_notes(patch.notes)
-        if self._stale:
-            self.route({*self.wires_of(self._stale), *self.returning_wires()})
-        self._stale = set()
+        if stale:
+            self.route({*self.wires_of(stale), *self.returning_wires()})
         self.mark(self.watched, self.chosen_wire if self.chosen_wire in self.wires else None)
         self.show_status(self._micros, self._errors)
 
-    def _add_node(self, name: str) -> None:
-        self.nodes[name] = NodeItem(name, self._faces[name])
-        self.addItem(self.nodes[name])
-
-    def _remove_node(self, name: str) -> None:
-        self.removeItem(self.nodes.pop(name))
-
-    def _add_wire(self, wire: Wire) -> None:
-        self.wires[wire] = WireItem()
-        self.addItem(self.wires[wire])
-        self._stale.add(wire.target.node)
-
-    def _remove_wire(self, wire: Wire) -> None:
-        self.removeItem(self.wires.pop(wire))
+    def _keep_items(self, items: dict[Key, Any], wanted: Collection[Key], make: Callable[[Key], QGraphicsItem]) -> None:
+        for key in [key for key in items if key not in wanted]:
+            self.removeItem(items.pop(key))
+        for key in [key for key in wanted if key not in items]:
+            items[key] = make(key)
+            self.addItem(items[key])
 
     def _mirror_notes(self, notes: tuple[Note, ...]) -> None:
         if [item.text for item in self.notes] != [note.text for note in notes]:
@@ -99,7 +90,7 @@ class Scene(QGraphicsScene):
             item.runs_back = end.x() < start.x() - 30
             if item.runs_back:
                 obstacles = obstacles or [node.frame for node in self.nodes.values()]
-                row = self._faces[target.node].shape.inputs.index(target.name)
+                row = [socket.port for socket in self._faces[target.node].inputs].index(target)
                 item.setPath(return_path(start, end, obstacles, 3 - 6 * (row % 3)))
             else:
                 item.setPath(curve(start, end))

@@ -164,7 +164,7 @@ class Canvas(QGraphicsView):
         fitting = [offer for offer in offers() if not wired_to or offer.socket_for(wired_to, "new")]
         prompt = "Search for a node"
         if wired_to and wired_to.type:
-            prompt = f"Nodes that {'take' if wired_to.side == OUTPUT else 'give'} {wired_to.type.kind.__name__}"
+            prompt = f"Nodes that {'take' if wired_to.side == OUTPUT else 'give'} {wired_to.type.title}"
         at = self.viewport().mapToGlobal(pixel)
         self.search.offer(fitting, prompt, at, lambda offer: self.commands.add_offer(offer, point, wired_to))
 

@@ -1,6 +1,7 @@
 """Which wires may be drawn, and which nodes can be added."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from ...runtime.errors import KinepatchError
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Patch, PatchNode, Port, Wire
 from ...runtime.plan import Plan, mismatch
 from ...runtime.registry import node_names
-from ...runtime.subpatches import unfold
 from ..model.folding import contents, reached, saved_subpatches
 from .faces import INPUT, OUTPUT, Socket
 
@@ -37,21 +37,9 @@ def refusal(patch: Patch, folder: Path, one: Socket, other: Socket) -> str:
         return mismatch(source.port, source.type, target.port, target.type)
     if source.port.node in reached(patch, [target.port.node]):
         return f"That would make a cycle: '{target.port.node}' would depend on its own result."
-    after = edits.connect(patch, wire_between(source, target))
-    if stuck := _never_complete(after, folder) - _never_complete(patch, folder):
-        node, need = min(stuck)
-        return f"'{node}' needs a whole {need}, which a live source never completes."
-    return ""
-
-
-def _never_complete(patch: Patch, folder: Path) -> set[tuple[str, str]]:
-    """The whole-data nodes behind a live source, each with what it needs."""
-    flat = unfold(patch, folder)
-    kinds = {
-        n: kind for n, (entry, _) in flat.nodes.items() if not entry.bypass and (kind := edits.known_type(entry.type))
-    }
-    live = reached(Patch(FORMAT_VERSION, wires=tuple(flat.wires)), [n for n, kind in kinds.items() if kind.is_live])
-    return {(n, p.need) for n in live & set(kinds) for p in kinds[n].inputs if p.need in ("recording", "data set")}
+    file = folder / "patch.json"
+    known, after = Plan(patch, file).problems, Plan(edits.connect(patch, wire_between(source, target)), file).problems
+    return next((f"'{p.node}'{p.message[2:]}" for p in after if p not in known and "live source" in p.message), "")
 
 
 class Offer(NamedTuple):
@@ -93,7 +81,7 @@ def offers() -> list[Offer]:
     kinds = {name: kind for name in node_names() if (kind := edits.known_type(name))}
     places = {subject: place for place, subject in enumerate(_SUBJECTS)}
     found = [
-        Offer(name, kind.subject, kind.summary, kind.inputs, kind.outputs, partial(_plain, name))
+        Offer(name, kind.subject, kind.summary, kind.inputs_with(()), kind.outputs, partial(_plain, name))
         for name, kind in kinds.items()
     ]
     found.sort(key=lambda offer: (places.get(offer.subject, len(places)), offer.subject))
@@ -117,7 +105,7 @@ def _saved(file: Path) -> Offer:
     except KinepatchError as error:
         return Offer(file.stem, SAVED, str(error), (), (), entry)
     inputs, outputs = (
-        tuple(PortType(name, found.kind) for name in names if (found := plan.port_type(Port("it", name), side)))
-        for names, side in ((list(inner.inputs), INPUT), (list(inner.outputs), OUTPUT))
+        tuple(replace(port, name=name) for name, port in (plan.ports("it", side) or {}).items() if port)
+        for side in (INPUT, OUTPUT)
     )
     return Offer(file.stem, SAVED, inner.about or f"A subpatch of {', '.join(inner.nodes)}.", inputs, outputs, entry)

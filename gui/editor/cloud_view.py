@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWhe
 from PySide6.QtWidgets import QWidget
 
 from ...nodes.body.skeleton import BODY20, JOINTS
-from ...nodes.outputs.scene import depth, joint_colours, project
+from ...nodes.views.scene import depth, joint_colours, project
 from ...runtime.blocks import Layout
 from .. import theme
 

@@ -5,9 +5,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from ...nodes.evidence.labels import Label
-from ...nodes.outputs import scene
-from ...nodes.outputs.body_view import BodyFrame
 from ...nodes.ports import Motion
+from ...nodes.views import scene
+from ...nodes.views.body_view import BodyFrame
 from .. import theme
 from ..model.labels import dragged
 from ..playhead import Playhead

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ...runtime.batch import Batch
+from ...runtime.engine.live import LiveRun
 from ...runtime.errors import explain
-from ...runtime.live import LiveRun
 from ...runtime.notices import listening
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
+from ...runtime.runs.batch import Batch
 from ..model.preview import Snapshot
 from ..model.recent_blocks import RecentBlocks
 

@@ -25,8 +25,8 @@ from ...nodes.body.guess_shape import other_side
 from ...nodes.body.rigs import Body, find_bodies, load_rig
 from ...nodes.body.skeleton import BODY20, JOINTS, derivation
 from ...nodes.formats.probe import body_up, to_y_up
-from ...nodes.outputs.scene import display_order, viewpoint
 from ...nodes.ports import Motion
+from ...nodes.views.scene import display_order, viewpoint
 from ...runtime.errors import KinepatchError, explain
 from .. import theme
 from ..model.mappings import NameTakenError, ambiguous, keep_mapping

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from ...runtime.blocks import Traffic
 from ..widgets import label, made
 
 
@@ -31,14 +32,13 @@ class Monitor(QWidget):
             column.addWidget(widget, 100 * (widget is self.arriving))
         column.addStretch(1)
 
-    def show_facts(self, facts: Mapping[str, Any], delay: float) -> None:
-        """`facts` are the live recording's, and `delay` the seconds from a frame to its answer."""
-        rate = facts.get("input_rate")
-        counts = ", ".join(f"{facts.get(key, 0):,} {key}" for key in ("dropped", "malformed"))
+    def show_traffic(self, traffic: Traffic, delay: float) -> None:
+        """`delay` is the seconds from a frame to its answer."""
+        rate, counts = traffic.rate, f"{traffic.dropped:,} dropped, {traffic.malformed:,} malformed"
         self.state.setText(
             f"{rate:.0f} Hz in, {1000 * delay:.1f} ms delay\n{counts}" if rate else f"Waiting for frames\n{counts}"
         )
-        rows = facts.get("arriving")
+        rows = traffic.arriving
         self.arriving.setVisible(rows is not None)
         if rows != self._rows:
             self._rows, place = rows, self.arriving.verticalScrollBar().value()
@@ -47,7 +47,7 @@ class Monitor(QWidget):
                 [QTreeWidgetItem([a, str(count), f"{hz:.0f}"]) for a, count, hz in rows or ()]
             )
             self.arriving.verticalScrollBar().setValue(place)
-        self._proposed = facts.get("proposal") or {}
+        self._proposed = traffic.proposal
         self.proposal.setText(
             "This would fit: " + ", ".join(f"{key} = {value}" for key, value in self._proposed.items())
         )

@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ...runtime.batch import Batch
+from ...runtime.engine.playback import Progress
 from ...runtime.errors import KinepatchError
-from ...runtime.outcome import Outcome
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ...runtime.playback import Progress
-from ...runtime.summary import conclusion, details
+from ...runtime.runs.batch import Batch
+from ...runtime.runs.outcome import Outcome
+from ...runtime.runs.summary import conclusion, details
 from ..model.preview import Snapshot
 from ..widgets import ask
 from .worker import Worker

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSiz
 
 from ...runtime import edits
 from ...runtime.errors import KinepatchError, explain
-from ...runtime.outcome import Outcome
 from ...runtime.patch import FORMAT_VERSION, Patch, Port, find_patch, load_patch
 from ...runtime.plan import Plan
 from ...runtime.registry import shipped_patches
-from ...runtime.summary import cautions
+from ...runtime.runs.outcome import Outcome
+from ...runtime.runs.summary import cautions
 from ..document import Document
 from ..model.memory import read_unsaved, recent_files, remember
 from ..widgets import ask, ask_save_path, fit_screen, label, made

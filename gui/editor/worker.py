@@ -8,9 +8,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from ...runtime.engine.playback import Progress
 from ...runtime.errors import explain
 from ...runtime.notices import listening
-from ...runtime.playback import Progress
 
 Job = Callable[[Progress], Any]
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QVBoxLayout,
 from ...nodes.body.rigs import UnknownBodyError
 from ...nodes.ports import Motion
 from ...runtime.edits import set_parameter
+from ...runtime.engine.playback import note_video_offset
 from ...runtime.patch import Port
-from ...runtime.playback import note_video_offset
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
@@ -172,7 +172,7 @@ class Workspace(QMainWindow):
     def _show_live(self, snapshot: Snapshot) -> None:
         if (live := self.session.live) and snapshot.recording:
             ahead = max(span.delay for span in live.plan.spans(snapshot.span[2]).values())
-            self.monitor.show_facts(snapshot.recording.facts, live.delay + ahead)
+            self.monitor.show_traffic(snapshot.recording.traffic, live.delay + ahead)
         if self.playhead.playing:  # A pause holds the last seconds still, to be looked through.
             self._show(snapshot)
             self.playhead.seek(self.playhead.end)

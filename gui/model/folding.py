@@ -86,7 +86,7 @@ def port_names(entry: PatchNode, folder: Path) -> tuple[list[str], list[str]]:
         inner, _ = inner_patch(entry, folder)
         return list(inner.inputs), list(inner.outputs)
     kind = node_type(entry.type)
-    return [port.name for port in kind.inputs], [port.name for port in kind.outputs]
+    return [port.name for port in kind.inputs_with(())], [port.name for port in kind.outputs]
 
 
 def reached(patch: Patch, nodes: Collection[str], backwards: bool = False) -> set[str]:

@@ -9,15 +9,15 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
-from ...runtime.align import Key, stream_key
 from ...runtime.blocks import Block, Recording
-from ...runtime.clocks import Arrival, read_ahead
+from ...runtime.engine.align import Key, stream_key
+from ...runtime.engine.clocks import Arrival, read_ahead
+from ...runtime.engine.executor import Executor
+from ...runtime.engine.playback import BLOCK_FRAMES, Progress, arrivals, capture, companions, list_recordings
+from ...runtime.engine.station import NodeError
 from ...runtime.errors import KinepatchError
-from ...runtime.executor import Executor
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ...runtime.playback import BLOCK_FRAMES, Progress, arrivals, capture, companions, list_recordings
-from ...runtime.station import NodeError
 
 PORT_BYTES = 200_000_000
 """A larger output is not kept, but computed again around the playhead when it is looked at."""
@@ -164,16 +164,19 @@ class Preview:
         """Send in what feeds the running nodes. Returns the number of frames."""
         sent: dict[Port, int] = {}
         failures = []
-        for number, recording in enumerate(recordings):
+
+        def counted(inflow: Iterator[Arrival], number: int, recording: Recording) -> Iterator[Arrival]:
             before = max(sent.values(), default=0)
+            for port, block in inflow:
+                yield port, block
+                sent[port] = sent.get(port, 0) + len(block or ())
+                share = (max(sent.values()) - before) / (recording.frames or inf)
+                progress((number + min(1.0, share)) / len(recordings))
+
+        for number, recording in enumerate(recordings):
             try:
                 with closing(self._inflow(plan, running, recording, number == 0)) as inflow:
-                    for port, block in inflow:
-                        if block:
-                            executor.push(port, block)
-                            sent[port] = sent.get(port, 0) + len(block)
-                        share = (max(sent.values(), default=0) - before) / (recording.frames or inf)
-                        progress((number + min(1.0, share)) / len(recordings))
+                    executor.feed(counted(inflow, number, recording))
             except KinepatchError as error:
                 failures.append(str(error))
         if failures and plan.sources[0] in fresh:

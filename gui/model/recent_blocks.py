@@ -3,7 +3,7 @@
 from collections import deque
 
 from ...runtime.blocks import Block
-from ...runtime.playback import between
+from ...runtime.engine.playback import between
 
 SECONDS = 10.0
 _WAITING = 8192

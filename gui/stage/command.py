@@ -34,9 +34,9 @@ def perform(
     PATCH is a file or the name of a shipped patch, such as stage. INPUT is a recording to play. Esc quits, and F
     switches between full screen and a window.
     """
-    from ...runtime.batch import Batch
     from ...runtime.plan import Plan
-    from ...runtime.summary import details
+    from ...runtime.runs.batch import Batch
+    from ...runtime.runs.summary import details
     from ..system import require_qt
 
     batch = Batch(Plan.open(patch, settings), output)

@@ -10,15 +10,15 @@ import numpy as np
 from PySide6.QtGui import QScreen
 
 from ...nodes.live.stage import Stage, look_of, shown_ports
-from ...nodes.live.stage_light import Film
-from ...nodes.live.stage_show import Show
-from ...runtime.batch import Batch
 from ...runtime.blocks import Block
 from ...runtime.commands import on_interrupt
+from ...runtime.engine.live import LiveRun
 from ...runtime.errors import KinepatchError
-from ...runtime.live import LiveRun
-from ...runtime.outcome import Outcome
+from ...runtime.runs.batch import Batch
+from ...runtime.runs.outcome import Outcome
 from ..application import application
+from .light import Film
+from .show import Show
 from .window import StageWindow
 
 

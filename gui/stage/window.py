@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QScreen
 from PySide6.QtWidgets import QWidget
 
 from ...nodes.live.stage import Stage
-from ...nodes.live.stage_light import Film
-from ...nodes.live.stage_show import Show
+from .light import Film
+from .show import Show
 
 _FRAME_MILLISECONDS = 16
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...runtime.engine.playback import Progress, list_recordings
 from ...runtime.errors import KinepatchError
 from ...runtime.plan import Plan
-from ...runtime.playback import Progress, list_recordings
-from ..encoding import padded_alike
-from ..film import Film, Look
+from ..video.encoding import padded_alike
+from ..video.film import Film, Look
 from .build_stimuli import BUILT_IN, MOVING_SPEED, Clip, cut_clips, origin_port
 from .design import CONDITION_NAME, DESIGN_FILE, MOST_CONDITIONS, VIDEO_FOLDER, Design, Stimulus, save_design
 from .texts import write_default_texts

@@ -11,10 +11,10 @@ from ...nodes.origin.ports import Origins
 from ...nodes.origin.ranking import ranked
 from ...nodes.ports import JointValues, Motion
 from ...runtime.blocks import Block, Recording
+from ...runtime.engine.playback import BLOCK_FRAMES, arrivals, capture
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ...runtime.playback import BLOCK_FRAMES, arrivals, capture
 
 B = TypeVar("B", bound=Block)
 

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...nodes.outputs import page
-from ...nodes.outputs.scene import CLUSTER_COLOURS, printable
+from ...nodes.views import page
+from ...nodes.views.scene import CLUSTER_COLOURS
 from ...runtime.errors import KinepatchError
 from ...runtime.files import file_identity
 from ...runtime.results import Results
+from ...runtime.runs.folder import commit
+from ...runtime.spreadsheets import printable
 from .design import CONFIDENCE, EXPERTISE, load_design
 from .report_answers import Answer, answers_csv, checked, read_answers_csv
 from .report_bars import bars
@@ -66,9 +68,9 @@ def report_study(source: Path, folder: Path) -> list[str]:
         results.create_named(f"{name}.report.html").write(document)
         if is_study:
             results.create_named(f"{name}.answers.csv").write(answers_csv(answers))
-        written = results.commit()
+        written, displaced = commit(results)
     about = [line for text in (finding, f"From {inputs}.", *omissions) for line in wrap(printable(text), 100)]
-    moved = [f"An earlier file had to make way, and is now {path}" for path in results.displaced]
+    moved = [f"An earlier file had to make way, and is now {path}" for path in displaced]
     tables = [line for part in parts for line in _printed(part)]
     return [*about, *tables, "", *moved, *(f"Wrote {path}" for path in written)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...nodes.outputs.picture import Line, Picture, Text
+from ...nodes.views.picture import Line, Picture, Text
 
 _ROW, _GAP, _VALUE_ROOM = 18, 8, 44
 

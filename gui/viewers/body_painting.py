@@ -6,8 +6,8 @@ from math import isfinite
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from ...nodes.outputs import scene
-from ...nodes.outputs.body_view import BodyFrame
+from ...nodes.views import scene
+from ...nodes.views.body_view import BodyFrame
 from .. import theme
 from .drawing import CENTRE, TEXT_SIZE, set_text_size, text_width, write
 

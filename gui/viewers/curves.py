@@ -9,9 +9,9 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QWidgetAction
 
 from ...nodes.origin.ports import Origins
-from ...nodes.outputs import scene
-from ...nodes.outputs.series import Curves, first_choice, quantity, ticks, value_range
 from ...nodes.ports import JointValues, Motion
+from ...nodes.views import scene
+from ...nodes.views.series import Curves, first_choice, quantity, ticks, value_range
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead

@@ -8,8 +8,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QLinearGradient, QPaintDevice, QPaintEngine, QPainter, QWheelEvent
 
-from ...nodes.outputs import scene
-from ...nodes.outputs.series import ticks
+from ...nodes.views import scene
+from ...nodes.views.series import ticks
+from ...runtime.spreadsheets import printable
 from .. import theme
 
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
@@ -42,12 +43,12 @@ def notches(event: QWheelEvent) -> float:
 
 
 def text_width(painter: QPainter, text: str) -> int:
-    return painter.fontMetrics().horizontalAdvance(scene.printable(text)) + 2
+    return painter.fontMetrics().horizontalAdvance(printable(text)) + 2
 
 
 def write(painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = LEFT, colour: str = theme.INK) -> None:
     """One line of text, shortened to the width of its box."""
-    line = painter.fontMetrics().elidedText(scene.printable(text), Qt.TextElideMode.ElideMiddle, int(box.width()))
+    line = painter.fontMetrics().elidedText(printable(text), Qt.TextElideMode.ElideMiddle, int(box.width()))
     painter.setPen(QColor(colour))
     painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, line)
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QImageWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from ...nodes.outputs.columns import Columns
+from ...nodes.views.columns import Columns
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
 from ...runtime.files import StagedFile, write_whole

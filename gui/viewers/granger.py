@@ -7,10 +7,10 @@ from typing import ClassVar
 from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
-from ...nodes.gait.ports import Clips, FeatureSeries, GrangerGraphs, Samples
-from ...nodes.outputs.graph_view import MOST_ARROWS, MOST_BODY_ARROWS, PALE_BONE, Circle, arrow_count, body_web
-from ...nodes.outputs.picture import Picture
-from ...nodes.outputs.sample_view import SampleView, fullest_motion, motion_ports
+from ...nodes.learning.ports import Clips, FeatureSeries, GrangerGraphs, Samples
+from ...nodes.views.graph_view import MOST_ARROWS, MOST_BODY_ARROWS, PALE_BONE, Circle, arrow_count, body_web
+from ...nodes.views.picture import Picture
+from ...nodes.views.sample_view import SampleView, fullest_motion, motion_ports
 from ...runtime.blocks import Block
 from ...runtime.patch import Port
 from ...runtime.plan import Plan

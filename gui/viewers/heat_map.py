@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
 from ...nodes.origin.ports import Origins
-from ...nodes.outputs.series import Heat, magnitudes, quantity, row_at
 from ...nodes.ports import JointValues
+from ...nodes.views.series import Heat, magnitudes, quantity, row_at
 from ...runtime.blocks import Block
 from .drawing import BAR_ROOM, draw_cells, draw_colour_bar, with_unit
 from .time_plot import JointRows

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from ...nodes.origin.ports import BodyGraph
-from ...nodes.outputs.matrix_view import Matrices, graph_matrices
-from ...nodes.outputs.series import covers, row_at
+from ...nodes.views.matrix_view import Matrices, graph_matrices
+from ...nodes.views.series import covers, row_at
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead

@@ -1,11 +1,11 @@
-"""Painting a picture from `nodes/outputs/picture.py`."""
+"""Painting a picture from `nodes/views/picture.py`."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ...nodes.outputs.picture import Arrow, Cells, Disc, Line, Picture, Shape, Text
+from ...nodes.views.picture import Arrow, Cells, Disc, Line, Picture, Shape, Text
 from .drawing import CENTRE, LEFT, RIGHT, draw_cells, draw_frame, set_text_size, write
 
 _ANCHORS = {"start": (0.0, LEFT), "middle": (0.5, CENTRE), "end": (1.0, RIGHT)}

@@ -6,9 +6,9 @@ from typing import ClassVar
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QResizeEvent
 
-from ...nodes.gait.score_ports import Ablation, Distances, Predictions, Scores
-from ...nodes.outputs.charts import Heatmap
-from ...nodes.outputs.score_view import heatmaps
+from ...nodes.learning.score_ports import Ablation, Distances, Predictions, Scores
+from ...nodes.views.charts import Heatmap
+from ...nodes.views.score_view import heatmaps
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead

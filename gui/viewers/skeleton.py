@@ -8,8 +8,8 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from ...nodes.origin.ports import Clusters
-from ...nodes.outputs.body_view import BodyFrame, BodyView, Camera, body_ports
 from ...nodes.ports import JointValues, Motion
+from ...nodes.views.body_view import BodyFrame, BodyView, Camera, body_ports
 from ...runtime.blocks import Block
 from ...runtime.patch import Port
 from ...runtime.plan import Plan

@@ -17,10 +17,10 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter, QPalette
 from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout
 
-from ...nodes.outputs.columns import Columns
-from ...nodes.outputs.scene import printable
-from ...nodes.outputs.series import row_at
+from ...nodes.views.columns import Columns
+from ...nodes.views.series import row_at
 from ...runtime.blocks import Block
+from ...runtime.spreadsheets import printable
 from .. import theme
 from ..playhead import Playhead
 from ..widgets import tip

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar, cast
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from ...nodes.outputs import scene
-from ...nodes.outputs.series import Period, ticks
+from ...nodes.views import scene
+from ...nodes.views.series import Period, ticks
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from ...nodes.origin.ports import Origins
-from ...nodes.outputs import scene
-from ...nodes.outputs.series import Leads
+from ...nodes.views import scene
+from ...nodes.views.series import Leads
 from ...runtime.blocks import Block
 from .. import theme
 from .drawing import CENTRE, write

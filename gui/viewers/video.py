@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
+from ...nodes.evidence.videos import video_beside
 from ...runtime.errors import KinepatchError
 from .. import theme
-from ..model.videos import video_beside
 from ..playhead import Playhead
 from ..system import require_video
 from ..widgets import label, tip

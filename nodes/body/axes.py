@@ -6,10 +6,10 @@ import numpy as np
 
 from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import Motion
 from ..signal.moving import moving_mean
 from .rigs import recognise

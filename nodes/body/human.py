@@ -3,12 +3,11 @@
 Each function takes body20 joints (frames, 20, 3) in any unit and axes, and judges those that are not NaN.
 """
 
-import warnings
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 
+from ..signal.missing import gaps_allowed, quantile
 from .skeleton import JOINTS
 
 SIDES = ("left", "right")
@@ -48,11 +47,6 @@ _SPREAD = 2.5
 _STRAIGHT = np.cos(np.radians(8))
 
 
-def gaps_allowed() -> AbstractContextManager[None]:
-    """NumPy warns of each mean over nothing but NaN."""
-    return warnings.catch_warnings(action="ignore", category=RuntimeWarning)
-
-
 def _pair(joints: np.ndarray, joint: str) -> np.ndarray:
     """The left and the right one: (frames, 2, 3)."""
     return joints[:, [JOINTS.index(f"{side}_{joint}") for side in SIDES]]
@@ -64,12 +58,6 @@ def _direction(vectors: np.ndarray) -> np.ndarray:
 
 def _leftward(joints: np.ndarray, joint: str) -> np.ndarray:
     return _direction(-np.diff(_pair(joints, joint), axis=1))
-
-
-def quantile(values: np.ndarray, share: float = 0.5) -> np.ndarray:
-    """Along the first axis, passing over NaN, at a tenth of `np.nanquantile`'s cost."""
-    places = np.maximum(np.isfinite(values).sum(axis=0) - 1, 0) * share
-    return np.take_along_axis(np.sort(values, axis=0), np.round(places).astype(int)[None], axis=0)[0]
 
 
 def _lengths(joints: np.ndarray, share: float = 0.5) -> np.ndarray:

@@ -8,14 +8,14 @@ import numpy as np
 
 from ...runtime.blocks import Block, Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import History, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import History, Reach, Window
-from ..compiled import kernel_input
+from ..kernels.compiled import kernel_input
 from ..ports import Motion
+from ..signal.tracking import TRACK_WIDTH, follow, mend, new_memory
 from .rigs import recognise
 from .skeleton import BODY20, JOINTS, derivation
-from .tracking import TRACK_WIDTH, follow, mend, new_memory
 
 _GLIDE = 0.05
 """Metres a second at which a joint returns to its markers' mean, when it cannot do so ahead of time."""
@@ -64,7 +64,7 @@ class JointReducer(Node):
         self._glide = np.inf if self.look_ahead >= _SHORTEST_BLEND else _GLIDE
         self._history: History[_Track] = History(self._reach)
         self._measured, self._frames, self._missing = measured, 0, np.zeros(len(measured), np.int64)
-        header.recording.facts["skeleton"] = body.rig
+        header.recording.facts.skeleton = body.rig
         if self.mapping and self.mapping not in header.recording.files:
             header.recording.files.append(self.mapping)
         if derived:

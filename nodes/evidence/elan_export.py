@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ...runtime.blocks import Header
-from ..outputs.scene import printable
+from ...runtime.spreadsheets import printable
 from .labels import Label
 from .labels_elan import COMPUTED_TIER
 from .labels_file import elan_zero
@@ -30,7 +30,7 @@ def elan_document(header: Header, segments: Sequence[Label], labels: Labels | No
     video = video_beside(recording.path) if recording.path else None
     if recording.path and not video:  # One that appears later outdates the file.
         absent = (recording.path.absolute().with_suffix(suffix).as_posix() for suffix in VIDEO_SUFFIXES)
-        recording.facts["absent"] = sorted({*recording.facts.get("absent", ()), *absent})
+        recording.facts.absent = sorted({*recording.facts.absent, *absent})
     return _document(tiers, zero, _media(video, (results / recording.name).parent) if video else {})
 
 

@@ -27,19 +27,19 @@ def labels_path(header: Header, suffix: str = SUFFIX, folder: Path | None = None
     ending = (f".{safe_name(header.performer)}" if header.performer else "") + suffix
     if folder or not recording.path:
         return (folder or Path()) / (recording.name + ending)
-    take = f".{safe_name(recording.facts['take'])}" if recording.facts.get("take") else ""
+    take = f".{safe_name(recording.facts.take)}" if recording.facts.take else ""
     path = recording.path.absolute()
     return path.with_name(path.stem + take + ending)
 
 
 def first_time(header: Header) -> float:
     """The time of the take's first frame, even if the stream has been trimmed since."""
-    return float(header.recording.facts.get("first_time", 0.0))
+    return header.recording.facts.first_time
 
 
 def elan_zero(header: Header, elan_start: float = 0.0) -> float:
     """The take's time at ELAN's 0, which is the video's start. `elan_start` is ELAN's time at the first frame."""
-    offset = header.recording.facts.get("video_offset")
+    offset = header.recording.facts.video_offset
     return first_time(header) - elan_start if elan_start or offset is None else 0.0 - float(offset)
 
 

@@ -62,7 +62,7 @@ class ReadLabels(Node):
             sought = places if self.file or recording.path else []
             found = [path for path in sought if path.exists()]
             if absent := [path.absolute().as_posix() for path in sought if path not in found]:
-                recording.facts["absent"] = sorted({*recording.facts.get("absent", ()), *absent})
+                recording.facts.absent = sorted({*recording.facts.absent, *absent})
             if not found:
                 recording.note(f"It has no labels: there is no {places[0].name}.")
                 return ()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Block
-from ..gait.ports import Samples
+from ..learning.ports import Samples
 from ..ports import JointValues
 from .labels import Label
 

@@ -7,8 +7,8 @@ import numpy as np
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from ..gait.data_set import DataSet, gather
-from ..gait.score_ports import Predictions
+from ..learning.data_set import DataSet, gather
+from ..learning.score_ports import Predictions
 from .ports import Agreement, Answer, Estimate, Stretches
 
 _RESAMPLES = 4000

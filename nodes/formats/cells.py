@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from .limits import MAX_VALUE
 
 SPACES = 32

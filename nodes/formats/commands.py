@@ -35,12 +35,12 @@ def convert(file: Path, out: Path, skeleton: str | None, force: bool, settings: 
     For --set, the nodes are `source` and, with --skeleton, `reducer`.
     """
     from ...runtime.blocks import Recording
+    from ...runtime.engine.executor import Executor
+    from ...runtime.engine.playback import play
     from ...runtime.errors import KinepatchError
-    from ...runtime.executor import Executor
     from ...runtime.files import file_identity
     from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode, Wire
     from ...runtime.plan import Plan
-    from ...runtime.playback import play
     from ...runtime.results import Results
 
     if out.suffix.lower() not in (".csv", ".c3d", ".trc"):

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...runtime.blocks import Header, Recording
+from ...runtime.engine.playback import BLOCK_FRAMES, arrivals
+from ...runtime.engine.windows import History, Reach
 from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode
 from ...runtime.plan import Plan
-from ...runtime.playback import BLOCK_FRAMES, arrivals
-from ...runtime.windows import History, Reach
 from ..ports import Motion
 from ..signal.jumps import JumpFinder
 
@@ -82,7 +82,8 @@ def describe(path: Path, settings: dict[str, str] | None = None) -> dict[str, An
         "settled": {key: {"value": each.value, "basis": each.basis} for key, each in recording.settled.items()},
         "guesses": recording.guesses,
     }
-    return {key: fact for key, fact in recording.facts.items() if key != "searched"} | found
+    told = "format", "rate", "metres_per_unit", "up", "mirror", "skeleton", "performers", "assumed"
+    return {key: getattr(recording.facts, key) for key in told} | found
 
 
 def _fault_rows(found: dict[str, Any], key: str, wording: str) -> list[tuple[str, str]]:

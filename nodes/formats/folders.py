@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ...runtime.blocks import Recording
+from ...runtime.blocks import Facts, Recording
 from ...runtime.errors import KinepatchError
-from ...runtime.folder import holds_displaced
-from ...runtime.record import SUFFIX, read_record
 from ...runtime.results import safe_name
-from ...runtime.summary import counted, named
+from ...runtime.runs.folder import holds_displaced
+from ...runtime.runs.record import SUFFIX, read_record
+from ...runtime.runs.summary import counted, named
 from .readers import is_recording, takes_in, why_passed_over
 
 _OVERVIEWS = (".corpus.csv", ".sweep.csv", ".methods.txt")
@@ -42,9 +42,8 @@ def find_recordings(inputs: Sequence[Path], person_folder: str = "auto") -> list
         label = each.outer_folder if person_folder == "outer" and each.outer_folder else full.parent.name
         rival = each.outer_folder if person_folder == "auto" else ""
         for take in takes_in(each.path) or [""]:
-            facts = {key: fact for key, fact in {"take": take, "outer_folder": rival}.items() if fact}
             own = f"{name}.{safe_name(take)}" if take else name
-            recordings.append(Recording(own, each.path, label, facts=facts))
+            recordings.append(Recording(own, each.path, label, facts=Facts(take, rival)))
     recordings[0].search_notes = notes
     return recordings
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from .limits import mark_lost
 from .raw import Chunk
 

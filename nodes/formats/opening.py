@@ -9,12 +9,13 @@ import numpy as np
 
 from ...runtime.blocks import Header, Layout, Recording, Settled
 from ...runtime.errors import KinepatchError
-from ...runtime.record import note_search
+from ...runtime.runs.record import note_search
 from ..body import human
 from ..body.hierarchy import body_from_hierarchy
 from ..body.rigs import Body, find_bodies, plain, user_rig_files, user_rig_folder
 from ..body.skeleton import BODY20
 from ..ports import Motion
+from ..signal.leaps import rest_frames
 from . import probe
 from .joint_orders import CLOSE_FIT, ORDERS, are_unnamed, fitting_orders
 from .limits import flattened, mark_lost
@@ -87,24 +88,19 @@ class OpenTake:
         ]
         recording.frames = raw.frames
         self._list_files()
-        recording.facts |= {
-            "format": raw.format,
-            "rate": self.rate,
-            "metres_per_unit": self._metres,
-            "up": up,
-            "mirror": "yes" if mirror else "no",
-            "skeleton": whole[0].rig if whole else None,
-            "performers": [header.performer for header, _, _ in self._streams if header.performer],
-            "assumed": [key for key in ("rate", "unit", "up") if recording.settled[key].basis != "declared"]
-            + (["mirror"] if mirror and self.choices.mirror == "auto" else []),
-        }
+        facts = recording.facts
+        facts.format, facts.rate, facts.metres_per_unit = raw.format, self.rate, self._metres
+        facts.up, facts.mirror, facts.skeleton = up, "yes" if mirror else "no", whole[0].rig if whole else None
+        facts.performers = [header.performer for header, _, _ in self._streams if header.performer]
+        facts.assumed = [key for key in ("rate", "unit", "up") if recording.settled[key].basis != "declared"]
+        facts.assumed += ["mirror"] if mirror and self.choices.mirror == "auto" else []
 
     def _list_files(self) -> None:
         recording, companions = self.recording, self.raw.companions
         recording.files = [*([recording.path] if recording.path and recording.path.is_file() else []), *companions]
         if recording.path:
             recording.files += user_rig_files()
-            recording.facts.pop("searched", None)
+            recording.facts.searched.clear()
             for folder, suffix in [(user_rig_folder(), ".json"), *((p.parent, p.suffix) for p in companions[:1])]:
                 note_search(recording, folder, suffix)
 
@@ -281,7 +277,7 @@ class OpenTake:
             return 0
         posed = any(human.is_rest_pose(body.joints(start[:1])) for body in bodies)
         blend = max(_BLEND_FRAMES, round(_BLEND_SECONDS * self.rate)) if posed else 1
-        if frames := probe.rest_frames(start * self._metres, blend):
+        if frames := rest_frames(start * self._metres, blend):
             self.recording.settled["rest_pose"] = Settled(f"until frame {frames + 1}", "inferred")
             self.recording.note("It starts with a rest pose, which is not counted as movement.")
         return frames

@@ -6,8 +6,9 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ..body import human
-from ..body.human import gaps_allowed, quantile
 from ..body.skeleton import JOINTS
+from ..signal.leaps import ABRUPT, LEAP, mean_steps
+from ..signal.missing import gaps_allowed, quantile
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "cmu": 0.0254 / 0.45, "inch": 0.0254, "dm": 0.1}
 """Metres in each unit, the commonest first. `cmu` is that of the CMU skeletons."""
@@ -27,12 +28,6 @@ _SEATED, _SQUAT = 0.15, 0.2
 """Metres: the height of a pelvis that is on the floor, and how far one sinks in a squat."""
 _CLEARLY_BENT, _BENT = 0.3, 0.1
 
-_LEAP = 0.03
-"""Metres that a body's points move in a frame, on average, when it leaps from one pose to another."""
-_ABRUPT = 4
-"""How many times larger a leap is than the steps around it."""
-_EASING = 0.05
-"""The smallest step of a blend, as a share of its largest."""
 _MOST_PEOPLE = 6
 _RIGID_POINTS, _PIXELS, _LOOSER = 33, 50, 2
 
@@ -180,26 +175,10 @@ def _looseness(points: np.ndarray) -> float:
         return float(quantile(np.fmin.reduce(np.nanstd(apart, axis=0) / np.nanmean(apart, axis=0))))
 
 
-def _steps(points: np.ndarray, lag: int = 1) -> np.ndarray:
-    with gaps_allowed():
-        return np.nanmean(np.linalg.norm(points[lag:] - points[:-lag], axis=2), axis=1)
-
-
 def people_in_turns(points: np.ndarray) -> Found[int]:
     """How many people take turns in these consecutive rows, in metres: a row then follows on from an earlier one."""
-    if len(points) > 2 * _MOST_PEOPLE and (leap := quantile(_steps(points), 0.25)) > _LEAP:
+    if len(points) > 2 * _MOST_PEOPLE and (leap := quantile(mean_steps(points), 0.25)) > LEAP:
         for people in range(2, _MOST_PEOPLE + 1):
-            if _ABRUPT * quantile(steps := _steps(points, people)) < leap:
+            if ABRUPT * quantile(steps := mean_steps(points, people)) < leap:
                 return Found(people, "some rows are out of turn" if (steps > leap / 2).any() else "")
     return Found(1)
-
-
-def rest_frames(points: np.ndarray, blend: int = 1) -> int:
-    """How many frames at the start, in metres, hold a pose that the body leaps out of, in at most `blend` steps."""
-    steps = _steps(points)
-    held = int(np.argmax(steps != 0)) if len(steps) else 0
-    for end in range(min(held + blend, len(steps) - 1), held, -1):
-        leap, following = steps[held:end], steps[end : end + 5]
-        if leap.sum() > _LEAP and leap.min() > max(_ABRUPT * quantile(following), _EASING * leap.max()):
-            return end
-    return 0

@@ -86,7 +86,7 @@ class FileSource(Source):
 
     def open(self, recording: Recording) -> OpenTake:
         if recording.path:
-            raw = open_take(recording.path, recording.facts.get("take", ""))
+            raw = open_take(recording.path, recording.facts.take)
         else:
             raw = perform(self.synthetic, recording.name, self.rate or 100.0)
         return OpenTake(recording, raw, Choices(**{each.name: getattr(self, each.name) for each in fields(Choices)}))
@@ -95,7 +95,6 @@ class FileSource(Source):
 def _noting_start(recording: Recording, blocks: Iterator[Motion]) -> Iterator[Motion]:
     """Record where a take's times start, if not at 0: a node behind a trim cannot see it."""
     for block in islice(blocks, 1):
-        if block.times[0]:
-            recording.facts["first_time"] = float(block.times[0])
+        recording.facts.first_time = float(block.times[0])
         yield block
     yield from blocks

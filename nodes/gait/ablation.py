@@ -6,13 +6,13 @@ import numpy as np
 
 from ...runtime.declare import node
 from ...runtime.parameters import Param
-from .classifiers import by_neighbours
-from .data_set import DataSet, gather
-from .distances import Separation, Space, separation, tiles
-from .evaluation import correct_rate
-from .norms import NORMS, SUMMED
-from .ports import GrangerGraphs
-from .score_ports import Ablation, AblationMap
+from ..learning.classifiers import by_neighbours
+from ..learning.data_set import DataSet, gather
+from ..learning.distances import Separation, Space, separation, tiles
+from ..learning.evaluation import correct_rate
+from ..learning.norms import NORMS, SUMMED
+from ..learning.ports import GrangerGraphs
+from ..learning.score_ports import Ablation, AblationMap
 
 _BETTER = {"ccr": 1, "davies_bouldin": -1, "dunn": 1}
 

@@ -7,8 +7,8 @@ import numpy as np
 from ...runtime.blocks import Header, Recording
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
+from ..learning.ports import Clips
 from .check_ports import CHECKS, Checks
-from .ports import Clips
 
 LEVEL = 0.05
 MIN_FRAMES = 21

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from ...runtime.declare import node
 from ...runtime.parameters import Param
-from .geometry import body_height, bone_angles, join_features, joint_angles, joint_distances
-from .ports import Clips, FeatureSeries
+from ..body.geometry import body_height, bone_angles, join_features, joint_angles, joint_distances
+from ..learning.ports import Clips, FeatureSeries
 
 Method = Literal["Ahmed", "Jiang", "Krzeszowski", "Kwolek", "Sedmidubsky"]
 
@@ -30,7 +30,7 @@ _RELATIVE_ANGLES = tuple(pair.replace("-", "-spine-") for pair in _ACROSS) + _bo
 _LIMB_BONES = _both_sides("*_shoulder-*_elbow", "*_elbow-*_wrist", "*_hip-*_knee", "*_knee-*_ankle")
 _STEP = partial(joint_distances, pairs=("left_ankle-right_ankle",))
 
-METHODS: dict[str, tuple[Callable[[Clips], FeatureSeries], ...]] = {
+METHODS: dict[str, tuple[Callable[[Clips], Any], ...]] = {
     "Ahmed": (partial(joint_distances, pairs=_RELATIVE_DISTANCES), partial(joint_angles, corners=_RELATIVE_ANGLES)),
     "Jiang": (partial(joint_distances, pairs=_ACROSS),),
     "Krzeszowski": (partial(bone_angles, bones=_LIMB_BONES, against="parent"), _STEP, body_height),

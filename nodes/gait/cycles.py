@@ -7,15 +7,15 @@ from typing import Annotated
 import numpy as np
 
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach
 from ...runtime.node import Whole
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach
 from ..body.axes import in_own_axes, leftward
 from ..body.rigs import recognise
 from ..body.skeleton import JOINTS
+from ..learning.ports import Clips
 from ..ports import Motion
 from ..signal.moving import moving_mean
-from .ports import Clips
 
 _ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
 _SHORTEST, _LONGEST = 0.5, 3.0

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .data_set import Form
+from ..learning.data_set import Form
 
 VERSION = 1
 MOST_BYTES = 256 * 2**20

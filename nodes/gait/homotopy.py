@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import kernel, kernel_input
-from ..lanes import LANES, empty_rows, if_less, load, spread, store
+from ..kernels.compiled import kernel, kernel_input
+from ..kernels.lanes import LANES, empty_rows, if_less, load, spread, store
 
 SPAN = 4 * LANES
 _SPARE_TERMS = 16  # Terms beyond one a column. When they run out the factors are rebuilt, which also sheds rounding.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.declare import node
+from ..learning.ports import GrangerGraphs
 from ..ports import JointValues
-from .ports import GrangerGraphs
 
 
 class Influence(NamedTuple):

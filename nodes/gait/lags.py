@@ -8,8 +8,8 @@ import numpy as np
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from ..compiled import in_parallel
-from .ports import Clips, Samples
+from ..kernels.compiled import in_parallel
+from ..learning.ports import Clips, Samples
 from .products import lagged_products
 
 Selection = Literal["fixed", "aic", "bic"]

@@ -10,11 +10,11 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..compiled import in_parallel
+from ..kernels.compiled import in_parallel
+from ..learning.ports import GrangerGraphs
 from .homotopy import adaptive_paths, padded
 from .lags import LEAST_RIDGE, LaggedRegressions, Regressions, Selection, batches, column_scales, unit_scales
 from .lags import regressions as lagged
-from .ports import GrangerGraphs
 from .products import lagged_products
 
 FOLDS = 5

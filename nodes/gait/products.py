@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel, kernel_input
-from ..lanes import LANES, empty_rows, load, spread, store
+from ..kernels.compiled import kernel, kernel_input
+from ..kernels.lanes import LANES, empty_rows, load, spread, store
 
 _TILE = 4
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
+from ..learning.ports import Clips
 from ..ports import Motion
-from .ports import Clips
 
 Signal = Literal["velocity", "centred", "position"]
 

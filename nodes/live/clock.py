@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 
 SILENCE = 0.5
 """Seconds without a frame after which a dancer counts as lost."""

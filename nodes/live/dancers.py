@@ -12,8 +12,8 @@ from ...runtime.errors import KinepatchError
 from ...runtime.node import Source
 from ...runtime.parameters import Param
 from ..body.skeleton import BODY20
-from ..compiled import kernel
 from ..formats.source import FileSource
+from ..kernels.compiled import kernel
 from ..ports import Motion
 from .clock import FIRST_GUESS, SILENCE, FrameClock
 
@@ -38,7 +38,7 @@ class TrackerSource(Source):
                 f"this patch listens to a live source, so it cannot play {inputs[0]}. "
                 "Send the file with the patch 'replay', or put a 'replay' node in the source's place."
             )
-        return [Recording("live", facts={"input_rate": 0.0, "dropped": 0, "malformed": 0})]
+        return [Recording("live")]
 
 
 def rehearsal_blocks() -> Iterator[Motion]:
@@ -190,4 +190,5 @@ class Dancers:
         active = sum(slot.seen > self._counted_since for slot in self._slots.values())
         rate = self._count / max(1, active) / max(now - self._counted_since, 1e-3)
         self._count, self._counted_since = 0, now
-        self._header.recording.facts.update(input_rate=round(rate, 1), dropped=self.dropped)
+        traffic = self._header.recording.traffic
+        traffic.rate, traffic.dropped = round(rate, 1), self.dropped

@@ -111,7 +111,7 @@ def listen(host: str, port: int, what: str, recording: Recording, frames: int, d
             yield from items
             zero += max(0.0, perf_counter() - now - TICK)
             if now - reported >= REPORT_EVERY:
-                reported, recording.facts["malformed"] = now, malformed
+                reported, recording.traffic.malformed = now, malformed
                 decoder.report(perf_counter() - zero)
 
 

@@ -11,7 +11,7 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..origin.ports import Origins
 from ..ports import Motion, Signals
 

@@ -11,7 +11,7 @@ from pythonosc.parsing.osc_types import write_string
 
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal.channels import channels, matches
 from .origin_signals import INDEX, NAME, TRACKING, joint_names, when_lost
@@ -147,7 +147,7 @@ class FrameEncoder:
         self.heartbeat = address(TRACKING) if any(TRACKING in block.names for block in inputs.values()) else None
         taken: set[str] = set()
         for port, block in inputs.items():
-            fields = {"positions": [_POSE]} if style.pose and isinstance(block, Motion) else channels(block)
+            fields = {"values": [_POSE]} if style.pose and isinstance(block, Motion) else channels(block)
             names = {name for field in fields.values() for name in field}
             prefix = f"{port}/" if names & taken else ""
             taken |= names

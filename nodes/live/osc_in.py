@@ -45,12 +45,12 @@ class PoseDecoder(Decoder):
         self.dancers.bridge = source.bridge
         signs = (-1 if source.mirror else 1, -1 if source.flip else 1, 1)
         self._metres = np.multiply(preset.metres, signs) * float(source.scale)
-        self._timestamps, self._facts = source.timestamps, recording.facts
+        self._timestamps, self._traffic = source.timestamps, recording.traffic
         self._partial: dict[str, _PartialPose] = {}
         self._arriving: dict[str, list[int]] = {}
         self._proposed_for: dict[str, int] = {}
         self._reported = 0.0
-        self._facts.update(arriving=[], proposal={})
+        self._traffic.arriving, self._traffic.proposal = [], {}
 
     def take(self, message: Message, arrival: float) -> None:
         address, arguments, stamp = message
@@ -106,10 +106,10 @@ class PoseDecoder(Decoder):
         super().report(now)
         seconds, self._reported = max(now - self._reported, 1e-3), now
         arriving, self._arriving = sorted(self._arriving.items()), {}
-        self._facts["arriving"] = [[address, count, round(times / seconds, 1)] for address, (count, times) in arriving]
+        self._traffic.arriving = [(address, count, round(times / seconds, 1)) for address, (count, times) in arriving]
         counts = {address: count for address, (count, _) in arriving}
         if counts != self._proposed_for:
-            self._proposed_for, self._facts["proposal"] = counts, propose(counts, self._map)
+            self._proposed_for, self._traffic.proposal = counts, propose(counts, self._map)
 
 
 @node

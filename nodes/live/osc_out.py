@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, count
 from math import inf
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -25,10 +26,10 @@ MOST_RECEIVERS = 16
 LostAfter = Annotated[float, Param("The silence after which a dancer counts as gone.", "s", 0.01, 60)]
 
 
-def wired(first: Block, second: Block | None, third: Block | None, fourth: Block | None) -> dict[str, Block]:
-    """A sender's inputs that have something, by name."""
-    inputs = {"block": first, "second": second, "third": third, "fourth": fourth}
-    return {port: block for port, block in inputs.items() if block is not None}
+def wired(streams: Sequence[Block | None]) -> dict[str, Block]:
+    """A sender's inputs that have something, by the word that sets their channels apart from like-named ones."""
+    words = chain(["block", "second", "third", "fourth"], (f"stream{number}" for number in count(5)))
+    return {word: block for word, block in zip(words, streams, strict=False) if block is not None}
 
 
 def form_of(inputs: dict[str, Block]) -> list[Any]:
@@ -128,10 +129,10 @@ class OscOut(Sender):
         self._tag = None if self.packets == "messages" else AT_ONCE
         self._style = Style(self.motion == "pose", self._tag is not None, self.missing == "nan")
 
-    def process(
-        self, block: Block, second: Block | None = None, third: Block | None = None, fourth: Block | None = None
-    ) -> None:
-        inputs, name = wired(block, second, third, fourth), block.header.performer
+    def process(self, *stream: Block | None) -> None:
+        inputs = wired(stream)
+        block = inputs["block"]
+        name = block.header.performer
         form = form_of(inputs)
         performer = self._performers.get(name)
         if performer is None or performer.form != form:

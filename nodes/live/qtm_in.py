@@ -138,7 +138,7 @@ class QtmIn(TrackerSource):
                 loop.run_until_complete(client.frames_or_tick())
                 yield from dancers.blocks() or (None,)
                 if (now := perf_counter()) - reported >= REPORT_EVERY:
-                    reported, recording.facts["malformed"] = now, client.malformed
+                    reported, recording.traffic.malformed = now, client.malformed
                     dancers.report(now)
             connecting.result()
 

@@ -14,7 +14,7 @@ from ...runtime.errors import KinepatchError, explain
 from ...runtime.node import Sender, Writer
 from ...runtime.parameters import Param
 from ...runtime.results import safe_name
-from ..outputs.table_file import TableFile
+from ..formats.table_file import TableFile
 from ..ports import Motion
 
 log = logging.getLogger("kinepatch")

@@ -37,7 +37,6 @@ class Replay(FileSource):
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
         recording = super().recordings(inputs)[0]
-        recording.facts.update(input_rate=0.0, dropped=0, malformed=0)
         return [recording]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion | None]:  # type: ignore[override]
@@ -56,7 +55,7 @@ class Replay(FileSource):
         """Play the take once, with its first frame at `start`. Returns the time of its last."""
         take = self.open(recording)
         recording.frames = None
-        recording.facts["input_rate"] = take.rate * self.speed
+        recording.traffic.rate = take.rate * self.speed
         if not headers:
             log.info("Playing %s.", recording.path or "the synthetic performer")
         first = end = None
@@ -67,7 +66,7 @@ class Replay(FileSource):
             elapsed = float(block.times[0]) - first
             due, end = began + elapsed / self.speed, start + elapsed
             if perf_counter() - due > max(_BEHIND, frames / take.rate):
-                recording.facts["dropped"] = recording.facts.get("dropped", 0) + 1
+                recording.traffic.dropped += 1
                 continue
             yield from _until(due)
             header = headers.setdefault(block.header.performer, block.header)

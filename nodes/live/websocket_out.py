@@ -79,10 +79,10 @@ class WebsocketOut(Sender):
         self.url = self._server.url
         announce(f"The page is at {self.url}")
 
-    def process(
-        self, block: Block, second: Block | None = None, third: Block | None = None, fourth: Block | None = None
-    ) -> None:
-        inputs, name = wired(block, second, third, fourth), block.header.performer
+    def process(self, *stream: Block | None) -> None:
+        inputs = wired(stream)
+        block = inputs["block"]
+        name = block.header.performer
         form = form_of(inputs)
         if name not in self._titles or self._titles[name][0] != form:
             self._titles[name] = form, {port: channels(each) for port, each in inputs.items()}

@@ -10,8 +10,8 @@ from threading import get_ident
 
 import numpy as np
 
-from ..compiled import in_parallel, kernel, kernel_input
-from ..lanes import LANES, any_less, empty_rows, if_less, load, spread, store
+from ..kernels.compiled import in_parallel, kernel, kernel_input
+from ..kernels.lanes import LANES, any_less, empty_rows, if_less, load, spread, store
 from .cuts import CUT, EIGENVALUE, RANK, VECTORS, best_cuts
 from .eigen import inner_kernel, packed
 

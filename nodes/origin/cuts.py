@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..lanes import LANES, Lanes, if_less, load, spread, sqrt, store
+from ..kernels.lanes import LANES, Lanes, if_less, load, spread, sqrt, store
 from .eigen import inner_kernel, packed, second_eigenvalue, second_eigenvector, tridiagonalise
 
 # The rows of the work space `vectors`. The first three hold the answer of `best_cuts`.

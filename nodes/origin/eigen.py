@@ -6,8 +6,8 @@ numba's cache does not notice edits to this file: delete __pycache__ after one.
 
 import numpy as np
 
-from ..compiled import kernel
-from ..lanes import Lanes, any_less, if_less, load, spread, sqrt, store
+from ..kernels.compiled import kernel
+from ..kernels.lanes import Lanes, any_less, if_less, load, spread, sqrt, store
 
 # Only other kernels call these, and leaving out the entry points shortens compilation.
 inner_kernel = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import JointValues
 from ..signal.moving import moving_mean
 from .holding import UNREST_SECONDS, Holder

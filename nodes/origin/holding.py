@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 
 UNREST_SECONDS = 3.0
 """How long changes of the unfiltered winner are remembered."""

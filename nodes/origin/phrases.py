@@ -1,5 +1,6 @@
 """Cutting a take into phrases, and following the origin through each."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated
@@ -8,16 +9,15 @@ import numpy as np
 
 from ...runtime.blocks import Block, Header, Layout
 from ...runtime.declare import node
-from ...runtime.node import Node, Writer
+from ...runtime.engine.windows import LookAhead, Reach, Window
+from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.spreadsheets import as_text
-from ...runtime.windows import LookAhead, Reach, Window
-from ..outputs.table_file import Suffix, TableFile, seconds
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
 from .ports import Origins
 
 _LONGEST_PATH = 1000
+_SAME_TIME = 1e-9
 
 
 @node
@@ -126,18 +126,23 @@ class Propagation(Node):
 
 
 @node
-class PathsCsv(Writer):
-    """Write a row for each phrase: its start and end, the origin's path, and how far and which way that went."""
+class OriginChanged(Node):
+    """Mark the moment when another joint becomes the origin, to fire a cue.
 
-    suffix: Suffix = ".paths.csv"
+    `origin/changed` is 1 from that frame for the time `hold`. `origin/changes` counts the changes, so that a receiver
+    which skips frames misses none. Losing the origin is no change, and nor is finding the same joint again.
+    """
+
+    hold: Annotated[float, Param("How long origin/changed stays 1. 0 is a single frame.", "s", 0, 60)] = 0.0
 
     def start(self, header: Header) -> None:
-        self._table = TableFile(self.results.create(header, self.suffix), ["start", "end", "path", "bones", "outward"])
+        self._header = header._replace(layout=Layout(("origin/changed", "origin/changes")), unit="")
+        self._joint, self._count, self._since = -1, 0, -math.inf
 
-    def process(self, paths: OriginPaths) -> None:
-        texts = np.array([as_text(text) for text in paths.path], dtype=object)
-        counts = np.column_stack([paths.bones, paths.outward]).astype(np.int64)
-        self._table.add(seconds(paths.start), seconds(paths.times), texts, counts)
-
-    def flush(self) -> None:
-        self._table.flush()
+    def process(self, origins: Origins) -> Signals:
+        rows = []
+        for joint, time in zip(origins.origin.tolist(), origins.times.tolist(), strict=True):
+            if joint >= 0 and joint != self._joint:
+                self._joint, self._count, self._since = joint, self._count + 1, time
+            rows.append((time - self._since <= self.hold + _SAME_TIME, self._count))
+        return Signals(self._header, origins.times, np.array(rows, float))

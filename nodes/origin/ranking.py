@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.errors import KinepatchError
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from .ports import Origins
 
 _FREE = np.empty(0, np.int64)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import bone_table, in_parallel, kernel, kernel_input
+from ..kernels.compiled import bone_table, in_parallel, kernel, kernel_input
 
 
 def body_graph(

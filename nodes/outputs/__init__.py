@@ -1,1 +1,1 @@
-"""Tables and figures."""
+"""The nodes that write files."""

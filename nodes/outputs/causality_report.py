@@ -9,14 +9,14 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
 from ..gait.influence import drive_and_follow, edges_between
-from ..gait.ports import GrangerGraphs
+from ..learning.ports import GrangerGraphs
 from ..ports import JointValues, Motion
-from . import page
-from .charts import Heatmap
-from .graph_page import clearest, graph_figure, how_to_read, strongest_table
-from .graph_view import limb_order, span_text
-from .limb_lead import LimbLead
-from .overview import Overview
+from ..views import page
+from ..views.charts import Heatmap
+from ..views.graph_page import clearest, graph_figure, how_to_read, strongest_table
+from ..views.graph_view import limb_order, span_text
+from ..views.limb_lead import LimbLead
+from ..views.overview import Overview
 
 _KEPT, _SHOWN, _COLUMNS = 64, 6, 400
 

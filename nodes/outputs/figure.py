@@ -9,8 +9,8 @@ from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
-from .abridging import Abridger
-from .overview import Overview
+from ..views.abridging import Abridger
+from ..views.overview import Overview
 
 
 @node
@@ -32,7 +32,7 @@ class OriginFigure(Writer):
         self._overview.add(origins.times, origins.origin, values.values, motion.positions)
 
     def flush(self) -> None:
-        from .origin_plot import draw_origin_figure
+        from ..views.origin_plot import draw_origin_figure
 
         header = self._header
         title = self.title or f"{header.recording.name} {header.performer}".strip()

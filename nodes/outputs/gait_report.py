@@ -12,12 +12,12 @@ from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ..gait.check_ports import Checks
 from ..gait.influence import edges_between
-from ..gait.ports import Clips, GrangerGraphs
-from ..gait.score_ports import Ablation, Distances, Score, Scores
+from ..learning.ports import Clips, GrangerGraphs
+from ..learning.score_ports import Ablation, Distances, Score, Scores
 from ..ports import Motion
-from . import page, score_page
-from .graph_page import clearest, graph_figure, how_to_read
-from .series import sample
+from ..views import page, score_page
+from ..views.graph_page import clearest, graph_figure, how_to_read
+from ..views.series import sample
 
 _OPEN_GRAPHS, _OPEN_RECORDINGS = 24, 12
 

@@ -6,10 +6,10 @@ from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
+from ..formats.c3d_writer import C3dWriter
+from ..formats.table_file import Suffix, TableFile, seconds, significant
+from ..formats.trc_writer import TrcWriter
 from ..ports import Motion
-from .c3d_writer import C3dWriter
-from .table_file import Suffix, TableFile, seconds, significant
-from .trc_writer import TrcWriter
 
 
 class _TableWriter:

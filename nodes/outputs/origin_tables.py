@@ -4,15 +4,17 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import after_pauses
 from ...runtime.node import Writer
-from ...runtime.windows import after_pauses
+from ...runtime.spreadsheets import as_text, printable
 from ..evidence.elan_export import elan_document
 from ..evidence.labels import Label
 from ..evidence.ports import Labels
+from ..formats.table_file import Suffix, TableFile, named, seconds, significant
+from ..origin.phrases import OriginPaths
 from ..origin.ports import Origins
 from ..ports import JointValues
-from .scene import printable, regions
-from .table_file import Suffix, TableFile, named, seconds, significant
+from ..views.scene import regions
 
 
 @node
@@ -99,3 +101,21 @@ class OriginSegments(Writer):
             self._table.add(
                 named(np.array([self._joint]), self._header.layout.names), seconds(np.array([[self._since, end]]))
             )
+
+
+@node
+class PathsCsv(Writer):
+    """Write a row for each phrase: its start and end, the origin's path, and how far and which way that went."""
+
+    suffix: Suffix = ".paths.csv"
+
+    def start(self, header: Header) -> None:
+        self._table = TableFile(self.results.create(header, self.suffix), ["start", "end", "path", "bones", "outward"])
+
+    def process(self, paths: OriginPaths) -> None:
+        texts = np.array([as_text(text) for text in paths.path], dtype=object)
+        counts = np.column_stack([paths.bones, paths.outward]).astype(np.int64)
+        self._table.add(seconds(paths.start), seconds(paths.times), texts, counts)
+
+    def flush(self) -> None:
+        self._table.flush()

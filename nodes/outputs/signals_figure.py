@@ -7,11 +7,11 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
-from ..ports import JointValues
+from ..ports import Series
 from ..signal.channels import matching
-from .abridging import Abridger
-from .series import magnitudes
-from .signals_view import Envelope
+from ..views.abridging import Abridger
+from ..views.series import magnitudes
+from ..views.signals_view import Envelope
 
 _MOST_PANELS = 64
 
@@ -40,12 +40,12 @@ class SignalsFigure(Writer):
                 self._units[place] = unit.strip()
         self._header, self._envelope, self._abridger = header, Envelope(len(names)), Abridger()
 
-    def process(self, values: JointValues) -> None:
+    def process(self, values: Series) -> None:
         (values,) = self._abridger.abridged(values)
         self._envelope.add(values.times, magnitudes(values.values))
 
     def flush(self) -> None:
-        from .signals_plot import draw_signals
+        from ..views.signals_plot import draw_signals
 
         header = self._header
         title = self.title or f"{header.recording.name} {header.performer}".strip()

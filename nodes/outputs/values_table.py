@@ -5,9 +5,9 @@ import numpy as np
 from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.node import Writer
-from ..gait.ports import GrangerGraphs
-from ..ports import JointValues
-from .table_file import Suffix, TableFile, named, seconds, significant
+from ..formats.table_file import Suffix, TableFile, named, seconds, significant
+from ..learning.ports import GrangerGraphs
+from ..ports import Series
 
 _DIGITS = 7
 
@@ -24,7 +24,7 @@ class ValuesCsv(Writer):
     def start(self, header: Header) -> None:
         self._table: TableFile | None = None
 
-    def process(self, values: JointValues) -> None:
+    def process(self, values: Series) -> None:
         if self._table is None:
             titles = list(values.names)
             if values.values.ndim > 2:

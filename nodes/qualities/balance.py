@@ -9,7 +9,7 @@ from ...runtime.blocks import Layout
 from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..body.skeleton import JOINTS
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from .masses import mass_shares, whole_body
 

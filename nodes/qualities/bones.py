@@ -6,11 +6,12 @@ import numpy as np
 
 from ...runtime.blocks import Layout
 from ...runtime.declare import node
+from ...runtime.engine.windows import Window
 from ...runtime.errors import KinepatchError
-from ...runtime.windows import Window
-from ..gait.geometry import angle_between
+from ..body.geometry import angle_between
 from ..ports import JointValues, Motion
-from .derivatives import Differentiating, cross
+from ..signal.derivatives import Differentiating
+from .curvature import cross
 
 
 @lru_cache(64)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ...runtime.declare import node
+from ...runtime.engine.windows import Window
 from ...runtime.parameters import Param
-from ...runtime.windows import Window
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues
 from ..signal.arithmetic import numbers
 from .sliding import Quality, SlidingQuality, Stretches, stretches, weighted_mean

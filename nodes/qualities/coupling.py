@@ -7,9 +7,9 @@ import numpy as np
 
 from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
+from ...runtime.engine.windows import Window
 from ...runtime.parameters import Param
-from ...runtime.windows import Window
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
 from .steps import STEP_RATE, Stepped

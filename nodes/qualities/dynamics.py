@@ -6,13 +6,14 @@ import numpy as np
 
 from ...runtime.blocks import Layout
 from ...runtime.declare import node
+from ...runtime.engine.windows import Window
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from ...runtime.windows import Window
 from ..body.skeleton import JOINTS
 from ..ports import JointValues, Motion, Signals
 from ..signal.arithmetic import numbers
-from .derivatives import Differentiating, cross
+from ..signal.derivatives import Differentiating
+from .curvature import cross
 from .masses import about_centre, mass_shares, whole_body
 
 Mass = Annotated[float, Param("The performer's weight.", "kg", 1, 500)]

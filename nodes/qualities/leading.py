@@ -8,7 +8,7 @@ from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..gait.ports import GrangerGraphs
+from ..learning.ports import GrangerGraphs
 from ..ports import Motion, Signals
 from ..signal.channels import matching
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...runtime.errors import KinepatchError
 from ..body.skeleton import JOINTS
-from ..compiled import kernel_input
+from ..kernels.compiled import kernel_input
 from ..ports import Motion
 
 # Dempster's segments, from Winter, Biomechanics and Motor Control of Human Movement, table 4.1: the two ends, the share

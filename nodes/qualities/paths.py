@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach, Window
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach, Window
-from ..compiled import kernel
+from ..kernels.compiled import kernel
 from ..ports import Motion
-from ..signal.moving import lengths, moving_slope
+from ..signal.derivatives import derivative
+from ..signal.moving import lengths
 from .sliding import Quality, SlidingQuality, Stretches, stretches
 from .steps import STEP_RATE
 
@@ -113,7 +114,7 @@ def velocities(positions: np.ndarray, reach: Reach, smoothing: float) -> tuple[n
     """Each step's velocity, and the part of a window whose velocities need no step from outside it."""
     half = min(Reach.of_window(smoothing, None, STEP_RATE, least=3).back, sum(reach) // 4)
     inner, counted = Reach(reach.back - half, reach.ahead - half), np.arange(float(len(positions)))
-    return moving_slope(positions, counted, 1.0, 0, len(positions), half, half) * STEP_RATE, inner
+    return derivative(positions, counted, 1.0, 0, len(positions), half, half, 1) * STEP_RATE, inner
 
 
 @node

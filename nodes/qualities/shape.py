@@ -11,7 +11,7 @@ from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..body.axes import leftward
 from ..body.skeleton import JOINTS
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal.channels import matching
 from .masses import whole_body

@@ -5,8 +5,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Header, Layout
-from ...runtime.windows import Reach
-from ..compiled import kernel, kernel_input
+from ...runtime.engine.windows import Reach
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
 from .steps import Stepped
 

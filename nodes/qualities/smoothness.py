@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach, Window
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach, Window
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion
 from ..signal.moving import lengths, moving_mean
 from .paths import Smoothing, velocities

@@ -5,10 +5,10 @@ from typing import Annotated, TypeVar
 
 import numpy as np
 
+from ...runtime.engine.windows import LookAhead, Reach, longest_step, unbroken
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, longest_step, unbroken
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 
 STEP_RATE = 100.0
 """Steps a second. Step k is at the time k / STEP_RATE."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 
 _CAMERA_RATE = 30.0
 """Samples closer than this allows are not taken as independent: a camera's frames are often repeated or blended."""

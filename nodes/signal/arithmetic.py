@@ -1,49 +1,50 @@
 """Combining streams, and calculating with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 
-from ...runtime.blocks import Header, Layout
+from ...runtime.blocks import AnyBlock, Header, Layout
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
-from ..compiled import kernel, kernel_input
-from ..ports import JointValues, Signals
+from ..kernels.compiled import kernel, kernel_input
+from ..ports import JointValues, Series, Signals
+from . import units
 from .channels import matching
 from .moving import lengths, moving_mean, moving_median
 from .selection import Names
 
-_OPERATIONS: dict[str, tuple[Callable[..., np.ndarray], str]] = {
-    "add": (np.add, ""),
-    "subtract": (np.subtract, ""),
-    "multiply": (np.multiply, "·"),
-    "divide": (np.divide, "/"),
-    "power": (np.power, "^"),
-    "minimum": (np.minimum, ""),
-    "maximum": (np.maximum, ""),
-    "difference": (lambda a, b: np.abs(a - b), ""),
+_OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    "power": np.power,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+    "difference": lambda a, b: np.abs(a - b),
 }
 
 
-def numbers(block: JointValues) -> np.ndarray:
+def numbers(block: Series) -> np.ndarray:
     """A number for each channel: its value, or its vector's length."""
     return block.values if block.values.ndim == 2 else lengths(block.values)
 
 
 @node
-def magnitude(values: JointValues) -> JointValues:
+def magnitude(values: Series) -> JointValues:
     """Give the length of each joint's vector, or the size of each number without its sign."""
     return JointValues(values.header, values.times, np.abs(numbers(values)))
 
 
 @node
 def arithmetic(
-    first: JointValues,
-    second: JointValues | None = None,
+    first: Series,
+    second: Series | None = None,
     *,
     operation: Annotated[
         Literal["add", "subtract", "multiply", "divide", "power", "minimum", "maximum", "difference"],
@@ -54,20 +55,27 @@ def arithmetic(
     """Calculate with two streams joint by joint, or with one stream and a number.
 
     A second stream with a single signal applies to every joint. An impossible result, such as 1 / 0, is missing.
+    Units follow the calculation, and different ones cannot be added or compared.
     """
-    function, sign = _OPERATIONS[operation]
-    a, b, unit = first.values, np.full((1, 1), number), first.header.unit
+    function, a, b = _OPERATIONS[operation], first.values, np.full((1, 1), number)
+    unit = _unit(operation, first.header.unit, second.header.unit if second else "", None if second else number)
     if second:
         if len(second.names) not in (1, len(first.names)):
             raise KinepatchError(f"its inputs have {len(first.names)} and {len(second.names)} channels.")
         b = second.values
         if set(second.names) == set(first.names) and second.names != first.names:
             b = b[:, [second.names.index(name) for name in first.names]]
-    if sign and (other := second.header.unit if second else f"{number:g}" if operation == "power" else ""):
-        unit = f"({unit or 1}){sign}({other})"
     with np.errstate(all="ignore"):
         result = function(np.atleast_3d(a), np.atleast_3d(b)) if max(a.ndim, b.ndim) > 2 else function(a, b)
     return JointValues(first.header._replace(unit=unit), first.times, np.where(np.isfinite(result), result, np.nan))
+
+
+def _unit(operation: str, first: str, second: str, number: float | None) -> str:
+    if operation == "power":
+        return "" if number is None else units.product("", first, number)
+    if operation in ("multiply", "divide"):
+        return units.product(first, second, 1 if operation == "multiply" else -1)
+    return units.common(first, second)
 
 
 @node
@@ -84,14 +92,14 @@ class OverJoints(Node):
         self._places = matching(header.layout.names, self.joints)
         self._header = header._replace(layout=Layout((self.name or self.statistic,)))
 
-    def process(self, values: JointValues) -> Signals:
+    def process(self, values: Series) -> Signals:
         chosen = np.ascontiguousarray(numbers(values)[:, self._places])
         return Signals(self._header, values.times, getattr(np, self.statistic)(chosen, axis=1, keepdims=True))
 
 
 @node
 class Combine(Node):
-    """Put up to six streams side by side, on the times of the first, for one table or one message.
+    """Put any number of streams side by side, on the times of the first, for one table or one message.
 
     A vector counts by its length. A repeated name gets a number.
     """
@@ -99,31 +107,22 @@ class Combine(Node):
     prefixes: Annotated[tuple[str, ...], Param("A word to put before the names of each wired input, in order.")] = ()
 
     def start(self, header: Header) -> None:
-        self._header, self._given = header, [Layout(())]
+        self._header, self._given = header, list[Layout | None]()
 
-    def process(
-        self,
-        a: JointValues,
-        b: JointValues | None = None,
-        c: JointValues | None = None,
-        d: JointValues | None = None,
-        e: JointValues | None = None,
-        f: JointValues | None = None,
-    ) -> Signals:
-        blocks = [block for block in (a, b, c, d, e, f) if block is not None]
-        if (given := [block.header.layout for block in blocks]) != self._given:
-            self._given, self._header = given, self._merged(blocks)
-        return Signals(self._header, a.times, np.concatenate([numbers(block) for block in blocks], axis=1))
+    def process(self, *values: Series | None) -> Signals:
+        if (given := [block.header.layout if block else None for block in values]) != self._given:
+            self._given, self._header = given, self._merged(values)
+        blocks = [block for block in values if block]
+        return Signals(self._header, blocks[0].times, np.concatenate([numbers(block) for block in blocks], axis=1))
 
-    def _merged(self, blocks: list[JointValues]) -> Header:
+    def _merged(self, blocks: Sequence[Series | None]) -> Header:
         names: list[str] = []
         for place, block in enumerate(blocks):
             prefix = f"{self.prefixes[place]}_" if place < len(self.prefixes) else ""
-            names += [
-                f"{prefix}{name}_{place + 1}" if prefix + name in names else prefix + name for name in block.names
-            ]
-        units = {block.header.unit for block in blocks}
-        return self._header._replace(layout=Layout(tuple(names)), unit=units.pop() if len(units) == 1 else "")
+            own = [prefix + name for name in block.names] if block else []
+            names += [f"{name}_{place + 1}" if name in names else name for name in own]
+        used = {block.header.unit for block in blocks if block}
+        return self._header._replace(layout=Layout(tuple(names)), unit=used.pop() if len(used) == 1 else "")
 
 
 @kernel()
@@ -155,10 +154,10 @@ class WindowStatistic(Node):
     def reach(self, rate: float) -> Reach:
         return Reach.of_window(self.window, self.look_ahead, rate)
 
-    def process(self, values: Window[JointValues]) -> JointValues:
+    def process(self, values: Window[Series]) -> JointValues:
         return values.between_pauses(self._summed_up)
 
-    def _summed_up(self, values: Window[JointValues]) -> JointValues:
+    def _summed_up(self, values: Window[Series]) -> JointValues:
         block, reach = values.block, self.reach(values.block.header.rate)
         moving = moving_median if self.statistic == "median" else moving_mean
         result = moving(block.values, values.start, values.stop, *reach)
@@ -173,18 +172,16 @@ class WindowStatistic(Node):
 
 @node
 class Delay(Node):
-    """Give each joint's value of some time ago, to compare a movement with its own past or with a follower."""
+    """Give what came some time ago, to compare a movement with its own past or with a follower."""
 
     seconds: Annotated[float, Param("How long ago.", "s", 0, 60)] = 0.5
 
     def reach(self, rate: float) -> Reach:
         return Reach(round(self.seconds * rate), 0)
 
-    def process(self, values: Window[JointValues]) -> JointValues:
+    def process(self, values: Window[AnyBlock]) -> AnyBlock:
         block, rate = values.block, values.block.header.rate
         # By time, as rows may have been skipped.
         wanted = values.times - self.reach(rate).back / rate
         rows = np.searchsorted(block.times, wanted - 0.5 / rate)
-        earlier = block.values[rows]
-        earlier[np.abs(block.times[rows] - wanted) > 0.5 / rate] = np.nan
-        return JointValues(block.header, values.times, earlier)
+        return block[rows].blanked(np.abs(block.times[rows] - wanted) > 0.5 / rate, values.times)

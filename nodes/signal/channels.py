@@ -9,7 +9,7 @@ from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError, suggestion
 
 MOST_CHANNELS = 10_000
-_MAIN_FIELDS = ("positions", "values", "labels")
+_MAIN_FIELDS = ("values", "labels")
 """Their channels go by the joints' names alone."""
 
 

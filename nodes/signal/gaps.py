@@ -6,16 +6,16 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach, Window
-from ..body.tracking import mend, track_of
-from ..ports import Motion
+from ..ports import Plain, like
+from .tracking import mend, track_of
 
 
 @node
 class FillGaps(Node):
-    """Bridge each short gap in a marker or joint. Longer gaps, and those at either end, stay missing.
+    """Bridge each short gap in a marker, a joint or a signal. Longer gaps, and those at either end, stay missing.
 
     Without enough look-ahead to see a gap's end, the point goes on at its last velocity.
     """
@@ -36,20 +36,23 @@ class FillGaps(Node):
         self._longest = round(self.max_gap * header.rate)
         self._filled = self._left = 0
 
-    def process(self, motion: Window[Motion]) -> Motion:
-        return motion.between_pauses(self._bridged)
+    def process(self, values: Window[Plain]) -> Plain:
+        return values.between_pauses(self._bridged)
 
-    def _bridged(self, motion: Window[Motion]) -> Motion:
-        now = motion.now
-        lost = int(np.isnan(now.positions[..., 0]).sum())
+    def _bridged(self, window: Window[Plain]) -> Plain:
+        now, values = window.now, window.block.values
+        are_points = values.shape[2:] == (3,)
+        lost = int(np.isnan(now.values[..., 0] if are_points else now.values).sum())
         if not lost:
-            return now
-        filled, track = np.empty(now.positions.shape), track_of(motion.block.positions)
-        mend(track, motion.start, motion.stop, *self._reach, self._longest, filled, self.curved)
+            return like(now, now.header, now.times, now.values)
+        # Any other number is bridged as a point with three equal coordinates.
+        track = track_of(values if are_points else values.reshape(len(values), -1, 1).repeat(3, axis=2))
+        filled = np.empty((len(now), track.shape[1], 3))
+        mend(track, window.start, window.stop, *self._reach, self._longest, filled, self.curved)
         left = int(np.isnan(filled[..., 0]).sum())
         self._filled, self._left = self._filled + lost - left, self._left + left
-        return Motion(self._header, now.times, filled)
+        return like(now, self._header, now.times, filled if are_points else filled[..., 0].reshape(now.values.shape))
 
     def flush(self) -> None:
         if self._filled or self._left:
-            self._header.recording.note(f"Missing positions filled: {self._filled:,}. Still missing: {self._left:,}.")
+            self._header.recording.note(f"Missing values filled: {self._filled:,}. Still missing: {self._left:,}.")

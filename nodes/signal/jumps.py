@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel, kernel_input
+from ..kernels.compiled import kernel, kernel_input
 
 LEAST_JUMP = 0.05
 LONGEST_SPIKE = 0.1

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
-from ..compiled import kernel, kernel_input
-from ..ports import Motion
+from ..kernels.compiled import kernel, kernel_input
+from ..ports import Plain, Series, like
 
 _NEGLIGIBLE = 1e-5
 _SKIP = 2.5
@@ -29,16 +29,16 @@ def butterworth(cutoff: float, rate: float) -> np.ndarray:
     return np.fft.irfft(1 / (1 + math.sqrt(2) * s + s**2))[:length]
 
 
-def convolved(block: Motion, rows: np.ndarray, weights: np.ndarray, back: int) -> np.ndarray:
+def convolved(block: Series, rows: np.ndarray, weights: np.ndarray, back: int) -> np.ndarray:
     """Each of these rows as the weighted sum of those from `back` rows before it. Missing points stay missing.
 
     At a gap or an end, a point's path is continued by its own reflection, so that it does not slow down there.
     """
-    sums = np.empty((len(rows), block.positions[0].size))
-    values = kernel_input(block.positions).reshape(len(block), -1)
+    sums = np.empty((len(rows), block.values[0].size))
+    values = kernel_input(block.values).reshape(len(block), -1)
     skip = _SKIP / block.header.rate
     _convolve(values, kernel_input(block.times), skip, rows, kernel_input(weights), back, sums)
-    return sums.reshape(len(rows), *block.positions.shape[1:])
+    return sums.reshape(len(rows), *block.values.shape[1:])
 
 
 @kernel()
@@ -104,6 +104,6 @@ class LowPass(Node):
         if not self._back:
             header.recording.note(f"Not smoothed: the cut-off must be below half of the rate, {header.rate:g} Hz.")
 
-    def process(self, motion: Window[Motion]) -> Motion:
-        smooth = convolved(motion.block, np.arange(motion.start, motion.stop), self._weights, self._back)
-        return Motion(motion.block.header, motion.times, smooth)
+    def process(self, values: Window[Plain]) -> Plain:
+        smooth = convolved(values.block, np.arange(values.start, values.stop), self._weights, self._back)
+        return like(values.block, values.block.header, values.times, smooth)

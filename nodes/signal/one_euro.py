@@ -7,11 +7,11 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach
-from ..compiled import kernel, kernel_input
-from ..ports import Motion
+from ..kernels.compiled import kernel, kernel_input
+from ..ports import Plain, like
 
 _SETTLING = 12
 """Time constants after which the filter has forgotten its start."""
@@ -54,10 +54,12 @@ class OneEuro(Node):
         return Reach(math.ceil(_SETTLING * rate / (2 * math.pi * min(self.min_cutoff, self.speed_cutoff))))
 
     def start(self, header: Header) -> None:
-        self._memory = np.full((3, 3 * len(header.layout.names)), np.nan)
+        self._past: np.ndarray | None = None
 
-    def process(self, motion: Motion) -> Motion:
-        values = kernel_input(motion.positions).reshape(len(motion), -1)
+    def process(self, values: Plain) -> Plain:
+        flat = kernel_input(values.values).reshape(len(values), -1)
+        if self._past is None:
+            self._past = np.full((3, flat.shape[1]), np.nan)
         settings = float(self.min_cutoff), float(self.beta), float(self.speed_cutoff)
-        smooth = one_euro(values, kernel_input(motion.times), self._memory, *settings)
-        return Motion(motion.header, motion.times, smooth.reshape(motion.positions.shape))
+        smooth = one_euro(flat, kernel_input(values.times), self._past, *settings)
+        return like(values, values.header, values.times, smooth.reshape(values.values.shape))

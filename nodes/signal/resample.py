@@ -1,16 +1,16 @@
 """Changing the frame rate."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import History, LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import History, LookAhead, Reach, Window
-from ..ports import Motion
+from ..ports import Plain, like
 from .low_pass import convolved
 
 _SAME_TIME = 2e-6
@@ -21,23 +21,23 @@ _CUTOFF = 0.4
 """The anti-aliasing filter's length and cut-off, at the new rate. It passes up to 0.3 and stops from 0.5."""
 
 
-def on_grid(positions: np.ndarray, times: np.ndarray, rate: float, max_gap: float) -> tuple[np.ndarray, np.ndarray]:
-    """The multiples of 1 / `rate` after the first time and up to the last, and the positions at them."""
+def on_grid(values: np.ndarray, times: np.ndarray, rate: float, max_gap: float) -> tuple[np.ndarray, np.ndarray]:
+    """The multiples of 1 / `rate` after the first time and up to the last, and the values at them."""
     ticks, steps = np.floor((times + _SAME_TIME) * rate), np.diff(times)
     counts = np.diff(ticks).astype(np.int64)
     counts = np.where(steps > _PAUSE, ticks[1:] / rate >= times[1:] - _SAME_TIME, counts)
     left = np.repeat(np.arange(len(counts)), counts)
     grid = (ticks[left + 1] - (np.cumsum(counts)[left] - 1 - np.arange(len(left)))) / rate
     share = np.where(steps[left] > max_gap, np.nan, (grid - times[left]) / steps[left])
-    between = positions[left] + share[:, None, None] * (positions[left + 1] - positions[left])
+    between = values[left] + share.reshape(-1, *[1] * (values.ndim - 1)) * (values[left + 1] - values[left])
     exact = grid >= times[left + 1] - _SAME_TIME
-    between[exact] = positions[left[exact] + 1]
+    between[exact] = values[left[exact] + 1]
     return grid, between
 
 
 @node
 class Resample(Node):
-    """Give the movement a steady rate, also where its times were uneven.
+    """Give a movement or a signal a steady rate, also where its times were uneven.
 
     New frames lie on a straight line between the old ones, and are missing within a gap. When the rate is lowered,
     movement that is too fast for it is smoothed away first.
@@ -59,6 +59,9 @@ class Resample(Node):
         new, factor, reach = self._stages(rate)
         return Reach(*(math.ceil(frames * rate / (new * factor)) + 1 for frames in reach))
 
+    def output_rate(self, rate: float) -> float:
+        return self.rate or rate
+
     def start(self, header: Header) -> None:
         new, self._factor, self._reach = self._stages(header.rate)
         self._header, self._fine = header._replace(rate=new), header._replace(rate=new * self._factor)
@@ -66,23 +69,23 @@ class Resample(Node):
         taps = sum(self._reach) + 1
         weights = np.sinc(2 * _CUTOFF / self._factor * (np.arange(taps) - taps // 2)) * np.hamming(taps)
         self._weights = weights / weights.sum()
-        self._history: History[Motion] = History(self._reach)
-        self._last: Motion | None = None
+        self._history: History[Any] = History(self._reach)
+        self._last: Any = None
 
-    def process(self, motion: Motion) -> Motion | None:
-        before = self._last or motion.blank(motion.times[:1] - 2 * _PAUSE)
-        joined = Motion.join([before, motion])
+    def process(self, values: Plain) -> Plain | None:
+        before = self._last or values.blank(values.times[:1] - 2 * _PAUSE)
+        joined = values.join([before, values])
         joined.times = np.maximum.accumulate(joined.times)
         self._last = joined[-1:]
-        fine = Motion(self._fine, *on_grid(joined.positions, joined.times, self._fine.rate, self._longest))
+        fine = like(values, self._fine, *on_grid(joined.values, joined.times, self._fine.rate, self._longest))
         return fine if self._factor == 1 else self._thinned(self._history.push(fine) if fine else None)
 
-    def flush(self) -> Motion | None:
+    def flush(self) -> Any:
         return self._thinned(self._history.flush())
 
-    def _thinned(self, window: Window[Motion] | None) -> Motion | None:
+    def _thinned(self, window: Window[Plain] | None) -> Plain | None:
         if window is None:
             return None
         rows = window.start + np.flatnonzero(np.rint(window.times * self._fine.rate) % self._factor == 0)
         smooth = convolved(window.block, rows, self._weights, self._reach.back)
-        return Motion(self._header, window.block.times[rows], smooth)
+        return like(window.block, self._header, window.block.times[rows], smooth)

@@ -1,14 +1,15 @@
-"""Picking joints, points and performers out of a stream."""
+"""Picking joints, coordinates and performers out of a stream."""
 
+from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Literal
 
-from ...runtime.blocks import Header, Layout
+from ...runtime.blocks import AnyBlock, Header, Layout
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..ports import JointValues, Motion
+from ..ports import Plain, Series, Signals, like
 from .channels import matching
 
 Names = Annotated[tuple[str, ...], Param("Names, with * for any letters, as in left_* or *_hand. Empty means all.")]
@@ -21,17 +22,30 @@ def _chosen(layout: Layout, patterns: tuple[str, ...]) -> tuple[list[int], Layou
 
 
 @node
-def select_joints(values: JointValues, *, joints: Names = ()) -> JointValues:
-    """Keep the values of some joints, or some signals."""
+def select_joints(values: Plain, *, joints: Names = ()) -> Plain:
+    """Keep some joints, markers or signals, such as those of one arm."""
     places, layout = _chosen(values.header.layout, joints)
-    return JointValues(values.header._replace(layout=layout), values.times, values.values[:, places])
+    return like(values, values.header._replace(layout=layout), values.times, values.values[:, places])
+
+
+@lru_cache(256)
+def _by_axis(names: tuple[str, ...], axes: str) -> Layout:
+    return Layout(tuple(f"{name}/{axis}" for name in names for axis in axes))
 
 
 @node
-def select_points(motion: Motion, *, points: Names = ()) -> Motion:
-    """Keep the movement of some joints or markers, such as one arm."""
-    places, layout = _chosen(motion.header.layout, points)
-    return Motion(motion.header._replace(layout=layout), motion.times, motion.positions[:, places])
+def coordinates(
+    values: Series,
+    *,
+    joints: Names = (),
+    axes: Annotated[Literal["xyz", "x", "y", "z"], Param("Which coordinates. Y is the height.")] = "xyz",
+) -> Signals:
+    """Give the coordinates of joints' positions, or of their vectors, as signals such as `left_hand/y`."""
+    if values.values.shape[2:] != (3,):
+        raise KinepatchError("it needs a position or another vector for each joint, and these are plain numbers.")
+    places, layout = _chosen(values.header.layout, joints)
+    picked = values.values[:, places][..., ["xyz".index(axis) for axis in axes]].reshape(len(values), -1)
+    return Signals(values.header._replace(layout=_by_axis(layout.names, axes)), values.times, picked)
 
 
 @node
@@ -41,14 +55,14 @@ class SelectPerformer(Node):
     performer: Annotated[str, Param("A name, or a number from 1 in the order of the file.")] = "1"
 
     def start(self, header: Header) -> None:
-        everyone = header.recording.facts.get("performers") or [""]
+        everyone = header.recording.facts.performers or [""]
         wanted = self.performer
-        if header.recording.facts.get("format") and wanted not in everyone:  # A live source cannot list them.
+        if header.recording.facts.format and wanted not in everyone:  # A live source cannot list them.
             if not (wanted.isdecimal() and 1 <= int(wanted) <= len(everyone)):
                 has = f"these performers: {', '.join(everyone)}" if len(everyone) > 1 else "only one performer"
                 raise KinepatchError(f"there is no performer '{wanted}'. The recording has {has}.")
             wanted = everyone[int(wanted) - 1]
         self._header = header._replace(performer="") if header.performer == wanted else None
 
-    def process(self, motion: Motion) -> Motion | None:
-        return self._header and Motion(self._header, motion.times, motion.positions)
+    def process(self, values: AnyBlock) -> AnyBlock | None:
+        return self._header and replace(values, header=self._header)

@@ -1,7 +1,7 @@
 """Shaping numbers for light and sound. Each node looks back only, and passes on the channels that it leaves alone."""
 
 import math
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..compiled import kernel, kernel_input
-from ..origin.ports import Origins
-from ..ports import JointValues, Signals
+from ..kernels.compiled import kernel, kernel_input
+from ..ports import Series, Signals
 from .channels import field_channels, matching
 
 _SAME_TIME = 1e-9
@@ -69,6 +68,7 @@ def switched(
 class _Shaper(Node):
     """Picks channels, and puts what `shape` makes of them in their place or after the others."""
 
+    keeps_unit: ClassVar[bool] = False
     channels: Annotated[tuple[str, ...], Param("The channels to shape, such as weight/*. Empty shapes all.")] = ()
     name: Annotated[
         str, Param("Add the result under this name, and keep the channels as they were. Empty replaces them.")
@@ -83,7 +83,7 @@ class _Shaper(Node):
     def shape(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def process(self, values: JointValues) -> Signals:
+    def process(self, values: Series) -> Signals:
         if self._header is None:
             self._header = self._choose(values)
         flat = values.values.reshape(len(values), -1)
@@ -92,7 +92,7 @@ class _Shaper(Node):
         result[:, self._targets] = self.shape(kernel_input(flat.take(self._picked, 1)), kernel_input(values.times))
         return Signals(self._header, values.times, result)
 
-    def _choose(self, values: JointValues) -> Header:
+    def _choose(self, values: Series) -> Header:
         names = tuple(field_channels(values, "values"))
         self._picked = self._targets = np.array(matching(names, self.channels), np.intp)
         self.prepare(len(self._picked))
@@ -102,7 +102,9 @@ class _Shaper(Node):
                 raise KinepatchError(f"its input already has a channel '{min(clash)}'. Choose another name.")
             self._targets = len(names) + np.arange(len(added))
             names += tuple(added)
-        return values.header._replace(layout=values.header.layout if names == values.names else Layout(names), unit="")
+        unit = values.header.unit if self.keeps_unit else ""
+        layout = values.header.layout if names == values.names else Layout(names)
+        return values.header._replace(layout=layout, unit=unit)
 
 
 @node
@@ -131,8 +133,12 @@ class MapRange(_Shaper):
 class Smooth(_Shaper):
     """Let numbers glide, with one pace on the way up and another on the way down. A missing number is held."""
 
+    keeps_unit = True
     rise: Annotated[float, Param("How long a rise takes to get two thirds of the way.", "s", 0, 600)] = 0.1
     fall: Annotated[float, Param("How long a fall takes to get two thirds of the way.", "s", 0, 600)] = 0.1
+
+    def memory(self) -> str:
+        return "a number is held for as long as it is missing"
 
     def prepare(self, count: int) -> None:
         self._memory = np.full((2, count), np.nan)
@@ -149,32 +155,12 @@ class Threshold(_Shaper):
     hysteresis: Annotated[float, Param("How far below the level the number must fall to switch off.", "", 0)] = 0.1
     hold: Annotated[float, Param("How long it stays on after the number has fallen.", "s", 0, 3600)] = 0.2
 
+    def memory(self) -> str:
+        return "between its two levels, the switch stays as it was" if self.hysteresis or self.hold else ""
+
     def prepare(self, count: int) -> None:
         self._memory = np.full(count, np.nan)
 
     def shape(self, values: np.ndarray, times: np.ndarray) -> np.ndarray:
         levels = float(self.level), float(self.level - self.hysteresis)
         return switched(values, times, self._memory, *levels, float(self.hold))
-
-
-@node
-class OriginChanged(Node):
-    """Mark the moment when another joint becomes the origin, to fire a cue.
-
-    `origin/changed` is 1 from that frame for the time `hold`. `origin/changes` counts the changes, so that a receiver
-    which skips frames misses none. Losing the origin is no change, and nor is finding the same joint again.
-    """
-
-    hold: Annotated[float, Param("How long origin/changed stays 1. 0 is a single frame.", "s", 0, 60)] = 0.0
-
-    def start(self, header: Header) -> None:
-        self._header = header._replace(layout=Layout(("origin/changed", "origin/changes")), unit="")
-        self._joint, self._count, self._since = -1, 0, -math.inf
-
-    def process(self, origins: Origins) -> Signals:
-        rows = []
-        for joint, time in zip(origins.origin.tolist(), origins.times.tolist(), strict=True):
-            if joint >= 0 and joint != self._joint:
-                self._joint, self._count, self._since = joint, self._count + 1, time
-            rows.append((time - self._since <= self.hold + _SAME_TIME, self._count))
-        return Signals(self._header, origins.times, np.array(rows, float))

@@ -6,12 +6,13 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import LookAhead, Reach, Window
 from ..ports import JointValues, Motion
 from .adaptive import adaptive_reach, adaptive_speed
-from .moving import lengths, moving_mean, moving_median, moving_slope
+from .derivatives import derivative
+from .moving import lengths, moving_mean, moving_median
 
 
 def difference_speed(
@@ -70,7 +71,7 @@ class Speed(Node):
         if self.method == "adaptive":
             return JointValues(self._header, motion.times, adaptive_speed(*rows, self.window, self.doubt))
         if self.method == "savgol":
-            return JointValues(self._header, motion.times, lengths(moving_slope(*rows, *self._reach, self._ends)))
+            return JointValues(self._header, motion.times, lengths(derivative(*rows, *self._reach, 1, self._ends)))
         return motion.between_pauses(self._differences)
 
     def _differences(self, motion: Window[Motion]) -> JointValues:

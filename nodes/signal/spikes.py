@@ -6,12 +6,12 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
+from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ...runtime.windows import Reach, Window
-from ..formats.probe import rest_frames
 from ..ports import Motion
 from .jumps import LEAST_JUMP, LONGEST_SPIKE, LONGEST_SWAP, JumpFinder
+from .leaps import rest_frames
 
 _MOST_NAMED = 12
 

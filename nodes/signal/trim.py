@@ -3,24 +3,24 @@
 import math
 from typing import Annotated
 
+from ...runtime.blocks import AnyBlock
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from ..ports import Motion
 
 _ROUNDING = 1e-9
 
 
 @node
 def trim(
-    motion: Motion,
+    values: AnyBlock,
     *,
     start_time: Annotated[float | None, Param("The first time that is kept.", "s", empty="the start")] = None,
     end_time: Annotated[float | None, Param("The last time that is kept.", "s", empty="the end")] = None,
-) -> Motion:
-    """Keep the movement between two times, as `kinepatch info` and the timeline show them. Frames keep their times."""
+) -> AnyBlock:
+    """Keep what lies between two times, as `kinepatch info` and the timeline show them. Frames keep their times."""
     first = -math.inf if start_time is None else start_time
     last = math.inf if end_time is None else end_time
     if last < first:
         raise KinepatchError(f"its end, {last:g} s, is before its start, {first:g} s.")
-    return motion[(motion.times >= first - _ROUNDING) & (motion.times <= last + _ROUNDING)]
+    return values[(values.times >= first - _ROUNDING) & (values.times <= last + _ROUNDING)]

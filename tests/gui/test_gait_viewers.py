@@ -11,8 +11,8 @@ from kinepatch.gui.playhead import Playhead
 from kinepatch.gui.viewers.base import viewers_for
 from kinepatch.gui.viewers.choice import TOP
 from kinepatch.gui.viewers.export import export_data, export_picture
-from kinepatch.nodes.gait.ports import FeatureSeries
-from kinepatch.nodes.gait.score_ports import Identities
+from kinepatch.nodes.learning.ports import FeatureSeries
+from kinepatch.nodes.learning.score_ports import Identities
 from kinepatch.runtime.patch import Port
 
 PORTS = {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kinepatch.gui.film import Film, Look
+from kinepatch.gui.video.film import Film, Look
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.runtime.errors import KinepatchError
@@ -79,7 +79,7 @@ def test_worker_processes_need_no_display_and_a_failure_leaves_nothing(tmp_path)
     bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and not key.startswith("QT_")}
     run = [sys.executable, "-m", "kinepatch.runtime", "run", "origin-video", "takes", "--jobs", "2"]
     done = subprocess.run(run, cwd=tmp_path, env=bare, capture_output=True, text=True)
-    (video,) = (tmp_path / "results").rglob("*.mp4*")
+    (video,) = (tmp_path / "results").rglob("*.mp4")
     assert video.name == "good.origin.mp4" and "Traceback" not in done.stderr
     with av.open(video) as container:
         stream = container.streams.video[0]
@@ -87,5 +87,7 @@ def test_worker_processes_need_no_display_and_a_failure_leaves_nothing(tmp_path)
 
 
 def test_declaring_the_node_does_not_import_qt():
-    check = "import sys, kinepatch.gui.video_node, kinepatch.gui.study.command; assert 'PySide6' not in sys.modules"
+    check = (
+        "import sys, kinepatch.gui.video.origin_video, kinepatch.gui.study.command; assert 'PySide6' not in sys.modules"
+    )
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from kinepatch.gui.stage.show import Show
 from kinepatch.gui.stage.window import StageWindow
 from kinepatch.nodes.live.stage import Stage
-from kinepatch.nodes.live.stage_show import Show
 from support import motion
 
 

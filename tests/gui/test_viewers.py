@@ -14,7 +14,7 @@ from kinepatch.gui.playhead import Playhead
 from kinepatch.gui.viewers.base import viewers_for
 from kinepatch.gui.viewers.export import export_data, export_picture
 from kinepatch.nodes.body.synthetic import dance
-from kinepatch.nodes.outputs.scene import ORIGIN_RED
+from kinepatch.nodes.views.scene import ORIGIN_RED
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port

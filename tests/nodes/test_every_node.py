@@ -11,13 +11,13 @@ from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import PIVOTS, dance
 from kinepatch.nodes.body.walkers import walk
 from kinepatch.runtime import edits
-from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.blocks import Layout
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.reference import examples
 from kinepatch.runtime.registry import node_type, plugins, shipped_patches
+from kinepatch.runtime.runs.batch import Batch
 from support import motion, write_motion_table
 
 TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}

@@ -9,8 +9,8 @@ import pytest
 
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
-from kinepatch.nodes.outputs.abridging import Abridger, true_time
-from kinepatch.nodes.outputs.series import Curves, Heat, Leads, Period
+from kinepatch.nodes.views.abridging import Abridger, true_time
+from kinepatch.nodes.views.series import Curves, Heat, Leads, Period
 from support import carried, chain, command, motion, write_motion_table
 
 HOUR = 3600

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from kinepatch.nodes.ports import Signals
-from kinepatch.runtime import live as live_module
 from kinepatch.runtime.blocks import Header, Layout, Recording
 from kinepatch.runtime.controls import Command, check_controls
 from kinepatch.runtime.declare import node
+from kinepatch.runtime.engine import live as live_module
+from kinepatch.runtime.engine.live import LiveRun
 from kinepatch.runtime.errors import KinepatchError
-from kinepatch.runtime.live import LiveRun
 from kinepatch.runtime.node import Node, Sender, Source
 from kinepatch.runtime.patch import parse_patch
 from kinepatch.runtime.plan import Plan

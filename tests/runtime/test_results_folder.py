@@ -17,12 +17,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinepatch.nodes.body.synthetic import dance
-from kinepatch.runtime.batch import Batch
-from kinepatch.runtime.code_digest import code_digest
-from kinepatch.runtime.folder import hold_folder
-from kinepatch.runtime.methods import Methods
 from kinepatch.runtime.notices import listening
 from kinepatch.runtime.plan import Plan
+from kinepatch.runtime.runs.batch import Batch
+from kinepatch.runtime.runs.code_digest import code_digest
+from kinepatch.runtime.runs.folder import hold_folder
+from kinepatch.runtime.runs.methods import Methods
 from support import chain, command, motion, write_motion_table
 
 DANCE = dance(30)

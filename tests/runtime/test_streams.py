@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinepatch.runtime.batch import Batch
 from kinepatch.runtime.blocks import Block, Header, Layout, Recording
 from kinepatch.runtime.declare import node
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
+from kinepatch.runtime.engine.playback import capture
+from kinepatch.runtime.engine.station import NodeError
+from kinepatch.runtime.engine.windows import Reach, Window
 from kinepatch.runtime.node import Node, Source, Whole, Writer
 from kinepatch.runtime.patch import Port
-from kinepatch.runtime.playback import capture
-from kinepatch.runtime.station import NodeError
-from kinepatch.runtime.windows import Reach, Window
+from kinepatch.runtime.runs.batch import Batch
 from support import chain
 
 OUT = Port("a", "numbers")

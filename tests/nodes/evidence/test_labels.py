@@ -14,11 +14,11 @@ from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.evidence.labels import Label, in_order
 from kinepatch.nodes.evidence.labels_file import labels_bytes, read_labels
 from kinepatch.nodes.formats.folders import find_recordings
-from kinepatch.runtime.batch import Batch
+from kinepatch.runtime.engine.playback import arrivals, capture, list_recordings
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
-from kinepatch.runtime.playback import arrivals, capture, list_recordings
+from kinepatch.runtime.runs.batch import Batch
 from support import chain, motion, write_motion_table
 
 WANTED = (Label(1.5, 2.25, ("left_elbow",)), Label(61.0, 62.5, ("right_hip", "right_knee")))

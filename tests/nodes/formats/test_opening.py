@@ -87,13 +87,13 @@ def outcome(posture, seed):
         recording, take = opened(stored, names, keep_rest_pose=True)
     except KinepatchError:
         return "refused"
-    if not recording.facts["skeleton"]:
+    if not recording.facts.skeleton:
         return "refused"
     unsure = {key for key, each in recording.settled.items() if each.basis in ("unsure", "default")}
     if unsure & {"depth", "joint_order"}:
         return "unsure"
     joints = find_bodies(take.names)[0].joints(take.positions)
-    scale = recording.facts["metres_per_unit"] / metres
+    scale = recording.facts.metres_per_unit / metres
     apart = [np.linalg.norm(body[:, :, None] - body[:, None], axis=3) for body in (joints / scale, truth)]
     volumes = [np.linalg.det(body[0, [0, 12, 18]] - body[0, 3]) for body in (joints, truth)]
     right = {
@@ -144,13 +144,13 @@ def test_a_riser_is_no_reason_to_lie_down_and_a_low_floor_none_to_stand_up(tmp_p
 def test_a_walker_on_a_slope_is_not_quietly_laid_on_its_side():
     sloping = DANCE[:1] + np.linspace([2, 1, 0], [2, 1.5, 6], 100)[:, None]
     recording, _ = opened(sloping[..., [1, 0, 2]] * [1, 1, -1])
-    assert recording.facts["up"] == "x" or "stands with x up" in recording.guesses[0]
+    assert recording.facts.up == "x" or "stands with x up" in recording.guesses[0]
 
 
 def test_a_body_that_lies_on_the_formats_own_floor_stays_there():
     raw = from_arrays({"points": DANCE[:10] + np.array([0, 2, 0.08]), "names": np.array(JOINTS)})
     raw.up = "z"
-    assert OpenTake(Recording("supine"), raw).recording.facts["up"] == "z"
+    assert OpenTake(Recording("supine"), raw).recording.facts.up == "z"
 
 
 @pytest.mark.parametrize("suffix", ["csv", "trc", "c3d"])
@@ -163,7 +163,7 @@ def test_the_end_of_a_long_take_counts_as_much_as_its_start(tmp_path, monkeypatc
     monkeypatch.setattr("kinepatch.nodes.formats.text.BLOCK_BYTES", 1 << 16)
     monkeypatch.setattr("kinepatch.nodes.formats.c3d_file.CHUNK_BYTES", 1 << 16)
     recording, take = opened(path)
-    assert (recording.facts["up"], recording.guesses, len(take)) == ("z", [], 2000)
+    assert (recording.facts.up, recording.guesses, len(take)) == ("z", [], 2000)
 
 
 @needs_data
@@ -196,10 +196,8 @@ def test_real_bodies_leave_nothing_unsure_but_a_pictures_size():
             FileSource().open(recording)
         except KinepatchError:
             continue
-        if recording.facts["skeleton"]:
-            unsure |= {
-                (recording.facts["format"], k) for k, each in recording.settled.items() if each.basis == "unsure"
-            }
+        if recording.facts.skeleton:
+            unsure |= {(recording.facts.format, k) for k, each in recording.settled.items() if each.basis == "unsure"}
     assert unsure == {("openpose", "unit")}
 
 
@@ -316,7 +314,7 @@ def test_two_orders_that_fit_are_refused_by_name(monkeypatch):
 def test_bare_arrays_are_named_by_their_bones(order):
     assert opened(made.standing(order.names), None)[1].names == order.names
     noise = np.random.default_rng(0).normal(size=(30, len(order.names), 3))
-    assert opened(noise, None)[0].facts["skeleton"] is None
+    assert opened(noise, None)[0].facts.skeleton is None
 
 
 @pytest.mark.parametrize("kind", get_args(get_type_hints(FileSource)["synthetic"]))

@@ -5,7 +5,7 @@ from statsmodels.tsa.stattools import adfuller
 
 from kinepatch.nodes.body.walkers import walk
 from kinepatch.nodes.gait.assumptions import assumption_checks, dickey_fuller, passes
-from kinepatch.nodes.gait.ports import Clips
+from kinepatch.nodes.learning.ports import Clips
 from kinepatch.runtime.blocks import Header, Layout, Recording
 from kinepatch.runtime.errors import KinepatchError
 

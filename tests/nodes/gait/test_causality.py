@@ -8,8 +8,8 @@ from kinepatch.nodes.body.echo import LEADS, echo_dance
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import still
 from kinepatch.nodes.gait.influence import drive_and_follow
-from kinepatch.nodes.gait.ports import GrangerGraphs
 from kinepatch.nodes.gait.windows import SlidingWindows, step_means
+from kinepatch.nodes.learning.ports import GrangerGraphs
 from kinepatch.runtime.errors import KinepatchError
 from support import DATA, carried, chain, command, motion, needs_data, read_motion
 

@@ -10,12 +10,12 @@ from simulated_samples import block, walks
 from sklearn.covariance import ShrunkCovariance
 from sklearn.metrics import davies_bouldin_score
 
-from kinepatch.nodes.gait import distances
-from kinepatch.nodes.gait.data_set import gather
-from kinepatch.nodes.gait.distances import PaperMeasure, Space, distance
-from kinepatch.nodes.gait.dtw import dtw_distances
-from kinepatch.nodes.gait.norms import NORMS, ky_fan
-from kinepatch.nodes.gait.ports import Clips, Samples
+from kinepatch.nodes.learning import distances
+from kinepatch.nodes.learning.data_set import gather
+from kinepatch.nodes.learning.distances import PaperMeasure, Space, distance
+from kinepatch.nodes.learning.dtw import dtw_distances
+from kinepatch.nodes.learning.norms import NORMS, ky_fan
+from kinepatch.nodes.learning.ports import Clips, Samples
 from kinepatch.runtime.errors import KinepatchError
 
 norm = np.linalg.norm

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kinepatch.nodes.gait.dtw import dtw_distances
+from kinepatch.nodes.learning.dtw import dtw_distances
 from kinepatch.runtime.errors import KinepatchError
 
 

@@ -7,10 +7,12 @@ import pytest
 from simulated_samples import block, walks
 
 from kinepatch.nodes.gait import gallery_file
-from kinepatch.nodes.gait.gallery import Enrol, IdentitiesCsv, identify
+from kinepatch.nodes.gait.gallery import identify
 from kinepatch.nodes.gait.gallery_file import read_gallery, write_gallery
+from kinepatch.nodes.outputs.gallery_files import Enrol, IdentitiesCsv
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.results import Results
+from kinepatch.runtime.runs.folder import commit
 
 FIRST_FORMAT = Path(__file__).with_name("gallery-format-1.npz")
 """Three people of 2 joints. Later releases must open it, so never write it anew."""
@@ -19,7 +21,7 @@ FIRST_FORMAT = Path(__file__).with_name("gallery-format-1.npz")
 def written(writer, folder, *inputs):
     with Results(folder) as writer.results:
         writer.process(*inputs)
-        return writer.results.commit()[0]
+        return commit(writer.results)[0][0]
 
 
 def names(answers):

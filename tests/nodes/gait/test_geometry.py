@@ -4,10 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from kinepatch.nodes.body.puppet import FORWARD, INDEX, pose
-from kinepatch.nodes.body.walkers import walk
-from kinepatch.nodes.gait.comparisons import gait_features
-from kinepatch.nodes.gait.geometry import (
+from kinepatch.nodes.body.geometry import (
     body_height,
     bone_angles,
     join_features,
@@ -15,7 +12,10 @@ from kinepatch.nodes.gait.geometry import (
     joint_distances,
     rotation_between,
 )
-from kinepatch.nodes.gait.ports import Clips
+from kinepatch.nodes.body.puppet import FORWARD, INDEX, pose
+from kinepatch.nodes.body.walkers import walk
+from kinepatch.nodes.gait.comparisons import gait_features
+from kinepatch.nodes.learning.ports import Clips
 from kinepatch.runtime.errors import KinepatchError
 from support import motion
 

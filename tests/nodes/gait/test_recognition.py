@@ -9,14 +9,15 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from kinepatch.nodes.gait.ablation import ablation
-from kinepatch.nodes.gait.classifiers import classifier
-from kinepatch.nodes.gait.data_set import gather, members
-from kinepatch.nodes.gait.discriminant import Scatter
-from kinepatch.nodes.gait.distances import distance
-from kinepatch.nodes.gait.evaluation import compare_distances, evaluation
-from kinepatch.nodes.gait.metrics_file import MetricsFile
+from kinepatch.nodes.learning.classifiers import classifier
+from kinepatch.nodes.learning.data_set import gather, members
+from kinepatch.nodes.learning.discriminant import Scatter
+from kinepatch.nodes.learning.distances import distance
+from kinepatch.nodes.learning.evaluation import compare_distances, evaluation
+from kinepatch.nodes.outputs.metrics_file import MetricsFile
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.results import Results
+from kinepatch.runtime.runs.folder import commit
 
 METHODS = ["neighbours", "lda", "logistic", "svm"]
 
@@ -28,7 +29,7 @@ def scores(samples, measure="total", **settings):
 def metrics(folder, *inputs):
     with Results(folder) as results:
         MetricsFile(results=results).process(*inputs)
-        return json.loads(results.commit()[0].read_text(), parse_constant=pytest.fail)
+        return json.loads(commit(results)[0][0].read_text(), parse_constant=pytest.fail)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from kinepatch.nodes.live.clock import BREAK, FrameClock
 from kinepatch.nodes.live.dancers import Dancers
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Recording
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 from support import DATA, carried, motion, needs_data, read_motion

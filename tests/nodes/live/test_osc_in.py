@@ -102,7 +102,7 @@ def test_bad_packets_are_counted_and_bad_numbers_are_missing(monkeypatch):
     with osc_in() as live:
         live.send(b"", b"junk", good.dgram[:-9], message("/pose", 1.0), message("/pose", *["a"] * 60), good)
         assert np.flatnonzero(np.isnan(live.take(1).positions[0]).all(axis=1)).tolist() == [3, 5]
-        live.until(lambda _: live.recording.facts["malformed"] == 5)
+        live.until(lambda _: live.recording.traffic.malformed == 5)
         json.dumps(live.recording.facts, allow_nan=False)
 
 
@@ -112,7 +112,7 @@ def test_when_behind_the_oldest_frames_are_dropped(monkeypatch):
         live.send(bundle([message("/pose", *(POSE + row / 64).ravel()) for row in range(40)]))
         time.sleep(0.3)
         assert live.take(8).times == pytest.approx(np.arange(32, 40) / 100)
-        live.until(lambda _: live.recording.facts["dropped"] == 32)
+        live.until(lambda _: live.recording.traffic.dropped == 32)
 
 
 @pytest.mark.parametrize("kind", [OscIn, OscControl])

@@ -8,10 +8,11 @@ from live_output import eventually, opened
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.live.recorder import Recorder
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.errors import KinepatchError
-from kinepatch.runtime.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.results import Results
+from kinepatch.runtime.runs.folder import commit
 from support import chain, motion, read_motion
 
 
@@ -22,7 +23,7 @@ def record(folder, *blocks):
             executor.push(Port("a", "motion"), block)
         executor.finish()
         executor.close()
-        return results.commit()
+        return commit(results)[0]
 
 
 def test_the_source_reads_it_back_and_an_earlier_show_is_kept(tmp_path):

@@ -42,4 +42,4 @@ def test_it_drops_frames_to_catch_up(clock, take):
     stream = source.read(recording, 10)
     next(stream)
     clock[0] += 2.01
-    assert next(stream).times[0] == pytest.approx(1.52) and recording.facts["dropped"] == 75
+    assert next(stream).times[0] == pytest.approx(1.52) and recording.traffic.dropped == 75

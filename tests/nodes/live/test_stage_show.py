@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 
+from kinepatch.gui.stage.dancer import distances_from
+from kinepatch.gui.stage.light import Film
+from kinepatch.gui.stage.show import MOST_DANCERS, Show
+from kinepatch.gui.stage.sparks import MOST_SPARKS
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.live.stage import Stage, look_of, shown_ports
-from kinepatch.nodes.live.stage_dancer import distances_from
-from kinepatch.nodes.live.stage_light import Film
-from kinepatch.nodes.live.stage_show import MOST_DANCERS, Show
-from kinepatch.nodes.live.stage_sparks import MOST_SPARKS
 from kinepatch.nodes.origin.ports import Origins
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.controls import check_controls

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from kinepatch.nodes.body import synthetic
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.ports import JointValues
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 from support import DATA, carried, command, motion, needs_data, read_motion, write_motion_table
@@ -55,7 +55,7 @@ def test_sensor_noise_hardly_moves_the_answer(path):
 def test_place_heading_and_unit_do_not_matter(tmp_path, scale):
     take = read_motion(DATA / "qualities/trial17.tsv")
     turn = Rotation.from_euler("yx", [77, 90], degrees=True).as_matrix()
-    moved = take.with_arrays({"positions": (take.positions + np.array([3, 0, -8])) @ turn.T})
+    moved = take.with_arrays({"values": (take.positions + np.array([3, 0, -8])) @ turn.T})
     assert np.mean(origins(read_motion(write_motion_table(tmp_path / "a.csv", moved, scale))) == origins(take)) >= 0.99
 
 

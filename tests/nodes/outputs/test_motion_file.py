@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kinepatch.nodes.body.synthetic import dance
-from kinepatch.nodes.outputs.c3d_writer import C3dWriter
+from kinepatch.nodes.formats.c3d_writer import C3dWriter
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 from support import command, motion, read_motion, write_motion_table

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import still
-from kinepatch.nodes.outputs import scene
-from kinepatch.nodes.outputs.origin_plot import draw_origin_figure
-from kinepatch.nodes.outputs.overview import BINS, KEY_POSES, Overview
+from kinepatch.nodes.views import scene
+from kinepatch.nodes.views.origin_plot import draw_origin_figure
+from kinepatch.nodes.views.overview import BINS, KEY_POSES, Overview
 from kinepatch.runtime.blocks import Layout
 
 STANDING = still()[0]

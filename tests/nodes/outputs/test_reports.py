@@ -18,20 +18,21 @@ from simulated_samples import walks as simulated_walks
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
-from kinepatch.nodes.gait.classifiers import classifier
-from kinepatch.nodes.gait.evaluation import evaluation
-from kinepatch.nodes.gait.ports import GrangerGraphs
-from kinepatch.nodes.outputs import page, scene, score_page
+from kinepatch.nodes.learning.classifiers import classifier
+from kinepatch.nodes.learning.evaluation import evaluation
+from kinepatch.nodes.learning.ports import GrangerGraphs
 from kinepatch.nodes.outputs.causality_report import CausalityReport
-from kinepatch.nodes.outputs.charts import Heatmap
 from kinepatch.nodes.outputs.gait_report import GaitReport
-from kinepatch.nodes.outputs.graph_view import Circle, drawn_edges, limb_of
-from kinepatch.nodes.outputs.limb_lead import LimbLead
-from kinepatch.nodes.outputs.picture import Arrow
-from kinepatch.nodes.outputs.svg import svg
-from kinepatch.runtime.batch import Batch
+from kinepatch.nodes.views import page, scene, score_page
+from kinepatch.nodes.views.charts import Heatmap
+from kinepatch.nodes.views.graph_view import Circle, drawn_edges, limb_of
+from kinepatch.nodes.views.limb_lead import LimbLead
+from kinepatch.nodes.views.picture import Arrow
+from kinepatch.nodes.views.svg import svg
 from kinepatch.runtime.blocks import Header, Layout, Recording, Settled
 from kinepatch.runtime.results import Results
+from kinepatch.runtime.runs.batch import Batch
+from kinepatch.runtime.runs.folder import commit
 from support import DATA, command, motion, needs_data, write_motion_table
 
 MARKUP = '<b x="1">&amp;'
@@ -112,7 +113,7 @@ def test_graphs_alone_make_a_bounded_page(tmp_path):
     with Results(tmp_path) as results:
         report = GaitReport(people=3, results=results)
         report.process([graphs_of(np.ones((2, 2, 2)), layout, f"{MARKUP}{n}") for n in range(300)])
-        data = results.commit()[0].read_bytes()
+        data = commit(results)[0][0].read_bytes()
     assert data.count(b"<svg") == 3
     assert "b" not in Parsed(data).tags
     assert {"297 people", "No graph is drawn past the first 3 people: see 'people'."} <= set(Parsed(data).texts)
@@ -155,7 +156,7 @@ def test_moments_span_a_long_take_and_the_mean_counts_every_window(tmp_path):
         report.start(graphs.header)
         report.process(graphs, motion(np.repeat(dance()[:1], 4000, axis=0), 4.0))
         report.flush()
-        text = results.commit()[0].read_text("utf-8")
+        text = commit(results)[0][0].read_text("utf-8")
     assert '<td>head</td><td>shoulder_center</td><td class="number">0.500</td>' in text
     starts = [float(start) for start in re.findall(r"<figcaption>([\d.]+) to", text)]
     assert starts == pytest.approx((np.arange(6) + 0.5) * 1000 / 6, abs=20)
@@ -203,7 +204,7 @@ def test_with_many_people_each_has_a_graph_and_each_mistake_is_named(tmp_path):
     scores = evaluation(classifier(samples))
     with Results(tmp_path) as results:
         GaitReport(results=results).process(samples, scores)
-        text = results.commit()[0].read_text("utf-8")
+        text = commit(results)[0][0].read_text("utf-8")
     people, counts = scores.rows[0].people, scores.rows[0].confusion
     assert re.findall(r"<figcaption>(p\d+),", text) == list(people)
     named = np.zeros_like(counts)

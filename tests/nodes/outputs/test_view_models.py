@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.origin.ports import Origins
-from kinepatch.nodes.outputs import scene
-from kinepatch.nodes.outputs.body_view import BodyView, body_ports
-from kinepatch.nodes.outputs.columns import Columns
-from kinepatch.nodes.outputs.series import Curves, Heat, Leads, Period, row_at, ticks
-from kinepatch.nodes.outputs.steady_colours import SteadyColours
 from kinepatch.nodes.ports import JointValues
+from kinepatch.nodes.views import scene
+from kinepatch.nodes.views.body_view import BodyView, body_ports
+from kinepatch.nodes.views.columns import Columns
+from kinepatch.nodes.views.series import Curves, Heat, Leads, Period, row_at, ticks
+from kinepatch.nodes.views.steady_colours import SteadyColours
 from kinepatch.runtime.blocks import Block, Header, Layout, Recording
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan

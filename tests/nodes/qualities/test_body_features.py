@@ -16,8 +16,8 @@ from scipy.spatial.transform import Rotation
 from kinepatch.nodes.body.axes import in_own_axes, leftward
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
-from kinepatch.nodes.qualities.derivatives import derivative
 from kinepatch.nodes.qualities.masses import mass_shares
+from kinepatch.nodes.signal.derivatives import derivative
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 from support import DATA, carried, chain, motion, needs_data, read_motion

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from kinepatch.nodes.qualities import complexity, effort, paths, smoothness
 from kinepatch.nodes.qualities.sliding import Stretches, stretches
 from kinepatch.runtime.blocks import Layout
-from kinepatch.runtime.windows import Reach
+from kinepatch.runtime.engine.windows import Reach
 from support import DATA, carried, chain, motion, needs_data, read_motion
 
 OF_MOTION = "smoothness", "directness", "direction_change", "suddenness", "impulsivity", "lightness"

@@ -12,9 +12,9 @@ from kinepatch.nodes.origin.ranking import ranked
 from kinepatch.nodes.origin.scales import kendall_tau
 from kinepatch.nodes.origin.weights import cosine_weights
 from kinepatch.nodes.ports import JointValues
-from kinepatch.runtime.executor import Executor
+from kinepatch.runtime.engine.executor import Executor
+from kinepatch.runtime.engine.station import NodeError
 from kinepatch.runtime.patch import Port
-from kinepatch.runtime.station import NodeError
 from support import DATA, carried, chain, command, motion, needs_data, read_motion
 
 TAKE = motion(synthetic.dance()[:200])

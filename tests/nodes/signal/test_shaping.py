@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
+from kinepatch.nodes.origin.phrases import OriginChanged
 from kinepatch.nodes.origin.ranking import ranked
 from kinepatch.nodes.ports import JointValues, Signals
-from kinepatch.nodes.signal.shaping import MapRange, OriginChanged, Smooth, Threshold
+from kinepatch.nodes.signal.shaping import MapRange, Smooth, Threshold
 from kinepatch.runtime.blocks import Header, Layout, Recording
 from kinepatch.runtime.errors import KinepatchError
 

@@ -1,0 +1,1 @@
+"""Rendering the origin as a video."""

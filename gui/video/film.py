@@ -1,0 +1,97 @@
+"""Filming a moving body as its frames come. It needs no display and no Qt application, so any thread may do it."""
+
+from dataclasses import replace
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from ...nodes.ports import Motion
+from ...nodes.views import scene
+from ...nodes.views.body_view import FOLLOW_SECONDS, BodyFrame, BodyView, Camera
+from ...nodes.views.series import row_at
+from ..viewers.body_painting import paint_body
+from .encoding import Encoder
+
+_MEASURED_SECONDS = 10
+_WHITE, _BLACK, _GREY = "#ffffff", "#000000", "#59616d"
+_RED_RADIUS = 2.2
+"""In bone widths: large enough for a phone."""
+
+
+class Look(NamedTuple):
+    """The parameters of the node `origin_video`."""
+
+    style: str = "skeleton"
+    width: int = 1280
+    height: int = 720
+    rate: int = 30
+    turn: float = 20.0
+    elevation: float = 12.0
+    zoom: float = 1.0
+
+
+class Film:
+    """One video. It holds only the frames that the camera still needs."""
+
+    def __init__(self, file: BinaryIO, format: str, look: Look, preset: str = "ultrafast") -> None:
+        """`preset` is x264's: a slower one makes a smaller MP4."""
+        self._look = look
+        self._paper = _BLACK if look.style == "points" else _WHITE
+        # H.264 stores colour for squares of 2 × 2 pixels.
+        self._image = QImage(look.width // 2 * 2, look.height // 2 * 2, QImage.Format.Format_RGB32)
+        inks = [scene.ORIGIN_RED, _WHITE, _GREY, *scene.REGION_COLOURS.values()]
+        self._encoder = Encoder(file, format, self._image.size(), look.rate, self._paper, inks, preset)
+        self._motion: Motion | None = None
+        self._red = np.empty(0, np.int64)
+        self._view: BodyView | None = None
+        self._start, self._shot = 0.0, 0
+
+    def add(self, motion: Motion, red: np.ndarray) -> None:
+        """More frames, and for each the index of the joint to show in red, or −1."""
+        self._motion = held = Motion.join([self._motion, motion]) if self._motion else motion
+        self._red = np.concatenate([self._red, red])
+        if self._view or len(held) > _MEASURED_SECONDS * held.header.rate:
+            margin = round(FOLLOW_SECONDS * held.header.rate) + 2
+            if len(held) > margin:
+                self._shoot(held, held.times[-margin])
+                spent = max(0, row_at(held, self._time) - margin)
+                self._motion, self._red = held[spent:], self._red[spent:]
+
+    def finish(self) -> None:
+        if held := self._motion:
+            self._shoot(held, held.times[-1] + 0.9 / held.header.rate)
+        self._encoder.close()
+
+    @property
+    def _time(self) -> float:
+        return self._start + self._shot / self._look.rate
+
+    def _shoot(self, motion: Motion, until: float) -> None:
+        if self._view is None:
+            self._view = BodyView(motion[: max(1, int(_MEASURED_SECONDS * motion.header.rate))], {})
+            self._start = float(motion.times[0])
+        view, look, image = self._view, self._look, self._image
+        view.motion = motion
+        camera = Camera(view.front + look.turn, look.elevation, look.zoom)
+        while self._time < until:
+            image.fill(QColor(self._paper))
+            if frame := view.frame(self._time, camera, image.width(), image.height()):
+                styled = _styled(frame, int(self._red[row_at(motion, self._time)]), look.style)
+                with QPainter(image) as painter:
+                    paint_body(painter, styled, paper=self._paper, name_origin=False)
+            self._encoder.add(image)
+            self._shot += 1
+
+
+def _styled(frame: BodyFrame, red: int, style: str) -> BodyFrame:
+    joints = len(frame.names)
+    radii = np.full(joints, 1.3 * frame.thickness) if style == "points" else frame.radii.copy()
+    red = red if np.isfinite(frame.points[red]).all() else -1
+    if red >= 0:
+        radii[red] = max(radii[red], _RED_RADIUS * frame.thickness)
+    frame = replace(frame, origin=red, radii=radii, trails={})
+    if style == "points":
+        dots = [(parent, child) for parent, child in frame.strokes if parent == child]
+        return replace(frame, strokes=dots, colours=[_WHITE] * joints, grid=frame.grid[:0], floor=(0, 0, 0, 0))
+    return frame if style == "coloured" else replace(frame, colours=[_GREY] * joints)

@@ -1,0 +1,1 @@
+"""Samples, their distances, and classifiers."""

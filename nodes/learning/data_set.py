@@ -1,0 +1,128 @@
+"""The samples of all recordings as one labelled table, and the two ways of leaving some out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.blocks import Header, Recording
+from ...runtime.errors import KinepatchError
+from .ports import Samples
+
+
+class Form(NamedTuple):
+    """What must agree for samples to be compared."""
+
+    kind: str
+    names: tuple[str, ...]
+    shape: tuple[int, ...]
+    unit: str
+
+    @classmethod
+    def of(cls, samples: Samples) -> "Form":
+        return cls(type(samples).__name__, samples.names, samples.values.shape[1:], samples.header.unit)
+
+    def require(self, other: "Form", own_name: str, other_name: str) -> None:
+        """Refuse `other` unless it is the same, saying how it differs."""
+        if self.kind != other.kind:
+            difference = f"one holds {self.kind} and the other {other.kind}"
+        elif self.names != other.names:
+            odd = sorted(set(self.names) ^ set(other.names))
+            which = f"only one has '{odd[0]}'" if odd else "in another order"
+            difference = (
+                f"their joints or features differ ({len(self.names)} and {len(other.names)}; {which}). "
+                "Use recordings with one skeleton"
+            )
+        elif self.shape != other.shape:
+            difference = f"their samples have the shapes {self.shape} and {other.shape}"
+        elif self.unit != other.unit:
+            difference = f"their units are '{self.unit}' and '{other.unit}'"
+        else:
+            return
+        raise KinepatchError(f"{own_name} and {other_name} cannot be compared: {difference}.")
+
+
+@dataclass(frozen=True, eq=False)
+class DataSet:
+    """Every array has a row for each sample."""
+
+    header: Header
+    """For results over the whole data set."""
+    form: Form
+    values: np.ndarray
+    people: tuple[str, ...]
+    person: np.ndarray
+    """An index into `people`."""
+    recordings: tuple[str, ...]
+    recording: np.ndarray
+    """An index into `recordings`."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def flat(self) -> np.ndarray:
+        return self.values.reshape(len(self), -1)
+
+    @property
+    def protocols(self) -> tuple[np.ndarray, np.ndarray]:
+        """The fold of each sample with one cycle left out, and with its recording left out."""
+        return np.arange(len(self)), self.recording
+
+    def scored(self, fold: np.ndarray) -> np.ndarray:
+        """Which samples have another of their person outside their fold. None has, with nobody to be mistaken for."""
+        _, cell, alike = np.unique(fold * len(self.people) + self.person, return_inverse=True, return_counts=True)
+        scored: np.ndarray = (np.bincount(self.person)[self.person] > alike[cell]) & (len(self.people) > 1)
+        return scored
+
+
+def gather(samples: Sequence[Samples]) -> DataSet:
+    """One table of all samples that have a label and no missing value."""
+    if not samples:
+        raise KinepatchError("no recording has any cycles to compare.")
+    first, form = samples[0], Form.of(samples[0])
+    kept = []
+    for block in samples:
+        recording = block.header.recording
+        form.require(Form.of(block), f"'{first.header.recording.name}'", f"'{recording.name}'")
+        if (outer := recording.facts.outer_folder) and recording.label in block.labels:
+            raise KinepatchError(
+                f"the person in {recording.name} may be '{outer}' or '{recording.label}'. "
+                "Say which with --set source.person_folder=outer or inner, or in the editor on the source."
+            )
+        usable = complete(block) & block.labels.astype(bool)
+        if not usable.all():
+            recording.note(f"Left out {(~usable).sum()} of {len(block)} samples, which lack a label or some values.")
+        if usable.any():
+            kept.append(block if usable.all() else block[usable])
+    if not kept:
+        raise KinepatchError(
+            "no sample has both a label and all its values. Put each person's recordings in a folder named after them."
+        )
+    people, person = np.unique(np.concatenate([block.labels for block in kept]).astype(str), return_inverse=True)
+    names, take = np.unique([block.header.recording.name for block in kept], return_inverse=True)
+    return DataSet(
+        Header(Recording("all recordings", shared=True), first.header.layout, first.header.rate, first.header.unit),
+        form,
+        np.concatenate([block.values for block in kept], dtype=np.float64),
+        tuple(people.tolist()),
+        person,
+        tuple(names.tolist()),
+        np.repeat(take, [len(block) for block in kept]),
+    )
+
+
+def complete(samples: Samples) -> np.ndarray:
+    """Which samples have no missing value."""
+    return np.asarray(np.isfinite(samples.values).reshape(len(samples), -1).all(axis=1))
+
+
+def members(group: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows of each group, in the order of the groups' numbers."""
+    order = np.argsort(group, kind="stable")
+    yield from np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
+
+
+def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    return np.stack([values[rows].mean(axis=0) for rows in members(group)])

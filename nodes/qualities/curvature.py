@@ -1,0 +1,50 @@
+"""The curvature of each joint's path."""
+
+from typing import Annotated
+
+import numpy as np
+
+from ...runtime.declare import node
+from ...runtime.engine.windows import Window
+from ...runtime.parameters import Param
+from ..kernels.compiled import kernel, kernel_input
+from ..ports import JointValues, Motion
+from ..signal.derivatives import Differentiating
+from ..signal.moving import lengths
+
+
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`np.cross` of arrays (frames, joints, 3), whose set-up would cost a live frame more than the rest of a node."""
+    out = np.empty(first.shape)
+    _cross(kernel_input(first), kernel_input(second), out)
+    return out
+
+
+@kernel()
+def _cross(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    for t in range(a.shape[0]):
+        for j in range(a.shape[1]):
+            for x, y, z in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+                out[t, j, x] = a[t, j, y] * b[t, j, z] - a[t, j, z] * b[t, j, y]
+
+
+def path_curvature(velocity: np.ndarray, acceleration: np.ndarray, slowest: float) -> np.ndarray:
+    """|v × a| / |v|³, and 0 below the slowest speed."""
+    speed = lengths(velocity)
+    return lengths(cross(velocity, acceleration)) / np.where(speed <= slowest, np.inf, speed) ** 3
+
+
+@node
+class Curvature(Differentiating):
+    """Give how tightly each joint's path bends, in 1/m: 0 on a straight line, and 1 / radius on a circle.
+
+    It is the curvature of a space curve, |v × a| / |v|³, from the velocity v and the acceleration a.
+    """
+
+    slowest: Annotated[float, Param("A slower joint has no path to speak of, and gets 0.", "m/s", 0, 10)] = 0.1
+
+    unit = "1/m"
+
+    def process(self, motion: Window[Motion]) -> JointValues:
+        bends = path_curvature(self._derivative(motion, 1), self._derivative(motion, 2), self.slowest)
+        return self._values(motion, bends)

@@ -1,0 +1,1 @@
+"""Running a plan: the executor, lining up, windows and clocks."""

@@ -1,0 +1,140 @@
+"""The executor: one pass over the nodes, in dependency order, for each block."""
+
+from collections.abc import Callable, Collection, Iterable
+from time import perf_counter
+
+from ..blocks import Block
+from ..patch import Port
+from ..plan import Plan, Step
+from ..results import Results
+from .clocks import Arrival
+from .station import NodeError, Receiver, Station
+
+_PATIENCE = 0.25
+"""Seconds past its declared delay after which a silent input no longer holds up a node's other inputs."""
+
+
+class Executor:
+    """Runs a plan's nodes on the blocks that are fed in.
+
+    Parameters
+    ----------
+    only
+        The nodes to run, by default all. Whatever else feeds them has to be pushed.
+    results
+        Where writers put their files. Without it they do not run.
+    on_error
+        Told of a node's failure, after which the other branches go on. Without it, the failure is raised.
+    live
+        Whether a node that failed starts afresh, and senders run even without `results`.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        only: Collection[str] | None = None,
+        results: Results | None = None,
+        on_error: Callable[[NodeError], None] | None = None,
+        live: bool = False,
+    ) -> None:
+        self._only, self._results, self._on_error, self._live = only, results, on_error, live
+        self._stations: dict[str, Station] = {}
+        self._rate: float | None = None
+        self.adopt(plan)
+
+    def adopt(self, plan: Plan) -> None:
+        """Go on with this plan. Nodes that have not changed keep their memory. Watchers are dropped."""
+        steps = {name: step for name, step in plan.steps.items() if self._runs(name, step)}
+        self._stopped: set[str] = set()
+        kept = {name: station for name, station in self._stations.items() if station.step == steps.get(name)}
+        for name in self._stations.keys() - kept.keys():
+            self._attempt(self._stations[name], self._stations[name].close)
+        self._plan, self._delays = plan, dict[str, float]()
+        self._stations = {name: kept.get(name) or Station(name, step, self._results) for name, step in steps.items()}
+        self._receivers: dict[Port, list[Receiver]] = {
+            Port(name, output.name): [] for name, step in plan.steps.items() for output in step.outputs
+        }
+        for name, station in self._stations.items():
+            station.receivers = [self._receivers[Port(name, output.name)] for output in station.step.outputs]
+            for port, inbox in zip(station.step.inputs, station.inboxes, strict=True):
+                if feed := station.step.feeds.get(port.name):
+                    self._receivers[feed].append(inbox.append)
+
+    def _runs(self, name: str, step: Step) -> bool:
+        if step.type.is_source or (self._only is not None and name not in self._only):
+            return False
+        return bool(self._results) or not (step.type.is_writer or (step.type.is_sender and not self._live))
+
+    def open(self, strict: bool = True) -> None:
+        """Let the senders take their sockets now. With `strict`, a failure is raised even if others are not."""
+        for station in self._stations.values():
+            self._attempt(station, station.open, strict=strict)
+
+    def close(self) -> None:
+        for station in self._stations.values():
+            station.close()
+
+    def forget(self) -> None:
+        """Have every node start afresh."""
+        self._rate, self._delays = None, {}
+        for station in self._stations.values():
+            station.forget()
+
+    def watch(self, port: Port, receive: Receiver) -> None:
+        """Have `receive` called with every block that leaves this output."""
+        self._receivers[self._plan.output(port)].append(receive)
+
+    def feed(self, arrivals: Iterable[Arrival]) -> None:
+        """Push each block in. A silence is a tick, on the clock of the first source's stream."""
+        offset = -perf_counter()
+        for port, block in arrivals:
+            if block is None:
+                self.tick(perf_counter() + offset)
+                continue
+            if not block.header.recording.shared:
+                offset = block.times[-1] - perf_counter()
+            self.push(port, block)
+
+    def push(self, port: Port, block: Block) -> None:
+        """Send a block out of this output, and through everything downstream."""
+        self._rate = self._rate or block.header.rate
+        for receive in self._receivers[port]:
+            receive(block)
+        for station in self._stations.values():
+            if any(station.inboxes):
+                self._attempt(station, station.advance)
+
+    def tick(self, now: float) -> None:
+        """Tell the nodes that the stream's time is `now`, and that nothing has come."""
+        if self._rate and not self._delays:
+            self._delays = {name: span.delay for name, span in self._plan.spans(self._rate).items()}
+        for station in self._stations.values():
+            self._attempt(station, station.tick, now, now - self._delays.get(station.name, 0) - _PATIENCE)
+
+    def finish(self) -> None:
+        """End the streams: nodes that look ahead flush, and nodes that need whole data run."""
+        for station in self._stations.values():
+            self._attempt(station, station.finish)
+
+    def seconds(self) -> dict[str, float]:
+        """The time spent in each node so far."""
+        return {name: station.seconds for name, station in self._stations.items()}
+
+    def _attempt(self, station: Station, action: Callable[..., None], *arguments: float, strict: bool = False) -> None:
+        if station.name in self._stopped:
+            for inbox in station.inboxes:
+                inbox.clear()
+            return
+        start = perf_counter()
+        try:
+            action(*arguments)
+        except Exception as cause:
+            failure = station.failure(cause)
+            if self._on_error is None or strict:
+                raise failure from cause
+            if self._live:
+                station.forget()
+            else:
+                self._stopped |= self._plan.downstream([station.name])
+            self._on_error(failure)
+        station.seconds += perf_counter() - start

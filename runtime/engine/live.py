@@ -1,0 +1,209 @@
+"""Running a patch for as long as its source goes on, while it is tuned and rewired."""
+
+import gc
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from ..blocks import Block, Recording
+from ..controls import Command, settings_for
+from ..errors import KinepatchError
+from ..patch import Port
+from ..plan import Plan, Step
+from ..results import Results
+from .clocks import Arrival, in_real_time
+from .executor import Executor
+from .playback import companions, list_recordings, read_source, source_of
+from .station import NodeError, Receiver
+
+log = logging.getLogger("kinepatch")
+
+MOST_AT_ONCE = 64
+"""Frames that a live source may hand over together when the patch is behind. It drops older ones."""
+_SIDE_QUEUE = 256
+"""Items that may wait from a source after the first. Older ones are dropped."""
+_CHANGE_EVERY = 0.05
+_LOG_EVERY = 10.0
+_DELAY_SMOOTHING = 0.05
+
+
+class LiveRun:
+    """`run` blocks until `stop` is called or the first source ends. The other methods may be called from any thread.
+
+    The first source is read on the running thread, so that nothing stands between a packet and its answer. A node that
+    fails is logged and starts afresh. A file source is played at its own pace.
+    """
+
+    def __init__(self, plan: Plan, inputs: Sequence[Path] = (), results: Results | None = None) -> None:
+        self.plan = plan
+        self.recordings: list[Recording] = []
+        self.frames = 0
+        self.delay = 0.0
+        """The seconds that the nodes have lately taken to answer a block."""
+        self.failures: dict[str, tuple[NodeError, float]] = {}
+        """Each node's latest failure, and its time on the monotonic clock."""
+        self._inputs = inputs
+        self._wanted: Plan | None = None
+        self._watchers: dict[Port, Receiver] = {}
+        self._rewatch = False
+        self._settings: dict[str, Any] = {}
+        self._stopping = False
+        self._executor = Executor(plan, results=results, on_error=self._failed, live=True)
+        self._opened = False
+        self._changed = 0.0
+        self._logged: dict[str, float] = {}
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def change(self, plan: Plan) -> None:
+        """Go on with another plan. Nodes that are the same in both keep their memory and their connections."""
+        self._wanted = plan
+
+    def watch(self, watchers: dict[Port, Receiver]) -> None:
+        """Have these called, on the running thread, with every block of their outputs. They replace earlier ones."""
+        self._watchers, self._rewatch = dict(watchers), True
+
+    def seconds(self) -> dict[str, float]:
+        """The time spent in each node so far."""
+        return self._executor.seconds() if self._opened else {}
+
+    def run(self) -> None:
+        try:
+            played = None
+            while not self._stopping and played != _sources(self.plan):
+                played = _sources(self.plan)
+                self._play()
+            self._executor.finish()
+        finally:
+            self._executor.close()
+
+    def _play(self) -> None:
+        """Play the present sources until they end or are changed."""
+        plan = self.plan
+        self.recordings = [list_recordings(plan, self._inputs)[0], *companions(plan)]
+        self._rehearse()
+        self._executor.forget()
+        self._adopt(plan)
+        aside: deque[tuple[Port, Any]] = deque(maxlen=_SIDE_QUEUE)
+        with ExitStack() as stack:
+            first, *others = (_arrivals(plan, *each) for each in zip(plan.sources, self.recordings, strict=True))
+            for other in others:
+                stack.callback(_in_background(other, aside))
+            self._executor.feed(self._merged(stack.enter_context(closing(first)), aside))
+
+    def _merged(self, first: Iterator[tuple[Port, Any]], aside: deque[tuple[Port, Any]]) -> Iterator[Arrival]:
+        """What the sources send. Changes are made between one arrival and the next."""
+        sources = _sources(self.plan)
+        for port, item in first:
+            began = time.perf_counter()
+            yield from self._handled(port, item)
+            if isinstance(item, Block):
+                self.frames += len(item.times)
+                self.delay += _DELAY_SMOOTHING * (time.perf_counter() - began - self.delay)
+            while aside:
+                yield from self._handled(*aside.popleft())
+            if self._wanted or self._settings or self._rewatch:
+                self._apply_changes()
+                if _sources(self.plan) != sources:
+                    return
+            if self._stopping:
+                return
+
+    def _rehearse(self) -> None:
+        """Load or compile the kernels before the first real frame."""
+        plan = self.plan
+        executor = Executor(plan, on_error=lambda _: None)
+        sources = [(name, output.name) for name in plan.sources for output in plan.steps[name].outputs]
+        executor.feed((Port(*port), block) for port in sources for block in source_of(plan, port[0]).rehearsal())
+        # A full collection walks every imported module, which would hold a frame up for tens of milliseconds.
+        gc.collect()
+        gc.freeze()
+
+    def _handled(self, port: Port, item: Any) -> Iterator[Arrival]:
+        if item is None or isinstance(item, Block):
+            yield port, item
+        elif isinstance(item, Command):
+            try:
+                self._settings |= settings_for(self.plan, item)
+            except KinepatchError as error:
+                self._log("control", f"A control message was ignored: {error}")
+        else:
+            raise item
+
+    def _apply_changes(self) -> None:
+        # A fader sends many values a second, and only the last one matters.
+        if time.monotonic() - self._changed < _CHANGE_EVERY:
+            return
+        self._changed, self._rewatch = time.monotonic(), False
+        plan, self._wanted = self._wanted or self.plan, None
+        if settings := self._settings:
+            self._settings = {}
+            tuned = Plan(plan.patch, plan.file, plan.settings | settings)
+            if problems := [problem for problem in tuned.problems if problem not in plan.problems]:
+                self._log("control", f"A control message was ignored: {problems[0]}")
+            else:
+                plan = tuned
+        self._adopt(plan)
+        # The old graph is cyclic garbage, and a running patch makes too few objects to set a collection off.
+        gc.collect()
+
+    def _adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        self._executor.adopt(plan)
+        for port, receive in self._watchers.items():
+            if plan.output(port).node in plan.steps and plan.port_type(port, "output"):
+                self._executor.watch(port, receive)
+        self._executor.open(strict=not self._opened)
+        self._opened = True
+
+    def _failed(self, error: NodeError) -> None:
+        self.failures[error.node] = error, time.monotonic()
+        self._log(error.node, f"{error} It starts afresh.")
+
+    def _log(self, subject: str, text: str) -> None:
+        if time.monotonic() - self._logged.get(subject, -_LOG_EVERY) >= _LOG_EVERY:
+            self._logged[subject] = time.monotonic()
+            log.warning("%s", text)
+
+
+def _sources(plan: Plan) -> list[tuple[str, Step]]:
+    return [(name, plan.steps[name]) for name in plan.sources]
+
+
+def _arrivals(plan: Plan, name: str, recording: Recording) -> Generator[tuple[Port, Any], None, None]:
+    live = plan.steps[name].type.is_live
+    stream = read_source(plan, name, recording, MOST_AT_ONCE if live else 1)
+    return stream if live else in_real_time(stream)
+
+
+def _in_background(
+    stream: Generator[tuple[Port, Any], None, None], into: deque[tuple[Port, Any]]
+) -> Callable[[], None]:
+    """Read a further source on its own thread. Returns the function that ends it."""
+    ending = threading.Event()
+
+    def read() -> None:
+        try:
+            with closing(stream):
+                for port, item in stream:
+                    if ending.is_set():
+                        return
+                    if item is not None:
+                        into.append((port, item))
+        except Exception as error:
+            into.append((Port("", ""), error))
+
+    thread = threading.Thread(target=read, name="source", daemon=True)
+    thread.start()
+
+    def end() -> None:
+        ending.set()
+        thread.join()
+
+    return end

@@ -1,0 +1,1 @@
+"""Batches, sweeps, records and the results folder."""
