@@ -81,7 +81,7 @@ class Result:
         return table.iloc[:, 1:].set_axis(pd.Index(self.times, name="time")) if columns.timed else table
 
 
-class Results(Mapping[str, Result]):
+class PortResults(Mapping[str, Result]):
     """Results by port, such as `results["filter.origins"]`. With several recordings or performers, use `of`."""
 
     def __init__(self, streams: dict[str, dict[Key, list[Block]]], recordings: Sequence[Recording] = ()) -> None:
@@ -108,6 +108,22 @@ class Results(Mapping[str, Result]):
         return self.of(port)
 
     def of(self, port: str, recording: str | None = None, performer: str | None = None) -> Result:
+        """One recording's and performer's result.
+
+        Parameters
+        ----------
+        port
+            An output, such as "filter.origins".
+        recording, performer
+            Their names. Each may be left out where there is only one.
+
+        Raises
+        ------
+        KeyError
+            If the port was not kept, or carried nothing.
+        KinepatchError
+            If no stream or several fit. The message lists them.
+        """
         if port not in self._streams:
             why = "Nothing came out of it." if port in self._silent else f"Name it in `keep`.{suggestion(port, self)}"
             raise KeyError(f"There is no result for '{port}'. {why}")
@@ -130,19 +146,45 @@ class Patcher:
         return patch_text(self.patch)
 
     def add(self, name: str, kind: str, /, **parameters: Any) -> Self:
-        """Add a node of this kind."""
+        """Add a node.
+
+        Parameters
+        ----------
+        name
+            Its id in this patch, by which wires and results name it.
+        kind
+            Its type, as `kinepatch nodes` lists them.
+        **parameters
+            Those that differ from their defaults.
+        """
         if name in self.patch.nodes:
             raise KinepatchError(f"there is a node '{name}' already.")
         self._change(nodes=self.patch.nodes | {name: PatchNode(kind)})
         return self.set(name, **parameters)
 
     def wire(self, source: str, target: str) -> Self:
-        """Connect an output, such as "speed.values", to an input. Any wire that it had is removed."""
+        """Connect two ports. Any wire that the input had is removed.
+
+        Parameters
+        ----------
+        source
+            An output, such as "speed.values".
+        target
+            An input, such as "weighting.values". Whether they fit is checked when the patch runs.
+        """
         others = (wire for wire in self.patch.wires if str(wire.target) != target)
         return self._change(wires=(*others, Wire(f"{source} -> {target}")))
 
     def set(self, node: str, /, **parameters: Any) -> Self:
-        """Change parameters of a node. One inside a subpatch is called "outer/inner"."""
+        """Change parameters of a node.
+
+        Parameters
+        ----------
+        node
+            Its id. One inside a subpatch is called "outer/inner".
+        **parameters
+            The new values, which are checked when the patch runs. A `Path` is relative to the working folder.
+        """
         for name, value in parameters.items():
             plain = str(Path(value).absolute()) if isinstance(value, PathLike) else np.asarray(value).tolist()
             self.patch = set_parameter(self.patch, node, name, plain)
@@ -157,6 +199,7 @@ class Patcher:
         return Plan(self.patch, self._file).require_sound()
 
     def save(self, path: Location) -> None:
+        """Write the patch as a file that the editor opens, with its paths relative to that file."""
         save_patch(rebase(self.patch, self._file.parent if self._file else Path(), Path(path).parent), Path(path))
 
     def run(
@@ -166,11 +209,29 @@ class Patcher:
         rate: float | None = None,
         names: Sequence[str] | None = None,
         keep: Iterable[str] = (),
-    ) -> Results:
-        """Run without writing or sending anything, on a file, a folder, an array (frames, points, 3) or the source.
+    ) -> PortResults:
+        """Run without writing or sending anything.
 
-        An array needs its `rate`, and its points' `names` unless they are in a known order. The results are those
-        of the ports that are viewed, written or wired to nothing, and of those in `keep`.
+        Parameters
+        ----------
+        movement
+            A file, a folder, or an array (frames, points, 3). Without it, the patch plays its own source.
+        rate
+            An array's frames a second.
+        names
+            An array's points, unless they are in a known order.
+        keep
+            Ports to keep besides those that are viewed, written or wired to nothing.
+
+        Returns
+        -------
+        PortResults
+            What those ports carried. Anything that was guessed about a recording is also raised as a warning.
+
+        Raises
+        ------
+        KinepatchError
+            If the patch has a mistake, or a recording cannot be read.
         """
         plan = self.plan()
         executor, streams = _watched(plan, keep)
@@ -185,10 +246,28 @@ class Patcher:
             executor.feed((_inlet(plan), block) for block in _opened(plan, recordings[0], movement, rate, names))
         executor.finish()
         _warn_of_guesses(recordings)
-        return Results(streams, recordings)
+        return PortResults(streams, recordings)
 
     def write(self, *inputs: Location, folder: Location = "results") -> list[Path]:
-        """Run as `kinepatch run` does, and return the files. If a recording fails, that is raised after the rest."""
+        """Run as `kinepatch run` does.
+
+        Parameters
+        ----------
+        *inputs
+            Recordings, or folders of them. Without any, the patch plays its own source.
+        folder
+            The results folder. What would be replaced goes to `earlier/` in it.
+
+        Returns
+        -------
+        list of Path
+            The result files.
+
+        Raises
+        ------
+        KinepatchError
+            If any recording failed, once the others have been written.
+        """
         if (plan := self.plan()).is_live:
             raise KinepatchError("this patch has a live source. Push frames through stream().")
         outcomes = Batch(plan, Path(folder)).run(list(map(Path, inputs)))
@@ -198,7 +277,17 @@ class Patcher:
         return [path for outcome in outcomes for path in outcome.written]
 
     def stream(self, rate: float, names: Sequence[str] | None = None, keep: Iterable[str] = ()) -> "Stream":
-        """Prepare to take frames one by one, in place of the patch's source."""
+        """Prepare to take frames one by one, in place of the patch's source.
+
+        Parameters
+        ----------
+        rate
+            Frames a second.
+        names
+            The points of a pose, by default the joints of body20.
+        keep
+            As for `run`.
+        """
         layout = BODY20 if names is None else Layout(tuple(names))
         return Stream(self.plan(), Header(Recording("stream"), layout, _sound_rate(rate), "m"), keep)
 
@@ -210,8 +299,21 @@ class Stream:
         self._executor, self._streams = _watched(plan, keep)
         self._inlet, self._header, self._time = _inlet(plan), header, -np.inf
 
-    def push(self, pose: ArrayLike, time: float | None = None) -> Results:
-        """Take a pose (points, 3), by default one frame after the last. It returns what has become known by it."""
+    def push(self, pose: ArrayLike, time: float | None = None) -> PortResults:
+        """Take one frame.
+
+        Parameters
+        ----------
+        pose
+            (points, 3), with NaN for a point that is not seen.
+        time
+            In seconds, by default one frame after the last.
+
+        Returns
+        -------
+        PortResults
+            What has become known by this frame. A port with nothing new is absent.
+        """
         positions, count = np.array(pose, np.float64), len(self._header.layout.names)
         if positions.shape not in ((count, 3), (3 * count,)):
             raise KinepatchError(f"a pose must have the shape ({count}, 3), not {positions.shape}.")
@@ -224,20 +326,31 @@ class Stream:
         )
         return self._taken()
 
-    def finish(self) -> Results:
+    def finish(self) -> PortResults:
         """End the stream, and get what was still to come."""
         self._executor.finish()
         return self._taken()
 
-    def _taken(self) -> Results:
-        results = Results({port: dict(held) for port, held in self._streams.items()})
+    def _taken(self) -> PortResults:
+        results = PortResults({port: dict(held) for port, held in self._streams.items()})
         for held in self._streams.values():
             held.clear()
         return results
 
 
 def load(patch: Location) -> Patcher:
-    """A patch file, or a shipped patch by its name."""
+    """Open a patch. No code is run by that.
+
+    Parameters
+    ----------
+    patch
+        A patch file, or a shipped patch's name, such as "origin".
+
+    Raises
+    ------
+    KinepatchError
+        If there is no such patch, or the file is not one.
+    """
     file = find_patch(str(patch)).absolute()
     return Patcher(load_patch(file), file)
 

@@ -63,7 +63,7 @@ class Settled:
 
 
 @dataclass
-class Search:
+class FolderListing:
     """Which files with a suffix a folder had, so that a new one outdates a result."""
 
     folder: str
@@ -92,7 +92,7 @@ class Facts:
     """Where its times start, which a node behind a trim cannot see."""
     video_offset: float | None = None
     """Its video's time at its own time 0, as saved by the editor."""
-    searched: list[Search] = field(default_factory=list)
+    searched: list[FolderListing] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     """Files that were looked for in vain."""
     columns: dict[str, str] = field(default_factory=dict)

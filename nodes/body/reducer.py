@@ -13,7 +13,7 @@ from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..kernels.compiled import kernel_input
 from ..ports import Motion
-from ..signal.tracking import TRACK_WIDTH, follow, mend, new_memory
+from ..signal.tracking import TRACK_WIDTH, bridge, follow, new_memory
 from .rigs import recognise
 from .skeleton import BODY20, JOINTS, derivation
 
@@ -50,6 +50,9 @@ class JointReducer(Node):
         ahead = round(self.look_ahead * rate)
         return Reach(ahead + round(self.max_gap * rate) + 2, ahead)
 
+    def memory(self) -> str:
+        return "a joint keeps its offset from its markers for as long as one of them is lost"
+
     def start(self, header: Header) -> None:
         body = recognise(header.layout, self.mapping)
         measured = [joint for joint in JOINTS if joint in body.members]
@@ -74,10 +77,10 @@ class JointReducer(Node):
         track = np.empty((len(motion.times), len(self._bounds) - 1, TRACK_WIDTH))
         positions, rate = kernel_input(motion.positions), float(motion.header.rate)
         follow(positions, self._members, self._bounds, *self._memory, rate, self._glide, track)
-        return self._mended(self._history.push(_Track(self._header, motion.times, track)))
+        return self._bridged(self._history.push(_Track(self._header, motion.times, track)))
 
     def flush(self) -> Motion | None:
-        last = self._mended(self._history.flush())
+        last = self._bridged(self._history.flush())
         self._note_gaps()
         return last
 
@@ -89,11 +92,11 @@ class JointReducer(Node):
             whose = f" of {self._header.performer}" if self._header.performer else ""
             self._header.recording.note(f"Joints{whose} lost in gaps too long to bridge: {listed}{more}.")
 
-    def _mended(self, window: Window[_Track] | None) -> Motion | None:
+    def _bridged(self, window: Window[_Track] | None) -> Motion | None:
         if window is None:
             return None
         joints = np.empty((window.stop - window.start, len(self._bounds) - 1, 3))
-        mend(window.block.rows, window.start, window.stop, *self._reach, self._longest, joints)
+        bridge(window.block.rows, window.start, window.stop, *self._reach, self._longest, joints)
         self._frames += len(joints)
         self._missing += np.isnan(joints[..., 0]).sum(axis=0)
         if self._weights is not None:

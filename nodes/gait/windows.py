@@ -86,6 +86,9 @@ class SlidingWindows(Node):
         ahead = frames // 2 if self.look_ahead is None else min(frames - 1, round(self.look_ahead * rate))
         return Reach(frames - ahead, ahead)
 
+    def output_rate(self, rate: float) -> float:
+        return min(1 / self.hop, rate)
+
     def start(self, header: Header) -> None:
         self._steps = round(self.length / self.step)
         if self._steps < _LEAST_STEPS:
@@ -93,7 +96,7 @@ class SlidingWindows(Node):
         if self.step * header.rate < 0.95:
             raise KinepatchError(f"'step' must be at least one frame of this recording, {1 / header.rate:.3g} s.")
         unit = f"{header.unit}/s" if self.signal == "velocity" else header.unit
-        self._header = header._replace(rate=min(1 / self.hop, header.rate), unit=unit)
+        self._header = header._replace(rate=self.output_rate(header.rate), unit=unit)
         self._reach, self._silence = self.reach(header.rate), max(_GAP_SECONDS, _GAP_FRAMES / header.rate)
         self._windows = self._skipped = 0
         self._lost = np.zeros(len(header.layout.names), bool)

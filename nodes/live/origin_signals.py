@@ -92,6 +92,9 @@ class OriginSignals(Node):
     ] = 0.08
     fade: Annotated[float, Param("How long a weight takes to get two thirds of the way.", "s", 0, 10)] = 0.15
 
+    def memory(self) -> str:
+        return "the place stays where the last origin was"
+
     def start(self, header: Header) -> None:
         joints = header.layout.names
         names = (INDEX, STRENGTH, "origin/x", "origin/y", "origin/z", *(WEIGHT + joint for joint in joints), TRACKING)

@@ -50,6 +50,9 @@ class FrameFilter(Node):
         others = reach.back + reach.ahead
         return Reach(others, others if self.look_ahead is None else reach.ahead)
 
+    def memory(self) -> str:
+        return "an origin is held until another takes over" if self.rule == "holding" else ""
+
     def start(self, header: Header) -> None:
         self._reach, self._holder = self.reach(header.rate), None
         if self.rule == "holding":

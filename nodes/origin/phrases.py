@@ -36,6 +36,9 @@ class Phrases(Node):
         frames = round(self.pause * rate)
         return Reach(frames + 1, frames if self.look_ahead is None else min(frames, round(self.look_ahead * rate)))
 
+    def memory(self) -> str:
+        return "phrases are counted from the start"
+
     def start(self, header: Header) -> None:
         self._header = header._replace(layout=Layout(("phrase",)), unit="")
         self._count, self._inside = 0, False
@@ -87,6 +90,12 @@ class Propagation(Node):
 
     shortest: Annotated[float, Param("A joint that is the origin for less time is left out.", "s", 0, 5)] = 0.1
 
+    def reach(self, rate: float) -> Reach:
+        return Reach(0, 1)
+
+    def memory(self) -> str:
+        return "a phrase may be of any length"
+
     def start(self, header: Header) -> None:
         self._header = header._replace(unit="")
         self._phrase, self._joint, self._frames = 0.0, -1, 0
@@ -134,6 +143,9 @@ class OriginChanged(Node):
     """
 
     hold: Annotated[float, Param("How long origin/changed stays 1. 0 is a single frame.", "s", 0, 60)] = 0.0
+
+    def memory(self) -> str:
+        return "changes are counted from the start"
 
     def start(self, header: Header) -> None:
         self._header = header._replace(layout=Layout(("origin/changed", "origin/changes")), unit="")

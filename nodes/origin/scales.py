@@ -30,7 +30,7 @@ def marker_layout(
     kept = np.flatnonzero(apart.min(axis=1) < _FURTHEST)
     if not 2 <= len(kept) <= _MOST_MARKERS:
         raise KinepatchError(
-            f"{len(kept)} points are on the body, and it takes 2 to {_MOST_MARKERS}. Use select_points."
+            f"{len(kept)} points are on the body, and it takes 2 to {_MOST_MARKERS}. Use select_joints."
         )
     markers, apart = markers[kept], apart[kept]
     owners = apart.argmin(axis=1)
@@ -53,6 +53,9 @@ class MarkerGraph(Node):
     The graph is made from the first frame in which all joints are known, and has the markers seen in it. Later frames
     that lack one of those have no origin at this scale, so put fill_gaps before this node.
     """
+
+    def memory(self) -> str:
+        return "its graph is made from the first whole pose"
 
     def start(self, header: Header) -> None:
         self._kept: list[int] = []

@@ -61,7 +61,7 @@ def _weights(offsets: np.ndarray, there: np.ndarray, order: int, fewest: int, ou
 
 
 @kernel()
-def _derivative(
+def _derivative(  # noqa: PLR0912 (a kernel, whose loops over axes count as branches)
     values: np.ndarray,
     times: np.ndarray,
     furthest: float,

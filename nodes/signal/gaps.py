@@ -10,7 +10,7 @@ from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..ports import Plain, like
-from .tracking import mend, track_of
+from .tracking import bridge, track_of
 
 
 @node
@@ -48,7 +48,7 @@ class FillGaps(Node):
         # Any other number is bridged as a point with three equal coordinates.
         track = track_of(values if are_points else values.reshape(len(values), -1, 1).repeat(3, axis=2))
         filled = np.empty((len(now), track.shape[1], 3))
-        mend(track, window.start, window.stop, *self._reach, self._longest, filled, self.curved)
+        bridge(track, window.start, window.stop, *self._reach, self._longest, filled, self.curved)
         left = int(np.isnan(filled[..., 0]).sum())
         self._filled, self._left = self._filled + lost - left, self._left + left
         return like(now, self._header, now.times, filled if are_points else filled[..., 0].reshape(now.values.shape))

@@ -20,7 +20,7 @@ _POINT = np.dtype(
         ("place", "f8", 3),  # Where it was last trusted,
         ("time", "f8"),  # and when. NaN after a gap.
         ("velocity", "f8", 3),
-        ("doubt", "f8"),  # How wrong the velocity may be.
+        ("velocity_error", "f8"),  # How wrong the velocity may be.
         ("leap", "f8", 3),  # The jump that began the present spike.
         ("held", "i8"),  # That spike's frames so far.
         ("column", "i8"),  # Where the point is found: another's column, during a swap.
@@ -104,7 +104,7 @@ def _unswap(positions: np.ndarray, times: np.ndarray, row: int, points: np.ndarr
 
 
 @kernel()
-def _clean(
+def _clean(  # noqa: PLR0912 (a kernel, whose loops over axes count as branches)
     positions: np.ndarray,
     times: np.ndarray,
     start: int,
@@ -128,7 +128,9 @@ def _clean(
                 for each in (index, other):
                     points[each]["column"], points[each]["time"], points[each]["held"] = each, np.nan, 0
             elapsed = now - point["time"]
-            limit = least + elapsed * (_length(point["velocity"]) / 2 + point["doubt"] + _ACCELERATION * elapsed)
+            limit = least + elapsed * (
+                _length(point["velocity"]) / 2 + point["velocity_error"] + _ACCELERATION * elapsed
+            )
             miss = _miss(positions, times, row, point["column"], point)
             jumped[index] = miss if miss > limit and not point["held"] else 0.0
             if jumped[index]:
@@ -162,4 +164,4 @@ def _clean(
                     point["place"][axis] = value
             if not point["held"]:
                 point["time"] = np.nan if math.isnan(positions[row, column, 0]) else now
-                point["doubt"] = 0.0 if continuous else _SPEED
+                point["velocity_error"] = 0.0 if continuous else _SPEED

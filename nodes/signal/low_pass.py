@@ -65,20 +65,23 @@ def _convolve(
             for column in range(len(out)):
                 out[column] += weight * other[column]
         for column in range(len(out)):
-            if not math.isnan(out[column]) or math.isnan(values[row, column]):
-                continue
-            left = right = row
-            while left > first and not math.isnan(values[left - 1, column]):
-                left -= 1
-            while right < last and not math.isnan(values[right + 1, column]):
-                right += 1
-            total = 0.0
-            for tap in range(len(weights)):
-                wanted = row - back + tap
-                edge = min(max(wanted, left), right)
-                mirrored = min(max(2 * edge - wanted, left), right)
-                total += weights[tap] * (2 * values[edge, column] - values[mirrored, column])
-            out[column] = total
+            if math.isnan(out[column]) and not math.isnan(values[row, column]):
+                out[column] = _reflected_sum(values[first : last + 1, column], row - first, weights, back)
+
+
+@kernel()
+def _reflected_sum(path: np.ndarray, row: int, weights: np.ndarray, back: int) -> float:
+    left = right = row
+    while left > 0 and not math.isnan(path[left - 1]):
+        left -= 1
+    while right < len(path) - 1 and not math.isnan(path[right + 1]):
+        right += 1
+    total = 0.0
+    for tap in range(len(weights)):
+        wanted = row - back + tap
+        edge = min(max(wanted, left), right)
+        total += weights[tap] * (2 * path[edge] - path[min(max(2 * edge - wanted, left), right)])
+    return total
 
 
 @node

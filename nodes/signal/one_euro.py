@@ -7,14 +7,10 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
-from ...runtime.engine.windows import Reach
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import Plain, like
-
-_SETTLING = 12
-"""Time constants after which the filter has forgotten its start."""
 
 
 @kernel()
@@ -50,8 +46,8 @@ class OneEuro(Node):
     ] = 10.0
     speed_cutoff: Annotated[float, Param("The cut-off for the speed itself.", "Hz", 0.01, 1000)] = 1.0
 
-    def reach(self, rate: float) -> Reach:
-        return Reach(math.ceil(_SETTLING * rate / (2 * math.pi * min(self.min_cutoff, self.speed_cutoff))))
+    def memory(self) -> str:
+        return "each result is made from the one before"
 
     def start(self, header: Header) -> None:
         self._past: np.ndarray | None = None

@@ -38,6 +38,9 @@ class RemoveSpikes(Node):
         ahead = self.max_spike if self.look_ahead is None else self.look_ahead
         return Reach(round((self.max_swap + self.max_spike) * rate) + 2, round(ahead * rate))
 
+    def memory(self) -> str:
+        return "which of two places a point is trusted at depends on its whole path"
+
     def start(self, header: Header) -> None:
         self._header, self._ahead = header, self.reach(header.rate).ahead
         limits = self.jump, self.max_spike, self.max_swap

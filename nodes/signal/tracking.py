@@ -27,7 +27,7 @@ def new_memory(joints: int, markers: int) -> tuple[np.ndarray, np.ndarray, np.nd
 
 
 @kernel()
-def follow(
+def follow(  # noqa: PLR0912 (a kernel, whose loops over axes count as branches)
     positions: np.ndarray,
     members: np.ndarray,
     bounds: np.ndarray,
@@ -41,7 +41,7 @@ def follow(
     """Fill the track of joints whose markers are `members[bounds[j]:bounds[j + 1]]`.
 
     A joint is the mean of its markers. While one is lost, the joint moves as the others do. When it is back, the
-    joint returns to the mean: at once if `glide` is infinite, which leaves a correction for `mend`, or else at
+    joint returns to the mean: at once if `glide` is infinite, which leaves a correction for `bridge`, or else at
     `glide` metres a second.
     """
     mean, carried = np.empty(3), np.empty(3)
@@ -105,7 +105,7 @@ def track_of(positions: np.ndarray) -> np.ndarray:
     return track
 
 
-def mend(
+def bridge(
     track: np.ndarray,
     start: int,
     stop: int,
@@ -121,11 +121,11 @@ def mend(
     straight line or, where its end is beyond `ahead`, at the last velocity. A `curved` bridge is the cubic through two
     frames on either side.
     """
-    _mend(track, start, stop, back, ahead, longest, joints, curved)  # numba is slow to fill in a default.
+    _bridge(track, start, stop, back, ahead, longest, joints, curved)  # numba is slow to fill in a default.
 
 
 @kernel()
-def _mend(
+def _bridge(
     track: np.ndarray, start: int, stop: int, back: int, ahead: int, longest: int, joints: np.ndarray, curved: bool
 ) -> None:
     before, after = np.empty(3), np.empty(3)
@@ -144,8 +144,7 @@ def _mend(
                 right += 1
             open_ended = right > last
             if left < first or right - left > longest + 1 or (open_ended and last < frame + ahead):
-                for axis in range(3):
-                    out[axis] = np.nan
+                out[:] = np.nan
                 continue
             if open_ended:
                 right = left - 1 if left > first and track[left - 1, joint, _STATE] != _LOST else left

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ..blocks import Recording, Search, Settled
+from ..blocks import FolderListing, Recording, Settled
 from ..files import stays_inside
 from ..plan import Plan
 from .code_digest import code_digest, own_version
@@ -34,7 +34,7 @@ class Input(msgspec.Struct):
     files: list[_InputFile]
     notes: list[str]
     settled: dict[str, Settled] = {}
-    searched: list[Search] = []
+    searched: list[FolderListing] = []
     absent: list[str] = []
     columns: dict[str, str] = {}
 
@@ -168,7 +168,7 @@ def signature(plan: Plan) -> str:
 def note_search(recording: Recording, folder: Path, suffix: str) -> None:
     """Record that a result depends on which files with this suffix a folder has, so that a new one outdates it."""
     place, suffix = place_of(folder), suffix.lower()
-    recording.facts.searched.append(Search(place, suffix, _listing(place, suffix)))
+    recording.facts.searched.append(FolderListing(place, suffix, _listing(place, suffix)))
 
 
 def fingerprint(path: Path) -> str:

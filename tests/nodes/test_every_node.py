@@ -1,61 +1,25 @@
 """What holds for every registered node."""
 
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pytest
+from shipped import from_files, inputs_for
 
-from kinepatch.nodes.body.duet import duet
-from kinepatch.nodes.body.skeleton import JOINTS
-from kinepatch.nodes.body.synthetic import PIVOTS, dance
-from kinepatch.nodes.body.walkers import walk
-from kinepatch.runtime import edits
-from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.reference import examples
 from kinepatch.runtime.registry import node_type, plugins, shipped_patches
 from kinepatch.runtime.runs.batch import Batch
-from support import motion, write_motion_table
 
 TRAILING = {f"{name}.look_ahead": 0 for name in ("reducer", "speed", "filter")}
-
-
-def from_files(name):
-    """A shipped patch that reads files in place of any live source, and sends nothing."""
-    plan = Plan.open(name)
-    outside = [node for node, step in plan.steps.items() if step.type.is_sender or step.type.is_live]
-    patch = edits.remove(plan.patch, set(outside) - {plan.sources[0]})
-    return Plan(edits.change_type(patch, plan.sources[0], "source")).require_sound() if outside else plan
 
 
 PLANS = {name: partial(from_files, name) for name in shipped_patches()} | {
     "origin, trailing": lambda: Plan.open("origin", TRAILING),
     "origin-paper, trailing": lambda: Plan.open("origin-paper", TRAILING | {"filter.window": 0.05}),
 }
-
-
-def inputs_for(plan, folder):
-    """Short takes of the kind that the patch is meant for, with gaps."""
-    kind = plan.steps[plan.sources[0]].parameters["synthetic"]
-    if kind in ("walkers", "stranger"):
-        for person, take in product(range(3), range(2)):
-            write_motion_table(folder / f"person{person}/{take}.csv", motion(walk(person, take, 30), 30))
-        return [folder]
-    if kind == "duet":
-        both = Layout(tuple(f"{who}:{joint}" for who in "AB" for joint in JOINTS))
-        return [write_motion_table(folder / "duet.csv", motion(duet(50)[:400], 50, both))]
-    positions = dance(50)[:400]
-    positions[60:63, 8] = positions[100:130, 14] = positions[395:, 3] = np.nan
-    takes = [write_motion_table(folder / "take.csv", motion(positions, 50))]
-    if kind == "takes":
-        takes.append(write_motion_table(folder / "again.csv", motion(dance(50, seed=1)[:300], 50)))
-    for take in takes:
-        rows = "".join(f"{start},{end},{joint}\n" for joint, start, end in PIVOTS[:6])
-        take.with_suffix(".labels.csv").write_text(f"start,end,joint\n{rows}7.2,7.6,left_hip+left_knee\n")
-    return takes
 
 
 def everything(plan, inputs, folder, size, monkeypatch):
@@ -65,7 +29,7 @@ def everything(plan, inputs, folder, size, monkeypatch):
     def watch_all(executor, *arguments, **options):
         original(executor, *arguments, **options)
         for name, step in plan.steps.items():
-            for port in (Port(name, output.name) for output in step.type.outputs):
+            for port in (Port(name, output.name) for output in step.outputs):
                 executor.watch(
                     port,
                     lambda b, p=port: seen.setdefault((p, b.header.recording.name, b.header.performer), []).append(b),
@@ -84,7 +48,7 @@ def test_results_do_not_depend_on_the_block_size(name, tmp_path, monkeypatch):
     plan = PLANS[name]()
     takes = inputs_for(plan, tmp_path / "takes")
     whole, whole_files = everything(plan, takes, tmp_path / "whole", 10**6, monkeypatch)
-    assert {key[0].node for key in whole} == {name for name, step in plan.steps.items() if step.type.outputs}
+    assert {key[0].node for key in whole} == {name for name, step in plan.steps.items() if step.outputs}
     for size in (1, 7):
         cut, files = everything(plan, takes, tmp_path / str(size), size, monkeypatch)
         assert files == whole_files

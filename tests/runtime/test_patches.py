@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinepatch.runtime.errors import KinepatchError
-from kinepatch.runtime.patch import load_patch, parse_patch, patch_text, save_patch
+from kinepatch.runtime.patch import Port, load_patch, parse_patch, patch_text, save_patch
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.reference import patch_schema, reference_page
 from kinepatch.runtime.registry import shipped_patches
@@ -61,7 +61,7 @@ def test_the_generated_docs_are_current():
         ("speed.values -> weighting", "filter.origins -> weighting", "the wires form a cycle"),
         ('"cluster.clusters -> shapley.clusters",', "", "its input 'clusters' needs a wire"),
         ("-> figure.motion", "-> speed.motion", "more than one wire"),
-        ('"kinepatch": 1', '"kinepatch": 2', "A newer Kinepatch"),
+        ('"kinepatch": 2', '"kinepatch": 3', "A newer Kinepatch"),
         ('"wires": [', '"wires": [,', "not valid JSON at line"),
         ('"about"', '"editor": {"a": ' + "[" * 5000 + "]" * 5000 + '}, "about"', "nested more than"),
     ],
@@ -125,6 +125,36 @@ def test_a_subpatch_that_contains_itself_is_refused(tmp_path):
 
 def test_a_patch_of_the_first_format_opens_whole_and_runs(tmp_path):
     stored = ROOT / "tests/runtime/patch_v1.json"
-    assert patch_text(load_patch(stored)) == stored.read_text(encoding="utf-8")
+    assert patch_text(load_patch(stored)) == stored.read_text(encoding="utf-8").replace(
+        '"kinepatch": 1', '"kinepatch": 2'
+    )
     assert command("check", stored).exit_code == command("run", stored, "-o", tmp_path).exit_code == 0
     assert [path.name for path in tmp_path.glob("*.csv")] == ["synthetic-dancer.origin.csv"]
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "tests/runtime/released").glob("*.json")), ids=lambda file: file.stem)
+def test_every_patch_of_the_first_release_opens_whole(file):
+    stored, plan = json.loads(file.read_text()), Plan.open(file)
+    assert (list(plan.patch.nodes), len(plan.patch.wires)) == (list(stored["nodes"]), len(stored["wires"]))
+    assert all(plan.port_type(Port.parse(view.port), "output") for view in plan.patch.views)
+    assert command("check", file).exit_code == 0
+
+
+def test_old_names_are_replaced_wherever_a_patch_has_them():
+    inner = {
+        "kinepatch": 1,
+        "nodes": {"arm": {"type": "select_points", "params": {"points": ["left_*"]}}},
+        "inputs": {"motion": ["arm.motion"]},
+        "outputs": {"motion": "arm.motion"},
+    }
+    old = {
+        "kinepatch": 1,
+        "nodes": {"s": {"type": "source"}, "part": {"type": "subpatch", "patch": inner}, "low": {"type": "low_pass"}},
+        "wires": ["s.motion -> part.motion", "part.motion -> low.motion"],
+        "presets": {"right": {"part/arm.points": ["right_*"]}},
+        "views": [{"port": "low.motion"}],
+    }
+    plan = Plan(parse_patch(json.dumps(old))).require_sound()
+    assert plan.steps["part/arm"].parameters == {"joints": ("left_*",)}
+    assert plan.patch.presets == {"right": {"part/arm.joints": ["right_*"]}}
+    assert plan.port_type(Port.parse(plan.patch.views[0].port), "output").title == "Motion"

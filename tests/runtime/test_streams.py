@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.typing import NDArray
 
+from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.ports import JointValues, Motion
 from kinepatch.runtime.blocks import Block, Header, Layout, Recording
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.engine.executor import Executor
@@ -18,7 +21,7 @@ from kinepatch.runtime.engine.windows import Reach, Window
 from kinepatch.runtime.node import Node, Source, Whole, Writer
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.runs.batch import Batch
-from support import chain
+from support import chain, motion, write_motion_table
 
 OUT = Port("a", "numbers")
 
@@ -214,7 +217,7 @@ def test_a_whole_data_node_is_refused_behind_a_live_source():
 
 def test_starting_anywhere_gives_what_a_full_run_gives():
     plan = chain("a.numbers -> s.numbers", "s.numbers -> t.numbers", a="counter", s="sum", t="sum")
-    assert plan.spans(10.0)["t"] == pytest.approx((0.4, 0.6))
+    assert plan.spans(10.0)["t"] == pytest.approx((0.4, 0.6, 10))
     take, port = numbers(np.arange(100) ** 2), Port("t", "numbers")
     whole, part = (capture(plan, [port], [(OUT, take)], *span)[port][""] for span in ((), (4.0, 5.0)))
     assert np.array_equal(part.x, whole.x[40:51])
@@ -250,3 +253,50 @@ def test_a_very_long_chain_runs_to_its_end():
     executor, seen = watched(chain(*wires, a="counter", **dict.fromkeys(names[1:], "running")), "n1499.numbers")
     executor.push(OUT, numbers([7]))
     assert seen[0].x[0] == 7
+
+
+def test_an_array_field_is_sliced_however_it_is_annotated():
+    @dataclass
+    class Spelt(Block):
+        plain: NDArray[np.float64]
+        optional: np.ndarray | None
+
+    block = Spelt(numbers([1]).header, np.arange(10.0), np.ones(10), np.ones(10))
+    assert [len(array) for array in block[:3].arrays().values()] == [3, 3, 3]
+
+
+def test_a_data_set_node_refuses_many_recordings_at_an_input_for_one(tmp_path):
+    @node
+    def against(takes: list[Numbers], one: Numbers) -> Numbers:
+        """Give the one."""
+        return one
+
+    register("against", against)
+    plan = chain("a.numbers -> t.takes", "a.numbers -> t.one", a="counter", t="against")
+    assert "takes one result, and got 2" in Batch(plan, tmp_path).run([tmp_path / "one", tmp_path / "two"])[-1].error
+
+
+def test_an_input_is_not_held_across_a_pause():
+    plan = chain("a.numbers -> m.first", "b.numbers -> m.second", a="counter", b="counter", m="minus")
+    executor, seen = watched(plan, "m.numbers")
+    executor.push(Port("b", "numbers"), numbers([1, 2], [0.0, 60.1]))
+    executor.push(OUT, numbers([5, 5, 5, 5], [0.0, 0.1, 60.0, 60.1]))
+    np.testing.assert_array_equal(seen[0].x, [4, 4, np.nan, 3])
+
+
+def test_a_column_that_a_node_reads_outdates_its_results(tmp_path):
+    @node
+    def weighed(motion: Motion) -> JointValues:
+        """Give the dancer's weight."""
+        weight = float(motion.header.recording.column("weight"))
+        return JointValues(motion.header, motion.times, np.full(motion.positions.shape[:2], weight))
+
+    register("weighed", weighed)
+    plan = chain("a.motion -> b.motion", "b.values -> c.values", a="source", b="weighed", c="values_csv")
+    takes = [write_motion_table(tmp_path / f"{name}.csv", motion(dance(30)[:20], 30)) for name in "ab"]
+    reused = []
+    for rows in ("a,50,x\nb,60,x", "a,50,y\nb,70,y"):
+        (tmp_path / "sheet.csv").write_text(f"take,weight,mood\n{rows}")
+        reused = [each.reused for each in Batch(plan, tmp_path / "out", sheet=tmp_path / "sheet.csv").run(takes)]
+    assert reused[:2] == [True, False]
+    assert ",70.0," in (tmp_path / "out/b.values.csv").read_text()

@@ -14,7 +14,12 @@ TIMES = np.arange(400) / 100
 
 
 def through(kind, block, size=None, **parameters):
-    return carried(chain("a.motion -> b.motion", a="source", b=(kind, parameters)), "b.motion", block, size)
+    return carried(
+        chain("a.motion -> b.motion", a="source", b=(kind, parameters)),
+        "b.motion" if kind == "remove_spikes" else "b.values",
+        block,
+        size,
+    )
 
 
 def everywhere(values):

@@ -40,7 +40,7 @@ def test_joints_are_selected_by_pattern_and_a_typo_is_caught():
 def test_arithmetic_and_combining():
     squared = after_speed("arithmetic", "first", "second")
     assert np.allclose(squared.values, SPEED**2)
-    assert squared.header.unit == "(m/s)·(m/s)"
+    assert squared.header.unit == "m²/s²"
     assert np.isnan(after_speed("arithmetic", "first", operation="divide", number=0).values).all()
     assert after_speed("combine", "a", "c", port="signals").names[19:21] == ("right_foot", "head_2")
 
