@@ -11,14 +11,14 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues
 from ..signal.arithmetic import numbers
-from .sliding import Quality, SlidingQuality, Stretches, stretches, weighted_mean
+from .sliding import Excerpts, Quality, SlidingQuality, excerpts, weighted_mean
 from .steps import Hop, Span
 
 MOMENTS = "mean", "deviation", "skewness", "kurtosis"
 _STEADY = 1e-9  # A smaller deviation is rounding.
 
 
-def window_moments(windows: Stretches) -> np.ndarray:
+def window_moments(windows: Excerpts) -> np.ndarray:
     """(4, windows): the mean, sample deviation, skewness and excess kurtosis."""
     moments = np.empty((4, len(windows.counts)))
     _moments(*windows, moments)
@@ -45,7 +45,7 @@ def _moments(samples: np.ndarray, counts: np.ndarray, moments: np.ndarray) -> No
         moments[3, window] = 0.0 if steady else count * fourth / second**2 - 3
 
 
-def rarity_index(windows: Stretches, present: np.ndarray) -> np.ndarray:
+def rarity_index(windows: Excerpts, present: np.ndarray) -> np.ndarray:
     """How rare each value of `present` is in the window that holds it."""
     rarities = np.full(len(present), np.nan)
     _rarity(*windows, kernel_input(present), rarities)
@@ -54,24 +54,24 @@ def rarity_index(windows: Stretches, present: np.ndarray) -> np.ndarray:
 
 @kernel()
 def _rarity(samples: np.ndarray, counts: np.ndarray, present: np.ndarray, rarities: np.ndarray) -> None:
-    tally = np.empty(samples.shape[1], np.int64)
+    counted = np.empty(samples.shape[1], np.int64)
     for window in range(len(counts)):
         x, count = samples[window], counts[window]
         if not count or not np.isfinite(present[window]):
             continue
         bins, least, most, commonest = int(math.sqrt(count)), x[0], x[0], 0
         for i in range(count):
-            least, most, tally[i] = min(least, x[i]), max(most, x[i]), 0
+            least, most, counted[i] = min(least, x[i]), max(most, x[i]), 0
         scale = bins / (most - least) if _STEADY < most - least < np.inf else 0.0
         for i in range(count):
-            tally[min(bins - 1, int(x[i] * scale - least * scale))] += 1
+            counted[min(bins - 1, int(x[i] * scale - least * scale))] += 1
         for i in range(bins):
-            commonest = i if tally[i] > tally[commonest] else commonest
+            commonest = i if counted[i] > counted[commonest] else commonest
         own = min(bins - 1, int(present[window] * scale - least * scale))
-        rarities[window] = abs(commonest - own) * (tally[commonest] - tally[own]) / count / 2
+        rarities[window] = abs(commonest - own) * (counted[commonest] - counted[own]) / count / 2
 
 
-def sample_entropy(windows: Stretches, tolerances: np.ndarray) -> np.ndarray:
+def sample_entropy(windows: Excerpts, tolerances: np.ndarray) -> np.ndarray:
     """−ln of the chance that two pairs of samples that match also match in the next sample."""
     entropies = np.empty(len(tolerances))
     _sample_entropy(*windows, kernel_input(tolerances), entropies)
@@ -94,14 +94,14 @@ def _sample_entropy(samples: np.ndarray, counts: np.ndarray, tolerances: np.ndar
         entropies[window] = math.log(pairs / max(triples, 1)) if pairs else np.nan
 
 
-def coarse_grained(windows: Stretches, scale: int) -> Stretches:
+def coarse_grained(windows: Excerpts, scale: int) -> Excerpts:
     """The means of consecutive runs of `scale` samples."""
     length = windows.samples.shape[1] // scale
     total = sum((windows.samples[:, i : length * scale : scale] for i in range(scale)), np.zeros(1))
-    return Stretches(total / scale, windows.counts // scale)
+    return Excerpts(total / scale, windows.counts // scale)
 
 
-def hopkins_statistic(windows: Stretches) -> np.ndarray:
+def hopkins_statistic(windows: Excerpts) -> np.ndarray:
     """Hopkins's statistic in one dimension, with the exact mean distance of a random point in place of a draw."""
     filled = np.arange(windows.samples.shape[1]) < windows.counts[:, None]
     statistics = np.empty(len(windows.counts))
@@ -132,12 +132,12 @@ class ValueQuality(SlidingQuality):
         return self.describe(numbers(values.block), values.block.times, values.start, values.stop)
 
     def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        windows = stretches(series, rows, self._steps, bridge=False)
+        windows = excerpts(series, rows, self._steps, bridge=False)
         moments = window_moments(windows)
         values = self.of_windows(windows, moments, series.take(rows, axis=0, mode="clip").ravel())
         return np.where(windows.counts > 0, values, np.nan), moments[1] ** 2
 
-    def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def of_windows(self, windows: Excerpts, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -154,7 +154,7 @@ class Rarity(ValueQuality):
     signal = "rarity"
     hop: Hop = 0.0
 
-    def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def of_windows(self, windows: Excerpts, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         return rarity_index(windows, present)
 
 
@@ -174,7 +174,7 @@ class MultiscaleEntropy(ValueQuality):
     scales: Annotated[int, Param("How many time scales, each 10 ms longer than the last.", "", 1, 20)] = 6
     tolerance: Annotated[float, Param("Values match within this share of the window's deviation.", "", 0.01, 1)] = 0.15
 
-    def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def of_windows(self, windows: Excerpts, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         tolerances = np.maximum(self.tolerance * moments[1], _STEADY)
         scales = range(1, self.scales + 1)
         entropies = np.column_stack([sample_entropy(coarse_grained(windows, scale), tolerances) for scale in scales])
@@ -193,7 +193,7 @@ class Clusterability(ValueQuality):
     signal = "clusterability"
     hop: Hop = 0.1
 
-    def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def of_windows(self, windows: Excerpts, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         return hopkins_statistic(windows)
 
 
@@ -213,5 +213,5 @@ class Moments(ValueQuality):
     def unit(self, given: str) -> str:
         return given if self.moment in MOMENTS[:2] else ""
 
-    def of_windows(self, windows: Stretches, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def of_windows(self, windows: Excerpts, moments: np.ndarray, present: np.ndarray) -> np.ndarray:
         return moments[MOMENTS.index(self.moment)]

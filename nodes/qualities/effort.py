@@ -8,7 +8,7 @@ from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..signal.moving import lengths
 from .paths import PathQuality, Smoothing, movement, right_angle_index, turning_angle, velocities
-from .sliding import Stretches, stretches
+from .sliding import Excerpts, excerpts
 
 # McCulloch (1986), table III: a stable distribution's α, by the tail and the skew of its quantiles.
 _TAILS = np.array([2.439, 2.5, 2.6, 2.7, 2.8, 3, 3.2, 3.5, 4, 5, 6, 8, 10, 15, 25])
@@ -34,7 +34,7 @@ _ALPHAS = np.array(
 )
 
 
-def stable_fit(speeds: Stretches) -> tuple[np.ndarray, np.ndarray]:
+def stable_fit(speeds: Excerpts) -> tuple[np.ndarray, np.ndarray]:
     """Each window's stable exponent α, and how much further its 95th percentile is from the median than its 5th."""
     length = speeds.samples.shape[1]
     # No speed is negative, so the zeros that fill a short window sort first.
@@ -57,7 +57,7 @@ def _cell(values: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return cells, places - cells
 
 
-def suddenness_index(speeds: Stretches) -> np.ndarray:
+def suddenness_index(speeds: Excerpts) -> np.ndarray:
     alpha, excess = stable_fit(speeds)
     return np.where(speeds.counts > 0, np.maximum(1 - alpha / 2, 0.0) * np.maximum(excess, 0.0), np.nan)
 
@@ -85,9 +85,9 @@ class Suddenness(PathQuality):
     def unit(self, given: str) -> str:
         return "m/s"
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Excerpts, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         velocity, inner = velocities(positions, self._steps, self.smoothing)
-        return suddenness_index(stretches(lengths(velocity), rows, inner))
+        return suddenness_index(excerpts(lengths(velocity), rows, inner))
 
 
 @node
@@ -101,7 +101,7 @@ class Impulsivity(Suddenness):
 
     signal = "impulsivity"
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Excerpts, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return super().of_paths(paths, positions, rows) * right_angle_index(turning_angle(paths, self.still))
 
 
@@ -122,7 +122,7 @@ class Lightness(PathQuality):
 
     def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         velocity, inner = velocities(series, self._steps, self.smoothing)
-        along, whole = (stretches(e, rows, inner) for e in weight_energies(velocity, self.heavy == "downward"))
-        moving = movement(stretches(series, rows, self._steps), self.still, self._rate) > 0
+        along, whole = (excerpts(e, rows, inner) for e in weight_energies(velocity, self.heavy == "downward"))
+        moving = movement(excerpts(series, rows, self._steps), self.still, self._rate) > 0
         heavy, energy = along.samples.sum(axis=1) * moving, whole.samples.sum(axis=1) * moving
         return np.where(whole.counts > 0, 1 - heavy / np.maximum(energy, 1e-300), np.nan), energy

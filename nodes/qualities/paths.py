@@ -12,7 +12,7 @@ from ..kernels.compiled import kernel
 from ..ports import Motion
 from ..signal.derivatives import derivative
 from ..signal.moving import lengths
-from .sliding import Quality, SlidingQuality, Stretches, stretches
+from .sliding import Excerpts, Quality, SlidingQuality, excerpts
 from .steps import STEP_RATE
 
 Still = Annotated[
@@ -21,7 +21,7 @@ Still = Annotated[
 Smoothing = Annotated[float, Param("The time over which velocity is estimated.", "s", 0, 1)]
 
 
-def movement(paths: Stretches, still: float, rate: float) -> np.ndarray:
+def movement(paths: Excerpts, still: float, rate: float) -> np.ndarray:
     """The variance of each path's position beyond the noise of a camera of this rate, in m², or 0 for a still one."""
     variances = np.zeros(len(paths.counts))
     _movement(*paths, math.ceil(STEP_RATE / rate), variances)
@@ -45,14 +45,14 @@ def _movement(paths: np.ndarray, counts: np.ndarray, frame: int, variances: np.n
             variances[window] += squares / count - (total / count) ** 2 - 4 * bends / (6 * (count - 2 * apart))
 
 
-def directness_index(paths: Stretches, stride: int = 1) -> np.ndarray:
+def directness_index(paths: Excerpts, stride: int = 1) -> np.ndarray:
     """The distance between each path's ends over its length, measured at every `stride`th step and the last."""
     places = np.minimum(np.arange(0, paths.samples.shape[2] + stride - 1, stride), paths.counts[:, None] - 1)
     points = _points(paths, places)
     return lengths(points[:, -1] - points[:, 0]) / np.maximum(lengths(np.diff(points, axis=1)).sum(axis=1), 1e-300)
 
 
-def turning_angle(paths: Stretches, shortest: float) -> np.ndarray:
+def turning_angle(paths: Excerpts, shortest: float) -> np.ndarray:
     """The angle between the chords of each path's halves, in radians. It is 0 if one is no longer than `shortest`."""
     angles = np.zeros(len(paths.counts))
     _turning(*paths, shortest, angles)
@@ -81,14 +81,14 @@ def right_angle_index(angles: np.ndarray) -> np.ndarray:
     return 1 - np.abs(angles / (np.pi / 2) - 1)
 
 
-def enclosed_area(paths: Stretches, corners: int = 20) -> np.ndarray:
+def enclosed_area(paths: Excerpts, corners: int = 20) -> np.ndarray:
     """The length of the vector area of a polygon through each path."""
     points = _points(paths, np.rint(np.linspace(0, 1, corners) * (paths.counts[:, None] - 1)).astype(np.int64))
     points -= points[:, :1]
     return lengths(np.cross(points[:, :-1], points[:, 1:]).sum(axis=1)) / 2
 
 
-def _points(paths: Stretches, places: np.ndarray) -> np.ndarray:
+def _points(paths: Excerpts, places: np.ndarray) -> np.ndarray:
     return paths.samples[np.arange(len(places))[:, None], :, places]
 
 
@@ -101,12 +101,12 @@ class PathQuality(SlidingQuality):
         return self.describe(motion.block.positions, motion.block.times, motion.start, motion.stop)
 
     def measure(self, series: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        paths = stretches(series, rows, self._steps)
+        paths = excerpts(series, rows, self._steps)
         weights = movement(paths, self.still, self._rate)
         values = np.where(weights > 0, self.of_paths(paths, series, rows), 0.0)
         return np.where(paths.counts > 0, values, np.nan), weights
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Excerpts, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -131,7 +131,7 @@ class Directness(PathQuality):
         0.05
     )
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Excerpts, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return directness_index(paths, max(1, round(self.step * STEP_RATE)))
 
 
@@ -151,7 +151,7 @@ class DirectionChange(PathQuality):
     def unit(self, given: str) -> str:
         return {"right_angle": "", "angle": "°", "area": "m²"}[self.method]
 
-    def of_paths(self, paths: Stretches, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def of_paths(self, paths: Excerpts, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if self.method == "area":
             return enclosed_area(paths)
         angles = turning_angle(paths, self.still)

@@ -16,14 +16,14 @@ class Quality(NamedTuple):
     body: Signals
 
 
-class Stretches(NamedTuple):
+class Excerpts(NamedTuple):
     """`samples` is (windows, length), or (windows, 3, length) for paths. Zeros follow each one's first `counts`."""
 
     samples: np.ndarray
     counts: np.ndarray
 
 
-def stretches(values: np.ndarray, rows: np.ndarray, reach: Reach, bridge: bool = True) -> Stretches:
+def excerpts(values: np.ndarray, rows: np.ndarray, reach: Reach, bridge: bool = True) -> Excerpts:
     """The window round each row, for each joint of `values` (frames, joints) or (frames, joints, 3).
 
     A gap is bridged by a straight line, or else left out. A window with less than half of its frames is empty.
@@ -33,8 +33,8 @@ def stretches(values: np.ndarray, rows: np.ndarray, reach: Reach, bridge: bool =
     samples, counts = np.empty((len(rows) * flat.shape[1], length)), np.empty(len(rows) * flat.shape[1], np.int64)
     _cut(flat, kernel_input(rows, np.int64), reach.back, reach.ahead, bridge, samples, counts)
     if values.ndim == 2:
-        return Stretches(samples, counts)
-    return Stretches(samples.reshape(-1, 3, length), np.minimum(np.minimum(counts[::3], counts[1::3]), counts[2::3]))
+        return Excerpts(samples, counts)
+    return Excerpts(samples.reshape(-1, 3, length), np.minimum(np.minimum(counts[::3], counts[1::3]), counts[2::3]))
 
 
 @kernel()

@@ -12,7 +12,7 @@ from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion
 from ..signal.moving import lengths, moving_mean
 from .paths import Smoothing, velocities
-from .sliding import Quality, SlidingQuality, Stretches, stretches
+from .sliding import Excerpts, Quality, SlidingQuality, excerpts
 from .steps import STEP_RATE, Hop, Span
 
 _PADDING = 2**4
@@ -21,7 +21,7 @@ _SPECTRA_AT_ONCE = 32
 """Few enough to stay in the processor's cache."""
 
 
-def spectral_arc_length(speeds: Stretches, rate: float, cutoff: float = 10.0, threshold: float = 0.05) -> np.ndarray:
+def spectral_arc_length(speeds: Excerpts, rate: float, cutoff: float = 10.0, threshold: float = 0.05) -> np.ndarray:
     """SPARC of each speed profile, padded with zeros to 16 times the power of two that holds it."""
     from scipy.fft import rfft
 
@@ -51,7 +51,7 @@ def _arc_length(spectra: np.ndarray, counts: np.ndarray, room: int, threshold: f
         arcs[window] = arc
 
 
-def log_dimensionless_jerk(speeds: Stretches) -> np.ndarray:
+def log_dimensionless_jerk(speeds: Excerpts) -> np.ndarray:
     """−ln(duration³ / peak² × ∫ (d²speed/dt²)² dt) of each speed profile. The length of a step cancels."""
     jerks = np.empty(len(speeds.counts))
     _dimensionless_jerk(*speeds, jerks)
@@ -99,7 +99,7 @@ class Smoothness(SlidingQuality):
         if self.method == "jerk":  # Two more derivatives would be ruled by what only a fast camera sees.
             half = min(Reach.of_window(self.smoothing, None, STEP_RATE).back, sum(inner) // 4)
             speed, inner = moving_mean(speed, 0, len(speed), half, half), Reach(inner.back - half, inner.ahead - half)
-        speeds = stretches(speed, rows, inner)
+        speeds = excerpts(speed, rows, inner)
         weights = np.einsum("ij,ij->i", speeds.samples, speeds.samples)
         if self.method == "jerk":
             return log_dimensionless_jerk(speeds), weights

@@ -20,6 +20,7 @@ from kinepatch.runtime.engine.station import NodeError
 from kinepatch.runtime.engine.windows import Reach, Window
 from kinepatch.runtime.node import Node, Source, Whole, Writer
 from kinepatch.runtime.patch import Port
+from kinepatch.runtime.registry import register
 from kinepatch.runtime.runs.batch import Batch
 from support import chain, motion, write_motion_table
 

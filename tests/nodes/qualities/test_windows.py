@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.spatial.transform import Rotation
 
 from kinepatch.nodes.qualities import complexity, effort, paths, smoothness
-from kinepatch.nodes.qualities.sliding import Stretches, stretches
+from kinepatch.nodes.qualities.sliding import Excerpts, excerpts
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.engine.windows import Reach
 from support import DATA, carried, chain, motion, needs_data, read_motion
@@ -41,7 +41,7 @@ def middle(name, block, **params):
 
 
 def one(series):
-    return Stretches(np.array([np.transpose(series)], float, order="C"), np.array([len(series)]))
+    return Excerpts(np.array([np.transpose(series)], float, order="C"), np.array([len(series)]))
 
 
 def wander(seed=0, frames=300):
@@ -54,8 +54,8 @@ def peer(module):
 
 def test_a_gap_is_bridged_or_left_out_and_a_mostly_lost_window_is_empty():
     series, rows = np.array([np.nan, 1, np.nan, np.nan, 4, 5, 6])[:, None], np.array([3, 0])
-    assert stretches(series, rows, Reach(3, 3)).samples.tolist() == [[1, 2, 3, 4, 5, 6, 0], [0] * 7]
-    assert stretches(series, rows, Reach(3, 3), bridge=False).counts.tolist() == [4, 0]
+    assert excerpts(series, rows, Reach(3, 3)).samples.tolist() == [[1, 2, 3, 4, 5, 6, 0], [0] * 7]
+    assert excerpts(series, rows, Reach(3, 3), bridge=False).counts.tolist() == [4, 0]
 
 
 @pytest.mark.parametrize(("method", "published"), [("sparc", -1.41403), ("jerk", -5.81636)])
