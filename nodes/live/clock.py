@@ -18,12 +18,39 @@ _FASTEST_ARRIVALS = 400.0
 _FASTEST_STAMPS = 2000.0
 _LONGEST_HOLE = 10.0
 """Seconds by which a timestamp may outrun its arrival before the sender's clock counts as reset."""
+_SAME_STAMP = 1e-6
 _MOST_STALE = 4
+"""Frames in a row whose timestamps do not rise, after which the stamps are no longer believed."""
 _LEARNING = 0.35
 """The latest frame's share in the usual stride. One frame alone is too noisy in slow movement."""
 _MOTIONLESS = 1e-7
-_LEAP = 0.3
-"""Metres that all points cannot move between two frames, on average, unless the tracker has swapped people."""
+_LEAP, _LEAP_STRIDES, _LEAP_SECONDS = 0.3, 5, 0.1
+"""The tracker has swapped people if the points move by so many metres and usual strides within this time."""
+
+_STAMP_TOLERANCE, _ARRIVAL_TOLERANCE = 0.02, 0.055
+"""By what share a rate from timestamps, or from arrivals, may be off."""
+_LEAST_INTERVALS, _FIRST_CHECK, _CHECK_EVERY = 6, 0.25, 1.0
+_SAME_RATE, _OTHER_RATE = 0.05, 0.1
+"""Two measured rates agree within the first share. The rate in use gives way beyond the second."""
+_EVEN_STAMPS = 1.1
+"""Stamps are even if their median interval is under this many times the shortest tenth."""
+_NEAR, _MOSTLY = 0.4, 0.75
+"""Jitter is little if most intervals are within this share of their median, and hardly any is shorter."""
+
+LEAST_SILENCE = 2.5
+"""Periods of a slow stream that must pass before it counts as stopped."""
+_ALIGNED = 0.5
+"""The least squared cosine between a movement and the usual stride, for it to be counted in strides."""
+_REAL_TIME = 0.7
+"""The least mean wait between frames, in periods, of a sender that keeps time."""
+_AT_ONCE = 0.1
+"""Periods within which the same pose again is a duplicate."""
+_PACE_SHARE, _JITTER_SHARE, _LONGEST_COUNTED = 0.1, 0.05, 2.0
+"""The latest frame's share in the mean wait and in the usual lateness, and the most periods that it adds to either."""
+_LATENESS_KEPT = 0.97
+"""Below 1, so that a rate which is slightly off does not add up to a loss."""
+_JITTER_MARGIN, _ROUNDING = 3, 0.4
+"""Without movement to go by, a loss is lateness beyond so many times the usual, rounded up from 0.6 of a period."""
 
 
 def snapped(rate: float, tolerance: float) -> float:
@@ -46,28 +73,32 @@ class RateEstimate:
         self._seconds += interval
         first, count = self._before is None, len(self._intervals)
         if first and stamped and count == 1 and interval * _FASTEST_STAMPS > 1:
-            self.rate = snapped(1 / interval, 0.02)  # Too low if the second frame was lost, until the first check.
-        enough = count >= 6 and self._seconds >= (0.25 if first else 1.0)
+            # Too low if the second frame was lost, until the first check.
+            self.rate = snapped(1 / interval, _STAMP_TOLERANCE)
+        enough = count >= _LEAST_INTERVALS and self._seconds >= (_FIRST_CHECK if first else _CHECK_EVERY)
         if not enough and count < _FASTEST_STAMPS:
             return
         measured = 1 / max(self._period(stamped), 1e-9)
         self._intervals, self._seconds = [], 0.0
         if measured > (_FASTEST_STAMPS if stamped else _FASTEST_ARRIVALS):
             return
-        rate = snapped(measured, 0.02 if stamped else 0.055)
-        lasting, self._before = abs(measured / (self._before or measured) - 1) < 0.05, measured
-        differs = abs(measured / self.rate - 1) > 0.1 or (rate in USUAL_RATES and self.rate not in USUAL_RATES)
-        if first or (lasting and differs):
+        rate = snapped(measured, _STAMP_TOLERANCE if stamped else _ARRIVAL_TOLERANCE)
+        lasting = abs(measured / (self._before or measured) - 1) < _SAME_RATE
+        differs = abs(measured / self.rate - 1) > _OTHER_RATE
+        more_usual = rate in USUAL_RATES and self.rate not in USUAL_RATES
+        self._before = measured
+        if first or (lasting and (differs or more_usual)):
             self.rate = rate
 
     def _period(self, stamped: bool) -> float:
         ranked = sorted(self._intervals)
-        middle = ranked[len(ranked) // 2]
-        if stamped and middle < 1.1 * ranked[len(ranked) // 10]:
-            return middle
-        near = [interval for interval in ranked if 0.6 * middle <= interval <= 1.4 * middle]
+        twentieth, tenth, median = (ranked[len(ranked) // part] for part in (20, 10, 2))
+        if stamped and median < _EVEN_STAMPS * tenth:
+            return median
+        shortest, longest = (1 - _NEAR) * median, (1 + _NEAR) * median
+        near = [interval for interval in ranked if shortest <= interval <= longest]
         # With little jitter the long intervals are losses. With much, only the mean of all is right.
-        kept = near if len(near) >= 0.75 * len(ranked) and ranked[len(ranked) // 20] >= 0.6 * middle else ranked
+        kept = near if len(near) >= _MOSTLY * len(ranked) and twentieth >= shortest else ranked
         return sum(kept) / len(kept)
 
 
@@ -115,20 +146,20 @@ class FrameClock:
             return self._break(waited)
         if stamp is not None and self._stamp is not None:
             step = stamp - self._stamp
-            if 1e-6 < step < waited + _LONGEST_HOLE:
+            if _SAME_STAMP < step < waited + _LONGEST_HOLE:
                 self._stale = 0
                 self._measure(step, stamped=True)
                 periods = step * self.rate
-                self.lost = max(0, round(periods) - 1) if abs(periods - round(periods)) < 0.02 else 0
+                self.lost = max(0, round(periods) - 1) if abs(periods - round(periods)) < _STAMP_TOLERANCE else 0
                 return step
             self._stale += 1
-            if -SILENCE < step <= 1e-6 and self._stale <= _MOST_STALE and waited < SILENCE:
+            if -SILENCE < step <= _SAME_STAMP and self._stale <= _MOST_STALE and waited < SILENCE:
                 return None
-            if abs(step) > 1e-6:
+            if abs(step) > _SAME_STAMP:
                 self._stale = 0
                 return self._break(waited)
             # The sender gives every frame the same timestamp.
-        if waited > max(SILENCE, 2.5 / self.rate):
+        if waited > max(SILENCE, LEAST_SILENCE / self.rate):
             return self._break(waited)
         return self._grid_step(pose, waited)
 
@@ -145,27 +176,32 @@ class FrameClock:
         if len(self._stride) != len(pose):
             self._stride = np.zeros(len(pose))
         distance, stride, along = _compare(pose, self._pose, self._stride)
-        if self._estimate and stride and distance > max(_LEAP**2 * len(pose) / 3, 25 * stride) and waited < 0.1:
+        leapt = distance > max(_LEAP**2 * len(pose) / 3, _LEAP_STRIDES**2 * stride) and waited < _LEAP_SECONDS
+        if self._estimate and stride and leapt:
             return self._break(waited)
         # How many frames' worth of its last movement the body has moved, or None if it moved some other way.
-        strides = round(along / stride) if stride and along * along >= 0.5 * distance * stride else None
+        strides = round(along / stride) if stride and along * along >= _ALIGNED * distance * stride else None
         periods = waited * self.rate
-        in_real_time = self._pace > 0.7
-        repeated = not distance and periods < 0.1 and self._late < 0.5
-        if in_real_time and strides is not None and (repeated or -self._holes <= strides < 0):
-            return None
-        self._pace += 0.1 * (min(periods, 2.0) - self._pace)
-        late = 0.97 * self._late + periods - 1
+        in_real_time = self._pace > _REAL_TIME
+        if in_real_time and strides is not None:
+            repeated = not distance and periods < _AT_ONCE and round(self._late) == 0
+            overtaken = -self._holes <= strides < 0
+            if repeated or overtaken:
+                return None
+        self._pace += _PACE_SHARE * (min(periods, _LONGEST_COUNTED) - self._pace)
+        late = _LATENESS_KEPT * self._late + periods - 1
         if not in_real_time:
             holes = 0
         elif strides is not None and strides > 0:
             # On a network with jitter, a frame may also be early and have overtaken the missing one.
-            self.lost = holes = max(0, min(strides - 1, int(late + 0.5 + self._usually_late)))
+            time_for = int(late + 0.5 + self._usually_late)
+            self.lost = holes = max(0, min(strides - 1, time_for))
         else:
-            holes = max(0, int(late - 3 * self._usually_late + 0.4))
+            unexplained = late - _JITTER_MARGIN * self._usually_late
+            holes = max(0, int(unexplained + _ROUNDING))
         self._holes = self.lost
         self._late = max(0.0, late - holes)
-        self._usually_late += 0.05 * (min(self._late, 2.0) - self._usually_late)
+        self._usually_late += _JITTER_SHARE * (min(self._late, _LONGEST_COUNTED) - self._usually_late)
         _learn_stride(pose, self._pose, 1 + holes, _LEARNING if stride else 1.0, self._stride)
         return (1 + holes) / self.rate
 

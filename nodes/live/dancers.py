@@ -40,6 +40,9 @@ class TrackerSource(Source):
             )
         return [Recording("live")]
 
+    def rehearsal(self) -> Iterator[Motion]:
+        return rehearsal_blocks()
+
 
 def rehearsal_blocks() -> Iterator[Motion]:
     """The synthetic dancer's first seconds as body20: frame by frame, and then as a batch."""
@@ -186,7 +189,7 @@ class Dancers:
         return blocks
 
     def report(self, now: float) -> None:
-        """Bring the recording's facts up to date."""
+        """Bring the recording's traffic up to date."""
         active = sum(slot.seen > self._counted_since for slot in self._slots.values())
         rate = self._count / max(1, active) / max(now - self._counted_since, 1e-3)
         self._count, self._counted_since = 0, now

@@ -27,7 +27,7 @@ _SETTLE = 0.003
 _BEHIND = 0.25
 """Seconds without catching up, after which old frames are dropped."""
 _IDLE = 0.001
-_LARGEST_DATAGRAM = 65_536
+_LARGEST_DATAGRAM, _RECEIVE_BUFFER = 65_536, 4 << 20
 _CONTROL = "/control/"
 
 
@@ -61,7 +61,7 @@ def command_of(message: Message) -> Command | None:
 def _bound(host: str, port: int) -> socket.socket:
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM)
     try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
         listener.bind((host or "127.0.0.1", port))
     except OSError as error:
         listener.close()
@@ -90,7 +90,8 @@ def listen(host: str, port: int, what: str, recording: Recording, frames: int, d
             commands: dict[str, Command] = {}
             started = perf_counter()
             # After a real wait, another packet is unlikely, and looking for one would only delay the answer.
-            idle, now = not behind and _IDLE < started - now < 2 * TICK, started
+            idle = not behind and _IDLE < started - now < 2 * TICK
+            now = started
             while now - started < TICK and (behind or not dancers or dancers.waiting < frames):
                 try:
                     packet = listener.recv(_LARGEST_DATAGRAM)

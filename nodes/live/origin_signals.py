@@ -23,13 +23,9 @@ def joint_names(signals: Sequence[str]) -> list[str]:
     return [name.removeprefix(WEIGHT) for name in signals if name.startswith(WEIGHT)]
 
 
-def when_lost(signals: Sequence[str]) -> dict[str, int]:
-    """What these signals become when the dancer is gone. The others keep their last value."""
-    return {
-        name: -1 if name == INDEX else 0
-        for name in signals
-        if name in (INDEX, STRENGTH, TRACKING) or name.startswith(WEIGHT)
-    }
+def when_lost(signal: str) -> int | str | None:
+    """What a signal becomes when the dancer is gone, or None if it keeps its last value."""
+    return 0 if signal.startswith(WEIGHT) else {NAME: "", INDEX: -1, STRENGTH: 0, TRACKING: 0}.get(signal)
 
 
 @kernel()

@@ -2,36 +2,29 @@
 
 import re
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from math import isnan
+from typing import Any
 
 import numpy as np
 from pythonosc.parsing.osc_types import write_string
 
-from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
-from ..kernels.compiled import kernel, kernel_input
-from ..ports import Motion, Signals
-from ..signal.channels import channels, matches
-from .origin_signals import INDEX, NAME, TRACKING, joint_names, when_lost
+from ..signal.channels import matches
+from .origin_signals import INDEX, TRACKING, when_lost
+from .osc_parse import BUNDLE
+from .streams import POSE, SentChannels, Streams
 
 MOST_BYTES = 1196
 """A datagram of this size is not split on any usual network."""
-AT_ONCE = struct.pack(">Q", 1)
-_BUNDLE = b"#bundle\0"
-_ROOM = MOST_BYTES - len(_BUNDLE + AT_ONCE)
-_POSE = "pose"
+_ROOM = MOST_BYTES - len(BUNDLE) - 8
+"""What is left of a bundle after its time tag."""
 _LONGEST_TEXT = 200
 _LARGEST = 2.0**31 - 128
 """The largest float32 that an int32 holds too."""
-_NTP_TO_UNIX = 2_208_988_800
 _RESERVED = re.compile(r"[^!-~]|[#*,?\[\]{}]")
 _RULE = re.compile(r"\s*/?([^=*]*?)(\*?)\s*=\s*(/[^=*]*?)\2\s*")
-
-
-def time_tag(unix_seconds: float) -> bytes:
-    return struct.pack(">Q", round((unix_seconds + _NTP_TO_UNIX) * 2**32) % 2**64)
 
 
 class Addresses:
@@ -51,7 +44,7 @@ class Addresses:
     def of(self, performer: str, channel: str) -> str | None:
         name = f"/{_RESERVED.sub('_', performer)}" if performer else ""
         address = f"/{_RESERVED.sub('_', channel)}"
-        before, after = ("", name) if channel == _POSE else (name, "")  # osc_in takes /pose/2.
+        before, after = ("", name) if channel == POSE else (name, "")  # osc_in takes /pose/2.
         own = before + address + after
         if not (matches(address, self._only) or matches(own, self._only)):
             return None
@@ -63,150 +56,74 @@ class Addresses:
         return own
 
 
-def _element(address: str, tags: str, arguments: bytes) -> bytes:
-    """A message, with its size in front as a bundle wants it."""
-    message = write_string(address) + write_string("," + tags) + arguments
-    if len(message) + 4 > _ROOM:
+def packer(address: str, tags: str, codes: str = "") -> Callable[..., bytes]:
+    """Packs a message, with its size in front as a bundle wants it. `codes` are `struct`'s, if the tags are not."""
+    head = write_string(address) + write_string("," + tags)
+    layout = struct.Struct(f">i{len(head)}s{codes or tags}")
+    if layout.size > _ROOM:
         raise KinepatchError(
             f"the message {address[:40]} would be longer than {MOST_BYTES} bytes. For many points, put a joint_reducer "
             "before this node, or set 'motion' to coordinates."
         )
-    return struct.pack(">i", len(message)) + message
+    return partial(layout.pack, layout.size - 4, head)
 
 
 @lru_cache(maxsize=4096)
-def _text_element(address: str, text: str) -> bytes:
-    return _element(address, "s", write_string(text[:_LONGEST_TEXT].replace("\0", "")))
+def _text(address: str, text: str) -> bytes:
+    padded = write_string(text[:_LONGEST_TEXT].replace("\0", ""))
+    return packer(address, "s", f"{len(padded)}s")(padded)
 
 
-def whole_number(address: str, value: int) -> bytes:
-    return _element(address, "i", struct.pack(">i", value))
+def _writer(address: str, name: str, value: Any) -> Callable[[Any], bytes]:
+    """What makes a channel's message, chosen by its first value."""
+    if isinstance(value, str):
+        return partial(_text, address)
+    if isinstance(value, list):
+        pose = packer(address, "f" * len(value))
+        return lambda numbers: pose(*numbers)
+    if isinstance(value, int) or name in (INDEX, TRACKING):
+        whole = packer(address, "i")
+        return lambda number: whole(0 if isnan(number) else int(number))
+    return packer(address, "f")
 
 
-def datagrams(parts: Sequence[bytes], tag: bytes | None) -> list[bytes]:
-    """Bundles with this time tag, or with None a plain message for each part."""
+def datagrams(messages: Sequence[bytes], tag: bytes | None) -> list[bytes]:
+    """Bundles with this time tag, or with None each message alone."""
     if tag is None:
-        return [part[4:] for part in parts]
+        return [message[4:] for message in messages]
     bundles: list[bytes] = []
-    for part in parts:
-        if not bundles or len(bundles[-1]) + len(part) > MOST_BYTES:
-            bundles.append(_BUNDLE + tag)
-        bundles[-1] += part
+    for message in messages:
+        if not bundles or len(bundles[-1]) + len(message) > MOST_BYTES:
+            bundles.append(BUNDLE + tag)
+        bundles[-1] += message
     return bundles
-
-
-class Style(NamedTuple):
-    pose: bool
-    """Whether positions go in one message."""
-    bundled: bool
-    keeps_nan: bool
-
-
-class _Numbers(NamedTuple):
-    """Where the numbers of one field go."""
-
-    port: str
-    field: str
-    places: np.ndarray
-    """Rows of a column, its first byte, and whether it is sent as a whole number."""
-
-
-@kernel()
-def _fill(values: np.ndarray, places: np.ndarray, keeps_nan: bool, message: np.ndarray) -> None:
-    """Write numbers as big-endian words of 32 bits."""
-    for place in range(len(places)):
-        column, first, whole = places[place]
-        if column >= len(values):
-            raise IndexError("a frame has fewer numbers than the first one had")
-        value = values[column]
-        if value == value:
-            value = min(_LARGEST, max(-_LARGEST, value))
-        elif whole or not keeps_nan:
-            value = 0.0
-        word = np.int32(value) if whole else np.float32(value).view(np.int32)
-        for byte in range(4):
-            message[first + byte] = (word >> (24 - 8 * byte)) & 0xFF
-
-
-def warm_encoder() -> None:
-    """Load the kernel before the first frame."""
-    _fill(kernel_input([0.0]), np.zeros((1, 3), np.int64), False, np.empty(4, np.uint8))
 
 
 class FrameEncoder:
     """Encodes the frames of one performer's inputs, for as long as they keep their channels."""
 
-    def __init__(self, inputs: Mapping[str, Block], address: Callable[[str], str | None], style: Style) -> None:
-        self._template = bytearray()
-        self._spans: list[list[int]] = []
-        self._style = style
-        self._texts: list[tuple[str, str, int, str]] = []
-        self._origin_names: list[tuple[str, int, list[bytes]]] = []
-        self._lost: list[bytes] = []
-        self._numbers: list[_Numbers] = []
-        self.heartbeat = address(TRACKING) if any(TRACKING in block.names for block in inputs.values()) else None
-        taken: set[str] = set()
-        for port, block in inputs.items():
-            fields = {"values": [_POSE]} if style.pose and isinstance(block, Motion) else channels(block)
-            names = {name for field in fields.values() for name in field}
-            prefix = f"{port}/" if names & taken else ""
-            taken |= names
-            for field, titles in fields.items():
-                self._add_field(port, block, field, titles, [address(prefix + title) for title in titles])
-            if isinstance(block, Signals):
-                self._add_origin(port, block.names, address, prefix)
-        self._bytes = np.frombuffer(self._template, np.uint8)
-
-    def _add_field(self, port: str, block: Block, field: str, titles: list[str], addresses: list[str | None]) -> None:
-        array = getattr(block, field)
-        width = array[0].size // max(1, len(titles))
-        places: list[tuple[int, int, bool]] = []
-        for column, (title, address) in enumerate(zip(titles, addresses, strict=True)):
-            if address and array.dtype.kind in "UO":
-                self._texts.append((port, field, column, address))
-            elif address:
-                tag = "i" if array.dtype.kind in "iub" or title in (INDEX, TRACKING) else "f"
-                self._append(_element(address, tag * width, bytes(4 * width)))
-                first = len(self._template) - 4 * width
-                places += [(column * width + step, first + 4 * step, tag == "i") for step in range(width)]
-        if places:
-            self._numbers.append(_Numbers(port, field, np.array(places, np.int64)))
-
-    def _append(self, element: bytes) -> None:
-        start = len(self._template)
-        self._template += element
-        if self._style.bundled and self._spans and len(self._template) - self._spans[-1][0] <= _ROOM:
-            self._spans[-1][1] = len(self._template)
-        else:
-            self._spans.append([start, len(self._template)])
-
-    def _add_origin(self, port: str, names: Sequence[str], address: Callable[[str], str | None], prefix: str) -> None:
-        if INDEX in names and (target := address(prefix + NAME)):
-            elements = [_text_element(target, joint) for joint in (*joint_names(names), "")]
-            self._origin_names.append((port, names.index(INDEX), elements))
-            self._lost.append(elements[-1])
-        for name, value in when_lost(names).items():
+    def __init__(self, streams: Streams, address: Callable[[str], str | None], poses: bool, keeps_nan: bool) -> None:
+        self.channels, self._keeps_nan = SentChannels(streams, poses), keeps_nan
+        self.heartbeat = address(TRACKING) if ("", TRACKING) in self.channels.names else None
+        self.lost: list[bytes] = []
+        """The messages which say that there is no origin and no dancer."""
+        self._writers: list[tuple[int, Callable[[Any], bytes]]] = []
+        first = self.channels.values(streams, 0, self._sendable)
+        for place, (prefix, name) in enumerate(self.channels.names):
             if target := address(prefix + name):
-                whole = name in (INDEX, TRACKING)
-                self._lost.append(
-                    whole_number(target, value) if whole else _element(target, "f", struct.pack(">f", value))
-                )
+                write = _writer(target, name, first[place])
+                self._writers.append((place, write))
+                if (value := when_lost(name)) is not None:
+                    self.lost.append(write(value))
 
-    def frame(self, inputs: Mapping[str, Block], row: int) -> list[bytes]:
-        """The parts of one frame, for `datagrams`."""
-        parts = [
-            _text_element(address, str(getattr(inputs[port], field)[row : row + 1].flat[column] or ""))
-            for port, field, column, address in self._texts
-        ]
-        for port, column, elements in self._origin_names:
-            index = inputs[port].values[row, column]  # type: ignore[attr-defined]
-            parts.append(elements[int(index) if 0 <= index < len(elements) else -1])
-        for port, field, places in self._numbers:
-            values = kernel_input(getattr(inputs[port], field)[row].ravel())
-            _fill(values, places, self._style.keeps_nan, self._bytes)
-        filled = bytes(self._template)
-        return parts + [filled[start:stop] for start, stop in self._spans]
+    def frame(self, streams: Streams, row: int) -> list[bytes]:
+        values = self.channels.values(streams, row, self._sendable)
+        return [write(values[place]) for place, write in self._writers]
 
-    def lost(self) -> list[bytes]:
-        """The parts that say that there is no origin and no dancer."""
-        return self._lost
+    def _sendable(self, array: np.ndarray) -> list[Any]:
+        if array.dtype.kind in "UO":
+            return [str(text or "") for text in array]
+        numbers = np.maximum(np.minimum(array, _LARGEST), -_LARGEST)
+        if not self._keeps_nan:
+            numbers[np.isnan(numbers)] = 0
+        return numbers.astype(array.dtype, copy=False).tolist()

@@ -1,9 +1,9 @@
 """Poses and show control, received over OSC."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from ...runtime.controls import Command
 from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..ports import Motion
-from .dancers import Dancers, Rate, Timestamps, TrackerSource, rehearsal_blocks
+from .dancers import Dancers, Rate, Timestamps, TrackerSource
 from .listening import Decoder, Host, UdpPort, listen
-from .osc_in_mapping import PRESETS, AddressMap, Target, propose
+from .osc_in_mapping import LONGEST_ADDRESS, PRESETS, AddressMap, Target, propose
 from .osc_parse import MalformedError, Message, require_numbers
 
 MOST_ADDRESSES = 200
@@ -48,19 +48,20 @@ class PoseDecoder(Decoder):
         self._timestamps, self._traffic = source.timestamps, recording.traffic
         self._partial: dict[str, _PartialPose] = {}
         self._arriving: dict[str, list[int]] = {}
+        """For each address, its number of arguments and how often it has come."""
         self._proposed_for: dict[str, int] = {}
         self._reported = 0.0
         self._traffic.arriving, self._traffic.proposal = [], {}
 
     def take(self, message: Message, arrival: float) -> None:
         address, arguments, stamp = message
-        if tally := self._arriving.get(address):
-            tally[1] += 1
+        if counts := self._arriving.get(address):
+            counts[1] += 1
         elif len(self._arriving) < MOST_ADDRESSES:
-            self._arriving[address[:200]] = [len(arguments), 1]
+            self._arriving[address[:LONGEST_ADDRESS]] = [len(arguments), 1]
         if (target := self._target(address)) is None:
             return
-        if not target.size <= len(arguments) <= target.size + 1:
+        if not target.takes(len(arguments)):
             raise MalformedError("wrong number of arguments")
         require_numbers(arguments)
         whole = target.size == self._map.size
@@ -73,10 +74,10 @@ class PoseDecoder(Decoder):
         else:
             self._update(target, arguments, arrival, stamp)
 
-    def _add(self, dancer: str, values: Any, arrival: float, stamp: float | None) -> None:
+    def _add(self, dancer: str, values: Sequence[float], arrival: float, stamp: float | None) -> None:
         self.dancers.add(dancer, np.fromiter(values, float, self._map.size), arrival, stamp, self._metres)
 
-    def _update(self, target: Target, arguments: tuple[float, ...], arrival: float, stamp: float | None) -> None:
+    def _update(self, target: Target, arguments: Sequence[float], arrival: float, stamp: float | None) -> None:
         dancer, start, size = target
         if (pose := self._partial.get(dancer)) is None:
             if len(self._partial) >= _MOST_PARTIAL_POSES:
@@ -146,9 +147,6 @@ class OscIn(TrackerSource):
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion | Command | None]:
         return listen(self.host, self.port, "poses over OSC", recording, frames, PoseDecoder(self, recording, frames))
-
-    def rehearsal(self) -> Iterator[Motion]:
-        return rehearsal_blocks()
 
 
 @node

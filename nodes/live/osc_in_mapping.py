@@ -39,8 +39,9 @@ _FIELDS = {"{id}": r"(?P<id>[^/]{1,40})", "{joint}": r"(?P<joint>[^/]{1,40})", "
 _TOUCHDESIGNER_NAMES = {"hip": "hip_center", "neck": "shoulder_center"} | {
     joint.partition("_")[2] + joint[0]: joint for joint in JOINTS if joint.startswith(("left", "right"))
 }
-_LONGEST_ADDRESS = 200
-_LEAST_JOINTS = 6
+LONGEST_ADDRESS = 200
+_LEAST_JOINTS, _PRESET_SHARE = 6, 0.7
+"""A pattern is proposed if it fills so many joints, and a preset if it fills this share of its own."""
 
 
 class Target(NamedTuple):
@@ -49,6 +50,10 @@ class Target(NamedTuple):
     dancer: str
     start: int
     size: int
+
+    def takes(self, arguments: int) -> bool:
+        """One more than its size is allowed, for a time or a confidence."""
+        return self.size <= arguments <= self.size + 1
 
 
 class AddressMap:
@@ -72,7 +77,7 @@ class AddressMap:
             self._joints |= {alias: JOINTS.index(joint) for alias, joint in _TOUCHDESIGNER_NAMES.items()}
 
     def target(self, address: str) -> Target | None:
-        if len(address) > _LONGEST_ADDRESS or not (match := self._pattern.fullmatch(address)):
+        if len(address) > LONGEST_ADDRESS or not (match := self._pattern.fullmatch(address)):
             return None
         found = match.groupdict()
         dancer = found.get("id") or ""
@@ -86,8 +91,11 @@ class AddressMap:
 
     def coverage(self, arriving: Mapping[str, int]) -> float:
         """How many joints these addresses, with their numbers of arguments, would fill."""
-        targets = ((self.target(address), count) for address, count in arriving.items())
-        return sum({t.start: t.size for t, count in targets if t and t.size <= count <= t.size + 1}.values()) / 3
+        filled = {}
+        for address, count in arriving.items():
+            if (target := self.target(address)) and target.takes(count):
+                filled[target.start] = target.size
+        return sum(filled.values()) / 3
 
 
 def propose(arriving: Mapping[str, int], present: AddressMap) -> dict[str, Any]:
@@ -95,9 +103,8 @@ def propose(arriving: Mapping[str, int], present: AddressMap) -> dict[str, Any]:
     if present.coverage(arriving) >= _LEAST_JOINTS:
         return {}
     for name, preset in PRESETS.items():
-        if AddressMap(preset.address, preset.skeleton).coverage(arriving) >= 0.7 * len(
-            SKELETONS[preset.skeleton].names
-        ):
+        mapping = AddressMap(preset.address, preset.skeleton)
+        if mapping.coverage(arriving) >= _PRESET_SHARE * len(mapping.layout.names):
             return {"preset": name, "address": None, "skeleton": "preset"}
     patterns = Counter(pattern for address, count in arriving.items() for pattern in _patterns(address, count))
     fits = [

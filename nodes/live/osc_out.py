@@ -6,43 +6,26 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count
 from math import inf
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+
+from pythonosc.parsing import ntp
 
 from ...runtime.blocks import Block
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Sender
 from ...runtime.parameters import Param
-from ..ports import JointValues
 from .origin_signals import TRACKING
-from .osc_encode import AT_ONCE, Addresses, FrameEncoder, Style, datagrams, time_tag, warm_encoder, whole_number
+from .osc_encode import Addresses, FrameEncoder, datagrams, packer
+from .streams import LostAfter, gone_at
 
 log = logging.getLogger("kinepatch")
 
 MOST_RECEIVERS = 16
-LostAfter = Annotated[float, Param("The silence after which a dancer counts as gone.", "s", 0.01, 60)]
-
-
-def wired(streams: Sequence[Block | None]) -> dict[str, Block]:
-    """A sender's inputs that have something, by the word that sets their channels apart from like-named ones."""
-    words = chain(["block", "second", "third", "fourth"], (f"stream{number}" for number in count(5)))
-    return {word: block for word, block in zip(words, streams, strict=False) if block is not None}
-
-
-def form_of(inputs: dict[str, Block]) -> list[Any]:
-    """What stays the same for as long as the inputs keep their channels."""
-    return [
-        (port, type(block), block.header.layout.names, block.values.shape[1:] if isinstance(block, JointValues) else ())
-        for port, block in inputs.items()
-    ]
-
-
-def gone_at(block: Block, lost_after: float) -> float:
-    """When, on the monotonic clock, a stream that sends nothing after this block has stopped."""
-    return time.monotonic() + max(lost_after, 2.5 / block.header.rate if block.header.rate else 0)
+_CHECK_EVERY = 0.05
+"""Seconds between looks for a performer who has left while others keep the stream from being silent."""
 
 
 def _host_and_port(receiver: str, usual_host: str) -> tuple[str, int]:
@@ -67,7 +50,6 @@ def _resolved(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
 
 @dataclass(slots=True)
 class _Performer:
-    form: list[Any]
     encoder: FrameEncoder
     gone_at: float = inf
     epoch: float = 0.0
@@ -78,16 +60,16 @@ class _Performer:
         if seconds < self.latest:
             self.epoch = time.time() - seconds
         self.latest = seconds
-        return time_tag(self.epoch + seconds)
+        return ntp.system_time_to_ntp(self.epoch + seconds)
 
 
 @node
 class OscOut(Sender):
     """Send whatever is wired to it as OSC, to TouchDesigner, Max, Pure Data and the like.
 
-    Each channel has an address of its own, such as `/origin/x` or `/weight/head`, and one 32-bit number. Performer 2 of
-    several has `/2/origin/x` and `/pose/2`. When the frames of origin_signals stop, it says once that there is no
-    origin, and then repeats `/tracking 0`.
+    It takes any number of wires. Each channel has an address of its own, such as `/origin/x` or `/weight/head`, and one
+    32-bit number. Performer 2 of several has `/2/origin/x` and `/pose/2`. When the frames of origin_signals stop, it
+    says once that there is no origin, and then repeats `/tracking 0`.
     """
 
     host: Annotated[str, Param("The computer that receives. 127.0.0.1 is this one.", pattern=r"^\S+$")] = "127.0.0.1"
@@ -122,29 +104,25 @@ class OscOut(Sender):
         self._sockets = {family: socket.socket(family, socket.SOCK_DGRAM) for family in dict(self._targets)}
         for each in self._sockets.values():
             each.setblocking(False)
-        warm_encoder()
         self._performers: dict[str, _Performer] = {}
         self._failing: set[Any] = set()
         self._next_beat = self._next_check = 0.0
-        self._tag = None if self.packets == "messages" else AT_ONCE
-        self._style = Style(self.motion == "pose", self._tag is not None, self.missing == "nan")
+        self._tag = None if self.packets == "messages" else ntp.IMMEDIATELY
 
     def process(self, *stream: Block | None) -> None:
-        inputs = wired(stream)
-        block = inputs["block"]
+        block = next(filter(None, stream))
         name = block.header.performer
-        form = form_of(inputs)
         performer = self._performers.get(name)
-        if performer is None or performer.form != form:
-            encoder = FrameEncoder(inputs, partial(self._addresses.of, name), self._style)
-            performer = self._performers[name] = _Performer(form, encoder)
+        if performer is None or not performer.encoder.channels.fit(stream):
+            address = partial(self._addresses.of, name)
+            encoder = FrameEncoder(stream, address, poses=self.motion == "pose", keeps_nan=self.missing == "nan")
+            performer = self._performers[name] = _Performer(encoder)
         for row in range(len(block)):
             tag = performer.time_tag(float(block.times[row])) if self.packets == "timed bundles" else self._tag
-            self._send(performer.encoder.frame(inputs, row), tag)
+            self._send(performer.encoder.frame(stream, row), tag)
         performer.gone_at = gone_at(block, self.lost_after)
-        # One performer may leave while the others keep the stream from ever being silent.
         if len(self._performers) > 1 and time.monotonic() >= self._next_check:
-            self._next_check = time.monotonic() + 0.05
+            self._next_check = time.monotonic() + _CHECK_EVERY
             self.tick(0)
 
     def tick(self, now: float) -> None:
@@ -152,22 +130,22 @@ class OscOut(Sender):
         for performer in self._performers.values():
             if performer.gone_at <= now:
                 performer.gone_at, performer.latest, self._next_beat = inf, inf, now + self.heartbeat
-                self._send(performer.encoder.lost(), self._tag)
+                self._send(performer.encoder.lost, self._tag)
         if self.heartbeat and now >= self._next_beat:
             self._next_beat = now + self.heartbeat
             absent = [each.encoder.heartbeat for each in self._performers.values() if each.gone_at == inf]
             beats = absent if self._performers else [self._addresses.of("", TRACKING)]
-            self._send([whole_number(address, 0) for address in beats if address], self._tag)
+            self._send([packer(address, "i")(0) for address in beats if address], self._tag)
 
     def close(self) -> None:
         for performer in self._performers.values():
             if performer.gone_at < inf:
-                self._send(performer.encoder.lost(), self._tag)
+                self._send(performer.encoder.lost, self._tag)
         for each in self._sockets.values():
             each.close()
 
-    def _send(self, parts: Sequence[bytes], tag: bytes | None) -> None:
-        for datagram in datagrams(parts, tag):
+    def _send(self, messages: Sequence[bytes], tag: bytes | None) -> None:
+        for datagram in datagrams(messages, tag):
             for family, address in self._targets:
                 try:
                     self._sockets[family].sendto(datagram, address)

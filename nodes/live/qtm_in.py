@@ -16,7 +16,7 @@ from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..formats.probe import to_y_up
 from ..ports import Motion
-from .dancers import Dancers, TrackerSource, rehearsal_blocks
+from .dancers import Dancers, TrackerSource
 from .listening import REPORT_EVERY, TICK
 
 log = logging.getLogger("kinepatch")
@@ -37,6 +37,12 @@ def read_parameters(xml: bytes) -> tuple[Layout, str]:
     return Layout(names, links), root.findtext("The_3D/AxisUpwards", "+Z").strip().lower().removeprefix("+")
 
 
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
 class _Client:
     """Keeps a connection to QTM, and passes its frames to `dancers`."""
 
@@ -49,9 +55,7 @@ class _Client:
 
     async def frames_or_tick(self) -> None:
         self._arrived.clear()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(TICK):
-                await self._arrived.wait()
+        await _wait(self._arrived, TICK)
 
     async def stay_connected(self) -> None:
         import qtm_rt
@@ -69,7 +73,9 @@ class _Client:
                     await connection.stream_frames(components=["3d"], on_packet=self._on_packet)
                     log.info("Listening on %s:%d for QTM's markers.", self._host, self._port)
                     said = ""
-                    await self._follow(connection)
+                    while True:
+                        await _wait(self._changed, _PATIENCE)
+                        await self._describe(connection)
             except (qtm_rt.QRTCommandException, OSError, ValueError, ElementTree.ParseError) as error:
                 problem = str(error) or problem
             finally:
@@ -79,13 +85,6 @@ class _Client:
                 said = problem
                 log.warning("Waiting for QTM at %s:%d: %s.", self._host, self._port, problem)
             await asyncio.sleep(_RETRY)
-
-    async def _follow(self, connection: Any) -> None:
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_PATIENCE):
-                    await self._changed.wait()
-            await self._describe(connection)
 
     async def _describe(self, connection: Any) -> None:
         self._changed.clear()
@@ -141,6 +140,3 @@ class QtmIn(TrackerSource):
                     reported, recording.traffic.malformed = now, client.malformed
                     dancers.report(now)
             connecting.result()
-
-    def rehearsal(self) -> Iterator[Motion]:
-        return rehearsal_blocks()

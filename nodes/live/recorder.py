@@ -4,9 +4,10 @@ import io
 import logging
 import threading
 from collections import deque
-from dataclasses import dataclass
 from math import inf
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any
+
+import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
@@ -14,21 +15,42 @@ from ...runtime.errors import KinepatchError, explain
 from ...runtime.node import Sender, Writer
 from ...runtime.parameters import Param
 from ...runtime.results import safe_name
-from ..formats.table_file import TableFile
+from ..formats.table_file import TableFile, seconds, significant
 from ..ports import Motion
 
 log = logging.getLogger("kinepatch")
 
 _WRITE_EVERY = 0.25
+_DIGITS = 9
 MOST_WAITING = 256 << 20
 """Bytes that may wait for a slow disk. Further frames are dropped."""
+
+
+class _MotionTable:
+    """One file of a show. `last` is the time of the latest frame that is meant for it."""
+
+    def __init__(self, file: Any, header: Header) -> None:
+        self.header, self.last = header, -inf
+        self.file = io.BufferedWriter(file)  # A bare file may take only part of what it is given.
+        titles = [f"{point}_{axis}" for point in header.layout.names for axis in "xyz"]
+        self._table = TableFile(self.file, ["time", *titles])
+
+    def goes_on_with(self, motion: Motion) -> bool:
+        same = motion.header.rate == self.header.rate and motion.names == self.header.layout.names
+        return same and motion.times[0] > self.last
+
+    def write(self, motion: Motion) -> None:
+        positions = np.where(np.isfinite(motion.positions), motion.positions, np.nan)
+        self._table.add(seconds(motion.times), significant(positions, _DIGITS))
+        self._table.flush()
+        self.file.flush()
 
 
 class _Spool:
     """Writes on its own thread, so that a slow disk never holds a frame up."""
 
     def __init__(self) -> None:
-        self._waiting: deque[tuple[BinaryIO, bytes | None]] = deque()
+        self._waiting: deque[tuple[_MotionTable, Motion | None]] = deque()
         self._added = self._taken = 0
         self._failure: OSError | None = None
         self._dropping = False
@@ -36,17 +58,16 @@ class _Spool:
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
 
-    def add(self, file: BinaryIO, rows: bytes) -> None:
-        self.check()
+    def add(self, table: _MotionTable, motion: Motion) -> None:
         if self._added - self._taken <= MOST_WAITING:
-            self._added += len(rows)
-            self._waiting.append((file, rows))
+            self._added += motion.positions.nbytes
+            self._waiting.append((table, motion))
         elif not self._dropping:
             self._dropping = True
             log.warning("The disk is too slow for the recorder, which is dropping frames.")
 
-    def finish(self, file: BinaryIO) -> None:
-        self._waiting.append((file, None))
+    def finish(self, table: _MotionTable) -> None:
+        self._waiting.append((table, None))
 
     def check(self) -> None:
         if self._failure:
@@ -54,19 +75,19 @@ class _Spool:
 
     def drain(self) -> None:
         with self._writing:
-            batches: dict[BinaryIO, list[bytes | None]] = {}
+            batches: dict[_MotionTable, list[Motion | None]] = {}
             for _ in range(len(self._waiting)):
-                file, rows = self._waiting.popleft()
-                batches.setdefault(file, []).append(rows)
-            for file, batch in batches.items():
-                rest = memoryview(b"".join(filter(None, batch)))
-                self._taken += len(rest)
+                table, motion = self._waiting.popleft()
+                batches.setdefault(table, []).append(motion)
+            for table, batch in batches.items():
+                blocks = list(filter(None, batch))
+                self._taken += sum(block.positions.nbytes for block in blocks)
                 try:
                     # After a failure the last row may be cut, and nothing must follow it.
-                    while rest and not self._failure:
-                        rest = rest[file.write(rest) :]
+                    if blocks and not self._failure:
+                        table.write(Motion.join(blocks))
                     if batch[-1] is None:
-                        file.close()
+                        table.file.close()
                 except OSError as error:
                     self._failure = error
 
@@ -78,18 +99,6 @@ class _Spool:
     def _run(self) -> None:
         while not self._ending.wait(_WRITE_EVERY):
             self.drain()
-
-
-@dataclass(slots=True)
-class _Take:
-    file: BinaryIO
-    header: Header
-    row_format: bytes
-    last: float = -inf
-
-    def goes_on_with(self, motion: Motion) -> bool:
-        same = motion.header.rate == self.header.rate and motion.names == self.header.layout.names
-        return same and motion.times[0] > self.last
 
 
 @node
@@ -104,36 +113,29 @@ class Recorder(Writer, Sender):
     name: Annotated[str, Param("What the file's name starts with. Empty uses the recording's name.")] = ""
 
     def open(self) -> None:
-        self._takes: dict[tuple[str, str], _Take] = {}
+        import polars  # noqa: F401  # The table's writer would load it in the middle of the show.
+
+        self._tables: dict[tuple[str, str], _MotionTable] = {}
         self._spool = _Spool()
 
     def process(self, motion: Motion) -> None:
-        key = motion.header.recording.name, motion.header.performer
-        take = self._takes.get(key)
-        if take is None or not take.goes_on_with(motion):
-            earlier, take = take, self._begin(motion.header)
-            self._takes[key] = take
-            if earlier:
-                self._spool.finish(earlier.file)
-        frames = zip(motion.times.tolist(), motion.positions.reshape(len(motion), -1).tolist(), strict=True)
-        rows = b"".join([take.row_format % (time, *numbers) for time, numbers in frames])
-        self._spool.add(take.file, rows.replace(b"nan", b"").replace(b"-inf", b"").replace(b"inf", b""))
-        take.last = motion.times[-1]
+        self._spool.check()
+        header = motion.header
+        key = header.recording.name, header.performer
+        if key in self._tables and not self._tables[key].goes_on_with(motion):
+            self._spool.finish(self._tables.pop(key))
+        if key not in self._tables:
+            performer = f".{safe_name(header.performer)}" if header.performer else ""
+            file = self.results.create_lasting(self.name or header.recording.name, f"{performer}.recorded.csv")
+            self._tables[key] = _MotionTable(file, header)
+        self._spool.add(self._tables[key], motion)
+        self._tables[key].last = motion.times[-1]
 
     def flush(self) -> None:
         self._spool.drain()
         self._spool.check()
 
     def close(self) -> None:
-        for take in self._takes.values():
-            self._spool.finish(take.file)
+        for table in self._tables.values():
+            self._spool.finish(table)
         self._spool.close()
-
-    def _begin(self, header: Header) -> _Take:
-        self._spool.check()
-        performer = f".{safe_name(header.performer)}" if header.performer else ""
-        file = self.results.create_lasting(self.name or header.recording.name, f"{performer}.recorded.csv")
-        titles = [f"{point}_{axis}" for point in header.layout.names for axis in "xyz"]
-        TableFile(line := io.BytesIO(), ["time", *titles])
-        file.write(line.getvalue())
-        return _Take(file, header, b"%.9f" + b",%.9g" * len(titles) + b"\n")

@@ -18,6 +18,7 @@ from .listening import TICK
 log = logging.getLogger("kinepatch")
 
 _BEHIND = 0.5
+"""Seconds of lateness after which frames are dropped."""
 _SEAM = 1.2 * SILENCE
 """Seconds of pause between two rounds: enough for whoever receives the frames to count the dancer as lost."""
 
@@ -36,8 +37,7 @@ class Replay(FileSource):
     loop: Annotated[bool, Param("Start again at the end.")] = True
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
-        recording = super().recordings(inputs)[0]
-        return [recording]
+        return super().recordings(inputs)[:1]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion | None]:  # type: ignore[override]
         headers: dict[str, Header] = {}

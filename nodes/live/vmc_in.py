@@ -10,7 +10,7 @@ from ...runtime.controls import Command
 from ...runtime.declare import node
 from ..ports import Motion
 from .clock import SILENCE
-from .dancers import Dancers, Rate, Timestamps, TrackerSource, rehearsal_blocks
+from .dancers import Dancers, Rate, Timestamps, TrackerSource
 from .listening import Decoder, Host, UdpPort, listen
 from .osc_parse import MalformedError, Message, require_numbers
 
@@ -130,6 +130,3 @@ class VmcIn(TrackerSource):
     def read(self, recording: Recording, frames: int) -> Iterator[Motion | Command | None]:
         decoder = VmcDecoder(recording, frames, self.rate, self.timestamps)
         return listen(self.host, self.port, "VMC", recording, frames, decoder)
-
-    def rehearsal(self) -> Iterator[Motion]:
-        return rehearsal_blocks()

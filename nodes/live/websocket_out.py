@@ -1,7 +1,6 @@
 """Sending any wire to browsers as JSON."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -14,9 +13,7 @@ from ...runtime.node import Sender
 from ...runtime.notices import announce
 from ...runtime.parameters import Param
 from ..ports import Motion
-from ..signal.channels import channels
-from .origin_signals import INDEX, NAME, joint_names
-from .osc_out import LostAfter, form_of, gone_at, wired
+from .streams import LostAfter, SentChannels, Streams, gone_at
 
 
 def _plain(array: np.ndarray) -> list[Any]:
@@ -25,37 +22,34 @@ def _plain(array: np.ndarray) -> list[Any]:
 
 @dataclass(eq=False, slots=True)
 class _Latest:
-    inputs: Mapping[str, Block]
-    titles: Mapping[str, dict[str, list[str]]]
+    first: Block
+    body: Motion | None
+    others: Streams
+    channels: SentChannels
     gone_at: float
 
     def described(self) -> dict[str, Any]:
-        """The last frame: the first Motion as `body`, and all else as `signals`."""
-        first = self.inputs["block"]
-        signals: dict[str, Any] = {}
+        """The last frame."""
+        names = (prefix + name for prefix, name in self.channels.names)
+        signals = dict(zip(names, self.channels.values(self.others, -1, _plain), strict=True))
         body = None
-        for port, block in self.inputs.items():
-            if isinstance(block, Motion) and body is None:
-                links = block.header.layout.links
-                body = {"joints": block.names, "bones": links, "positions": _plain(block.positions[-1])}
-                continue
-            values: dict[str, Any] = {}
-            for field, titles in self.titles[port].items():
-                values.update(zip(titles, _plain(getattr(block, field)[-1:].ravel()), strict=True))
-            if INDEX in values:
-                joints, index = joint_names(block.names), values[INDEX]
-                values[NAME] = joints[int(index)] if 0 <= index < len(joints) else ""
-            prefix = f"{port}/" if values.keys() & signals.keys() else ""
-            signals.update((prefix + title, value) for title, value in values.items())
-        return {"name": first.header.performer, "time": float(first.times[-1]), "signals": signals, "body": body}
+        if motion := self.body:
+            body = {"joints": motion.names, "bones": motion.header.layout.links, "positions": _plain(motion.values[-1])}
+        return {
+            "name": self.first.header.performer,
+            "time": float(self.first.times[-1]),
+            "signals": signals,
+            "body": body,
+        }
 
 
 @node
 class WebsocketOut(Sender):
     """Stream whatever is wired to it to browsers, and serve a page that draws the body and its origin.
 
-    Open http://127.0.0.1:8765 while the patch runs. For the page, wire origin_signals and the joint_reducer's motion.
-    A browser gets the latest frame as JSON, and skips frames if it is slow. Up to 16 may be connected.
+    Open http://127.0.0.1:8765 while the patch runs. It takes any number of wires: for the page, origin_signals and the
+    joint_reducer's motion. A browser gets the latest frame as JSON, and skips frames if it is slow. Up to 16 may be
+    connected.
     """
 
     host: Annotated[
@@ -72,7 +66,6 @@ class WebsocketOut(Sender):
         from .websocket_server import PageServer
 
         self._latest: dict[str, _Latest] = {}
-        self._titles: dict[str, tuple[list[Any], dict[str, dict[str, list[str]]]]] = {}
         self._shown: list[_Latest] | None = None
         self._message = ""
         self._server = PageServer(self.host, self.port, self.pages, self.rate, self._current_message)
@@ -80,13 +73,13 @@ class WebsocketOut(Sender):
         announce(f"The page is at {self.url}")
 
     def process(self, *stream: Block | None) -> None:
-        inputs = wired(stream)
-        block = inputs["block"]
-        name = block.header.performer
-        form = form_of(inputs)
-        if name not in self._titles or self._titles[name][0] != form:
-            self._titles[name] = form, {port: channels(each) for port, each in inputs.items()}
-        self._latest[name] = _Latest(inputs, self._titles[name][1], gone_at(block, self.lost_after))
+        first, others = next(filter(None, stream)), list(stream)
+        body = next((block for block in stream if isinstance(block, Motion)), None)
+        if body:
+            others[others.index(body)] = None
+        before = self._latest.get(first.header.performer)
+        channels = before.channels if before and before.channels.fit(others) else SentChannels(others)
+        self._latest[first.header.performer] = _Latest(first, body, others, channels, gone_at(first, self.lost_after))
 
     def close(self) -> None:
         self._server.close()

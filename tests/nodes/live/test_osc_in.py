@@ -103,7 +103,7 @@ def test_bad_packets_are_counted_and_bad_numbers_are_missing(monkeypatch):
         live.send(b"", b"junk", good.dgram[:-9], message("/pose", 1.0), message("/pose", *["a"] * 60), good)
         assert np.flatnonzero(np.isnan(live.take(1).positions[0]).all(axis=1)).tolist() == [3, 5]
         live.until(lambda _: live.recording.traffic.malformed == 5)
-        json.dumps(live.recording.facts, allow_nan=False)
+        json.dumps(vars(live.recording.traffic), allow_nan=False)
 
 
 def test_when_behind_the_oldest_frames_are_dropped(monkeypatch):
@@ -127,10 +127,10 @@ def test_the_monitor_is_bounded_and_proposes_a_preset(monkeypatch):
     monkeypatch.setattr(listening, "REPORT_EVERY", 0)
     with osc_in() as live:
         live.send(bundle(channels("/p1/{}:t{}", TOUCHDESIGNER, POSE) + [message(f"/x{n}", 1) for n in range(300)]))
-        facts = live.recording.facts
-        live.until(lambda _: facts["arriving"])
-    assert len(facts["arriving"]) == 200 and facts["arriving"][0][:2] == ["/p1/ankle_l:tx", 1]
-    assert facts["proposal"]["preset"] == "kinect"
+        traffic = live.recording.traffic
+        live.until(lambda _: traffic.arriving)
+    assert len(traffic.arriving) == 200 and traffic.arriving[0][:2] == ("/p1/ankle_l:tx", 1)
+    assert traffic.proposal["preset"] == "kinect"
 
 
 @pytest.mark.parametrize(

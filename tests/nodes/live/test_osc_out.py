@@ -125,6 +125,14 @@ def test_any_block_is_sent_in_small_bundles(receiver):
     assert (got["/origin"], got["/left_elbow"], got["/fourth/left_elbow"]) == (6, 1, 1)
 
 
+def test_any_number_of_inputs_are_kept_apart_by_their_places(receiver):
+    signals = signals_of(*led_by([6]))
+    got = sent(receiver, signals, None, *[signals] * 4, only=("*origin/name",))
+    assert got == [
+        (f"{start}/origin/name", "left_elbow") for start in ("", "/third", "/fourth", "/stream5", "/stream6")
+    ]
+
+
 def test_addresses_are_filtered_and_renamed_for_every_receiver(receiver):
     rules = ("/origin/strength=/isadora/1", "/weight/*=/level/*")
     with Receiver() as other:

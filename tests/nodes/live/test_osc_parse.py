@@ -1,4 +1,5 @@
 import contextlib
+import struct
 
 import pytest
 from hypothesis import given, settings
@@ -22,7 +23,7 @@ arguments = st.lists(
 @quick
 @given(arguments)
 def test_it_reads_what_python_osc_writes(values):
-    assert parse(message("/a/b", *values).dgram) == [("/a/b", tuple(values), None)]
+    assert parse(message("/a/b", *values).dgram) == [("/a/b", values, None)]
 
 
 @quick
@@ -46,3 +47,28 @@ def test_deep_nesting_is_refused():
         packet = bundle([packet])
     with pytest.raises(MalformedError, match="deeply"):
         parse(packet.dgram)
+
+
+@pytest.mark.parametrize(
+    "packet",
+    [
+        b"#bundle\0" + struct.pack(">Qi", 1, -4),
+        b"#bundle\0" + struct.pack(">Qi", 1, 4) + b"junk",
+        b"#bundle\0" + struct.pack(">Qi", 1, 64) + message("/a", 1.0).dgram,
+        message("/a", 1.0, 2.0).dgram[:-4],
+        message("/a", 1.0, 2.0).dgram[:-1],
+        message("/a", 1, 2.0).dgram.replace(b",if", b",?f"),
+        message("/a", "abc").dgram.replace(b"abc", b"\xff\xfe\xfd"),
+    ],
+    ids=["negative size", "no message", "cut element", "no last float", "cut float", "unknown type", "not UTF-8"],
+)
+def test_what_python_osc_would_let_through_is_refused_quietly(packet, caplog):
+    with pytest.raises(MalformedError):
+        parse(packet)
+    assert not caplog.records
+
+
+def test_arrays_symbols_and_a_message_without_tags_are_read():
+    assert parse(message("/a", [[1, 2], [3]], 4).dgram)[0].arguments == [1, 2, 3, 4]
+    assert parse(message("/preset", "quick").dgram.replace(b",s", b",S"))[0].arguments == ["quick"]
+    assert parse(b"/abc\0\0\0\0") == [("/abc", [], None)]
