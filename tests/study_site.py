@@ -11,10 +11,14 @@ from contextlib import closing, contextmanager
 
 from kinepatch.gui.study.assignment import Trial
 from kinepatch.gui.study.design import EXPERTISE, VIDEO_FOLDER, Design, Stimulus, save_design
-from kinepatch.gui.study.store import Store
+from kinepatch.gui.study.store import Store, read_trials
 from kinepatch.gui.study.texts import write_default_texts
 
 CONDITIONS = ("shapley", "speed", "random")
+
+
+def read_answers(folder):
+    return [trial for trial in read_trials(folder) if trial["choice"] is not None]
 
 
 def make_study(folder, stimuli=12, conditions=CONDITIONS, video=None):

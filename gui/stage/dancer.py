@@ -11,7 +11,11 @@ from .light import colour, lights
 from .sparks import Lens, Sparks
 
 _LOST_AFTER = 0.3
-_FADE_IN = 0.25
+_FADE_IN = _COOLING = 0.25
+_BEHIND, _LONGEST_PERIOD = 1.25, 0.1
+"""The picture runs so many of the tracker's periods behind, to have a pose on each side. A period is in seconds."""
+_DRIFT = 0.01
+_LEAST_WAVE_GAP = 0.1
 _MOST_WAVES = 8
 _TRAIL_STEP = 1 / 60
 _TRAIL_POINTS = 120
@@ -84,14 +88,15 @@ class Dancer:
         """Take a pose with the tracker's own time."""
         if not np.isfinite(pose).any():
             return
-        if now - self.seen > _LOST_AFTER or time <= self._frames[-1][0] or now - time - self._offset > _LOST_AFTER:
+        silence, lateness = now - self.seen, now - time - self._offset
+        if max(silence, lateness) > _LOST_AFTER or time <= self._frames[-1][0]:
             self._frames.clear()
             self._trail.clear()
             self._offset, self.pose = now - time, pose
         # The quickest arrival tells the clocks' difference, and the slow creep follows their drift.
-        self._offset = min(now - time, self._offset + 0.01 * (now - time - self._offset))
+        self._offset = min(now - time, self._offset + _DRIFT * (now - time - self._offset))
         self._frames.append((time, pose))
-        self._interval, self.seen = min(1 / rate, 0.1), now
+        self._interval, self.seen = min(1 / rate, _LONGEST_PERIOD), now
 
     def lead(self, name: str | None, now: float) -> None:
         """Take the origin's name, or None."""
@@ -100,11 +105,11 @@ class Dancer:
     def advance(self, now: float, seconds: float, look: Stage, sparks: Sparks) -> None:
         self._now, present = now, now - self.seen <= _LOST_AFTER
         self.presence = min(1.0, max(0.0, self.presence + seconds / (_FADE_IN if present else -look.fade)))
-        before, self.pose = self.pose, self._pose_at(now - self._offset - 1.25 * self._interval)
+        before, self.pose = self.pose, self._pose_at(now - self._offset - _BEHIND * self._interval)
         velocities = np.clip(np.nan_to_num((self.pose - before) / seconds), -_FASTEST, _FASTEST)
         self._velocities += (velocities - self._velocities) * min(1, 20 * seconds)
         origin = self._origin if present and now - self._led <= _LOST_AFTER else -1
-        self.heat *= np.exp(-seconds / 0.25)
+        self.heat *= np.exp(-seconds / _COOLING)
         for wave in self._waves:
             wave += look.wave_speed * seconds
         if origin >= 0 and np.isfinite(self.pose[origin]).all():
@@ -126,7 +131,7 @@ class Dancer:
         vigour = min(1.0, 0.55 + float(np.linalg.norm(velocity)))
         sparks.emit(look.particles * vigour * seconds, place, velocity, seconds, 0.75)
         changed = origin != self._waved_from
-        if self._now - self._waved >= (0.1 if changed else look.wave_every):
+        if self._now - self._waved >= (_LEAST_WAVE_GAP if changed else look.wave_every):
             self._waved, self._waved_from = self._now, origin
             sparks.emit(look.particles * (0.16 if changed else 0.04), place, velocity, seconds, 1.5)
             starts, ends = np.minimum(distances_from(origin, self.pose, self._bones), 100)[self._bones].T

@@ -31,7 +31,7 @@ def colour(hue: float, saturation: float) -> np.ndarray:
     return np.array(colorsys.hsv_to_rgb(hue / 360 % 1, saturation, 1.0))
 
 
-class Film:
+class LightFilm:
     """A picture that is exposed anew for each frame. `pixels` is (height, width) of 0xFFRRGGBB."""
 
     def __init__(self, width: int, height: int) -> None:

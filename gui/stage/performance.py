@@ -17,7 +17,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.runs.batch import Batch
 from ...runtime.runs.outcome import Outcome
 from ..application import application
-from .light import Film
+from .light import LightFilm
 from .show import Show
 from .window import StageWindow
 
@@ -36,7 +36,7 @@ class Performance:
         app = application()
         screen = _chosen(app.screens(), display)
         on_interrupt(self._stop)
-        Film(1, 1).expose(np.ones((1, 8)))  # The kernels are loaded before the first frame.
+        LightFilm(1, 1).expose(np.ones((1, 8)))  # The kernels are loaded before the first frame.
         window = StageWindow(self._show, self._look)
         with ThreadPoolExecutor(1, "patch") as worker:
             running = worker.submit(self._batch.run_live, inputs, self._started)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QScreen
 from PySide6.QtWidgets import QWidget
 
 from ...nodes.live.stage import Stage
-from .light import Film
+from .light import LightFilm
 from .show import Show
 
 _FRAME_MILLISECONDS = 16
@@ -48,7 +48,7 @@ class StageWindow(QWidget):
         self.update(QRectF(left / ratio, top / ratio, (right - left) / ratio, (bottom - top) / ratio).toAlignedRect())
 
     def _load_film(self, width: int, height: int) -> None:
-        self._film = Film(width, height)
+        self._film = LightFilm(width, height)
         self._image = QImage(self._film.pixels.data, width, height, QImage.Format.Format_RGB32)
         self._image.setDevicePixelRatio(self.devicePixelRatioF())
 

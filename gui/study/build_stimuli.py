@@ -2,25 +2,26 @@
 
 import zlib
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...nodes.live.stage import outputs_of
 from ...nodes.origin.ports import Origins
 from ...nodes.origin.ranking import ranked
 from ...nodes.ports import JointValues, Motion
-from ...runtime.blocks import Block, Recording
+from ...runtime.blocks import AnyBlock, Block, Recording
 from ...runtime.engine.playback import BLOCK_FRAMES, arrivals, capture
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 
-B = TypeVar("B", bound=Block)
-
 BUILT_IN = ("shapley", "speed", "random")
 MOVING_SPEED = 0.25
 """In m/s. A second is still unless some joint reaches this."""
+_ROUNDING = 0.05
+"""Periods by which the times in a file may be off."""
 _MEASURES = Port("reducer", "motion"), Port("speed", "values"), Port("shapley", "origins")
 
 
@@ -38,10 +39,10 @@ class Clip(NamedTuple):
 
 def origin_port(plan: Plan) -> Port:
     """The last Origins output of a patch that can be a condition."""
-    outputs = [(Port(name, out.name), out.kind) for name, step in plan.steps.items() for out in step.type.outputs]
-    if [issubclass(kind, Motion) for port, kind in outputs if port.node in plan.sources] != [True]:
+    sources = [port for port in outputs_of(plan, Block) if port.node in plan.sources]
+    if len(sources) != 1 or sources[0] not in outputs_of(plan, Motion):
         raise KinepatchError(f"the patch {plan.name} cannot be a condition: it needs exactly one source, of motion.")
-    if not (found := [port for port, kind in outputs if issubclass(kind, Origins)]):
+    if not (found := outputs_of(plan, Origins)):
         raise KinepatchError(f"the patch {plan.name} cannot be a condition: none of its nodes gives origins.")
     return found[-1]
 
@@ -50,16 +51,16 @@ def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], secon
     """The stretches of so many whole seconds that move throughout and have no gap. `plan` is the patch `origin`."""
     played = list(arrivals(plan, [recording], BLOCK_FRAMES))
     measures = capture(plan, _MEASURES, played)
-    others = {}
+    others: dict[str, Any] = {}
     for name, other in added.items():
         port, source = origin_port(other), other.sources[0]
-        outlet = Port(source, other.steps[source].type.outputs[0].name)
+        outlet = Port(source, other.steps[source].outputs[0].name)
         others[name] = capture(other, [port], ((outlet, block) for _, block in played))[port]
     for performer in measures[_MEASURES[0]]:
         motion, speed, shapley = (measures[port][performer] for port in _MEASURES)
         assert isinstance(motion, Motion) and isinstance(speed, JointValues) and isinstance(shapley, Origins)
         start, first = motion.times[0], 0
-        whole = int(motion.times[-1] - start + 1.05 / motion.header.rate)
+        whole = int(motion.times[-1] - start + (1 + _ROUNDING) / motion.header.rate)
         poses = _by_second(motion, start, whole)
         speeds, values = _by_second(speed, start, whole), _by_second(shapley, start, whole)
         usable = [_usable(*second) for second in zip(poses, speeds, values, strict=True)]
@@ -74,24 +75,25 @@ def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], secon
                 "speed": np.array([_largest(second) for second in speeds[span]]),
                 "random": chance.integers(len(motion.names), size=seconds),
             }
-            undecided = {}
-            for name, streams in others.items():
-                if isinstance(origins := streams.get(performer), Origins):
-                    parts = _by_second(origins, start + first, seconds)
-                    if all(np.isfinite(part.values).all(axis=1).any() or (part.origin >= 0).any() for part in parts):
-                        red[name] = np.array([_joint_of(part, motion.names, name) for part in parts])
-                        undecided[name] = sum(bool((part.origin < 0).all()) for part in parts)
-            if red.keys() >= others.keys():
+            added_seconds = {
+                name: _by_second(streams[performer], start + first, seconds)
+                for name, streams in others.items()
+                if performer in streams
+            }
+            if len(added_seconds) == len(others) and all(map(_has_values, chain(*added_seconds.values()))):
+                undecided = {}
+                for name, parts in added_seconds.items():
+                    red[name] = np.array([_joint_of(part, motion.names, name) for part in parts])
+                    undecided[name] = sum(bool((part.origin < 0).all()) for part in parts)
                 yield Clip(title, Motion.join(poses[span]), red, undecided)
             first += seconds
 
 
 def _second(block: Block, start: float) -> np.ndarray:
-    # The margin absorbs the rounding of times in files.
-    return np.floor(block.times - start + 0.05 / block.header.rate).astype(int)
+    return np.floor(block.times - start + _ROUNDING / block.header.rate).astype(int)
 
 
-def _by_second(block: B, start: float, count: int) -> list[B]:
+def _by_second(block: AnyBlock, start: float, count: int) -> list[AnyBlock]:
     edges = _second(block, start).searchsorted(np.arange(count + 1))
     return [block[first:last] for first, last in pairwise(edges)]
 
@@ -100,6 +102,10 @@ def _usable(motion: Motion, speed: JointValues, shapley: Origins) -> bool:
     complete = len(motion) >= int(motion.header.rate) - 1 and np.isfinite(motion.positions).all()
     known = all(np.isfinite(block.values).all(axis=1).any() for block in (speed, shapley))
     return bool(complete and known and (speed.values > MOVING_SPEED).any())
+
+
+def _has_values(second: Origins) -> bool:
+    return bool(np.isfinite(second.values).all(axis=1).any() or (second.origin >= 0).any())
 
 
 def _largest(second: JointValues) -> int:

@@ -18,16 +18,17 @@ from ...runtime.results import Results
 from ...runtime.runs.folder import commit
 from ...runtime.spreadsheets import printable
 from .design import CONFIDENCE, EXPERTISE, load_design
-from .report_answers import Answer, answers_csv, checked, read_answers_csv
+from .report_answers import StudyAnswer, answers_csv, checked, read_answers_csv
 from .report_bars import bars
 from .statistics import chi_squared, percentages, sign_test
+from .store import read_trials
 
 _GROUPS = dict(zip(EXPERTISE, ("Professionals", "Semi-professionals", "Novices/non-dancers"), strict=True))
 _TITLES = {"shapley": "Shapley value", "speed": "Speed", "random": "Random"}
 _EVERYONE = "All participants"
 _LEAST_EXPECTED = 5
 _SIGNIFICANT = 0.05
-_CHART_WIDTH = 600
+_CHART_WIDTH, _LINE_LENGTH = 600, 100
 
 Groups = dict[str, np.ndarray]
 """For each group with participants, how often each chose each condition."""
@@ -48,7 +49,8 @@ def report_study(source: Path, folder: Path) -> list[str]:
     else:
         answers, name = read_answers_csv(source), source.stem
         omissions = list(_table_omissions(answers))
-    conditions = sorted(answers[0].order, key=lambda c: (list(_TITLES).index(c) if c in _TITLES else len(_TITLES), c))
+    shown = set(answers[0].order)
+    conditions = [name for name in _TITLES if name in shown] + sorted(shown - _TITLES.keys())
     groups, titles = _groups(answers, conditions), [_TITLES.get(c, c) for c in conditions]
     parts = [
         _choices(groups, titles),
@@ -69,13 +71,13 @@ def report_study(source: Path, folder: Path) -> list[str]:
         if is_study:
             results.create_named(f"{name}.answers.csv").write(answers_csv(answers))
         written, displaced = commit(results)
-    about = [line for text in (finding, f"From {inputs}.", *omissions) for line in wrap(printable(text), 100)]
+    about = [line for text in (finding, f"From {inputs}.", *omissions) for line in wrap(printable(text), _LINE_LENGTH)]
     moved = [f"An earlier file had to make way, and is now {path}" for path in displaced]
     tables = [line for part in parts for line in _printed(part)]
     return [*about, *tables, "", *moved, *(f"Wrote {path}" for path in written)]
 
 
-def _groups(answers: list[Answer], conditions: list[str]) -> Groups:
+def _groups(answers: list[StudyAnswer], conditions: list[str]) -> Groups:
     chosen = Counter((answer.participant, answer.choice) for answer in answers)
     people = {answer.participant: answer.expertise for answer in answers}
     counts = np.array([[chosen[person, condition] for condition in conditions] for person in people])
@@ -83,10 +85,8 @@ def _groups(answers: list[Answer], conditions: list[str]) -> Groups:
     return {title: counts[levels == key] for key, title in _GROUPS.items() if key in levels} | {_EVERYONE: counts}
 
 
-def _read_study(folder: Path) -> tuple[list[Answer], list[str]]:
+def _read_study(folder: Path) -> tuple[list[StudyAnswer], list[str]]:
     """The answers, and what is missing from them."""
-    from .store import read_trials
-
     load_design(folder)
     trials = read_trials(folder)
     answered = [trial for trial in trials if trial["choice"] is not None]
@@ -101,7 +101,7 @@ def _read_study(folder: Path) -> tuple[list[Answer], list[str]]:
     return checked(answered, folder), omissions
 
 
-def _table_omissions(answers: list[Answer]) -> Iterator[str]:
+def _table_omissions(answers: list[StudyAnswer]) -> Iterator[str]:
     yield "A table of answers does not show who consented and never answered, or whose rows were deleted."
     given = Counter(answer.participant for answer in answers)
     most = max(given.values())
@@ -122,24 +122,13 @@ def _finding(counts: np.ndarray, titles: list[str]) -> str:
         side = "more often" if test.more > test.fewer else "less often"
         verdict = f"clearly {side}" if test.p < _SIGNIFICANT else "not clearly more or less often"
         rivals.setdefault(verdict, []).append(titles[rival])
-    verdicts = ", and ".join(f"{verdict} than {_listed(names)}" for verdict, names in rivals.items())
-    return f"On average, participants chose {_listed(shares)}. {titles[0]} was chosen {verdicts}."
-
-
-def _listed(words: list[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+    verdicts = ", and ".join(f"{verdict} than {page.listed(names)}" for verdict, names in rivals.items())
+    return f"On average, participants chose {page.listed(shares)}. {titles[0]} was chosen {verdicts}."
 
 
 def _choices(groups: Groups, titles: list[str]) -> Part:
     figures = {group: percentages(counts) for group, counts in groups.items()}
-    rows: list[list[page.Cell]] = [
-        [
-            group,
-            len(groups[group]),
-            *(f"{m:.2f}" if isnan(sd) else f"{m:.2f} (±{sd:.2f})" for m, sd in zip(*both, strict=True)),
-        ]
-        for group, both in figures.items()
-    ]
+    rows: list[list[page.Cell]] = [[group, len(groups[group]), *map(_share, *figures[group])] for group in groups]
     colours = CLUSTER_COLOURS[: len(titles)]
     draw = partial(bars, {group: means.tolist() for group, (means, _) in figures.items()}, colours)
     return Part(
@@ -187,7 +176,7 @@ def _by_participant(groups: Groups, titles: list[str]) -> Part:
     return Part("Tests by participant", remark, ["Group", "Against", "More often", "Less often", "Tied", "p"], rows)
 
 
-def _confidence(answers: list[Answer]) -> Part:
+def _confidence(answers: list[StudyAnswer]) -> Part:
     counts = np.bincount([answer.confidence - 1 for answer in answers], minlength=len(CONFIDENCE)).tolist()
     shares = {level: [100 * count / len(answers)] for level, count in zip(CONFIDENCE, counts, strict=True)}
     rows: list[list[page.Cell]] = [
@@ -199,6 +188,10 @@ def _confidence(answers: list[Answer]) -> Part:
     )
 
 
+def _share(mean: float, deviation: float) -> str:
+    return f"{mean:.2f}" if isnan(deviation) else f"{mean:.2f} (±{deviation:.2f})"
+
+
 def _p(value: float) -> str:
     return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
 
@@ -208,4 +201,4 @@ def _printed(part: Part) -> list[str]:
     lines = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     table = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    return ["", part.heading, *wrap(printable(part.remark), 100), *(f"  {line}" for line in table)]
+    return ["", part.heading, *wrap(printable(part.remark), _LINE_LENGTH), *(f"  {line}" for line in table)]

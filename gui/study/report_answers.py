@@ -12,7 +12,7 @@ _LEVELS = {float(level): level for level in range(1, len(CONFIDENCE) + 1)}
 _PROBLEMS_SHOWN = 10
 
 
-class Answer(NamedTuple):
+class StudyAnswer(NamedTuple):
     participant: str
     expertise: str
     stimulus: str
@@ -21,11 +21,11 @@ class Answer(NamedTuple):
     confidence: int
 
 
-def answers_csv(answers: Sequence[Answer]) -> bytes:
+def answers_csv(answers: Sequence[StudyAnswer]) -> bytes:
     return table_bytes([answer._asdict() | {"order": " ".join(answer.order)} for answer in answers])
 
 
-def read_answers_csv(path: Path) -> list[Answer]:
+def read_answers_csv(path: Path) -> list[StudyAnswer]:
     _, rows = read_rows(path, "table of answers", ["participant"])
     rows = [{title.lower(): _unmarked(cell) for title, cell in row.items()} for row in rows]
     if rows and (missing := [title for title in ANSWER_COLUMNS if title not in rows[0]]):
@@ -40,11 +40,11 @@ def _unmarked(cell: str) -> str:
     return cell[1:] if cell and as_text(cell[1:]) == cell else cell
 
 
-def checked(rows: Sequence[Mapping[str, Any]], source: Path) -> list[Answer]:
+def checked(rows: Sequence[Mapping[str, Any]], source: Path) -> list[StudyAnswer]:
     """All the rows, or else a message that names those at fault."""
     if not rows:
         raise KinepatchError(f"{source} has no answers yet.")
-    answers: list[Answer] = []
+    answers: list[StudyAnswer] = []
     groups: dict[str, str] = {}
     problems = []
     for number, row in enumerate(rows, 1):
@@ -63,7 +63,7 @@ def checked(rows: Sequence[Mapping[str, Any]], source: Path) -> list[Answer]:
     return answers
 
 
-def _answer(row: dict[str, str]) -> Answer:
+def _answer(row: dict[str, str]) -> StudyAnswer:
     if empty := [title for title, cell in row.items() if not cell]:
         raise KinepatchError(f"the {empty[0]} is empty.")
     expertise, choice, order = row["expertise"].lower(), row["choice"].lower(), tuple(row["order"].lower().split())
@@ -73,7 +73,7 @@ def _answer(row: dict[str, str]) -> Answer:
         raise KinepatchError(f"the order must name 2 to {MOST_CONDITIONS} different conditions, with spaces between.")
     if choice not in order:
         raise KinepatchError(f"the choice {choice[:40]!r} is not in the order.{suggestion(choice[:40], order)}")
-    return Answer(row["participant"], expertise, row["stimulus"], order, choice, _level(row["confidence"]))
+    return StudyAnswer(row["participant"], expertise, row["stimulus"], order, choice, _level(row["confidence"]))
 
 
 def _level(cell: str) -> int:

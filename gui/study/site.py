@@ -5,30 +5,25 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from flask import Flask
+from waitress import create_server
 
 from ...runtime.errors import KinepatchError
 from ...runtime.sockets import tcp_listener
 from .design import load_design, video_path
+from .site_pages import MAX_FORM_BYTES, create_app
 from .store import DATABASE, Store
 from .texts import read_texts, write_default_texts
-
-if TYPE_CHECKING:
-    from flask import Flask
-
-__all__ = ["open_site", "serve", "write_default_texts"]
 
 MAX_HEADER_BYTES = 32_768
 MAX_CONNECTIONS = 400  # Windows can wait on 512 sockets
 
 
 @contextmanager
-def open_site(folder: Path) -> Iterator["Flask"]:
+def open_site(folder: Path) -> Iterator[Flask]:
     """A study's WSGI application, once everything that it needs is found to be in order."""
-    from .site_pages import create_app
-
     design = load_design(folder)
     write_default_texts(folder)
     texts = read_texts(folder)
@@ -43,10 +38,6 @@ def open_site(folder: Path) -> Iterator["Flask"]:
 
 def serve(folder: Path, host: str = "127.0.0.1", port: int = 8000) -> None:
     """Run the site until interrupted. Port 0 takes a free port."""
-    from waitress import create_server
-
-    from .site_pages import MAX_FORM_BYTES
-
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
     # Reports of a broken connection name the participant's address.
     logging.getLogger("waitress").addFilter(lambda record: record.module != "wasyncore")

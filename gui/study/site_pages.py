@@ -2,14 +2,14 @@
 
 import hashlib
 import hmac
+import io
 import secrets
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, abort, redirect, render_template, request
+from flask import Flask, abort, redirect, render_template, request, send_file
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
-from werkzeug.wsgi import FileWrapper
 
 from .assignment import Trial, assign
 from .design import CONFIDENCE, EXPERTISE, Design, video_path
@@ -105,15 +105,8 @@ class _Pages:
         if not now or not now.trial or number != now.number or not 1 <= position <= len(now.trial.order):
             abort(404)
         path = video_path(self.folder, self.stimuli[now.trial.stimulus], now.trial.order[position - 1])
-        # Not send_file, which would tell the file's name and date.
-        size = path.stat().st_size
-        response = Response(FileWrapper(path.open("rb"), 1 << 16), mimetype="video/mp4", direct_passthrough=True)
-        response.content_length = size
-        try:
-            return response.make_conditional(request, accept_ranges=True, complete_length=size)
-        except HTTPException:
-            response.close()
-            raise
+        # Given the path, send_file would tell the file's name and date.
+        return send_file(io.BytesIO(path.read_bytes()), "video/mp4")
 
     def error(self, error: HTTPException) -> Response:
         status = error.code or 500

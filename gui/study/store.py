@@ -117,11 +117,6 @@ class Store:
             return True
 
 
-def read_answers(folder: Path) -> list[dict[str, Any]]:
-    """Every answer so far, as the rows of the answers CSV."""
-    return [trial for trial in read_trials(folder) if trial["choice"] is not None]
-
-
 def read_trials(folder: Path) -> list[dict[str, Any]]:
     """The trials of all who consented. One that is not answered has no choice. The site may be running."""
     path = folder / DATABASE

@@ -68,19 +68,23 @@ def _check_choices(texts: dict[str, Any]) -> None:
             raise KinepatchError(f"two choices in '{name}' have the same text.")
 
 
+def _check_section(given: Any, default: dict[str, Any], name: str) -> None:
+    if not isinstance(given, dict):
+        raise KinepatchError(f"'{name}' must be a section, headed [{name}].")
+    where = f" under [{name}]" if name else ""
+    for key in given:
+        if key not in default:
+            raise KinepatchError(f"there is no text called '{key}'{where}.{suggestion(key, default)}")
+    for key in default:
+        if key not in given:
+            raise KinepatchError(f"'{key}' is missing{where}.")
+        _check(given[key], default[key], f"{name}.{key}".lstrip("."))
+
+
 def _check(given: Any, default: Any, name: str) -> None:
     """The default texts are also the statement of which texts there are, and of the blanks each may have."""
     if isinstance(default, dict):
-        if not isinstance(given, dict):
-            raise KinepatchError(f"'{name}' must be a section, headed [{name}].")
-        where = f" under [{name}]" if name else ""
-        for key in given:
-            if key not in default:
-                raise KinepatchError(f"there is no text called '{key}'{where}.{suggestion(key, default)}")
-        for key in default:
-            if key not in given:
-                raise KinepatchError(f"'{key}' is missing{where}.")
-            _check(given[key], default[key], f"{name}.{key}".lstrip("."))
+        _check_section(given, default, name)
     elif isinstance(default, list):
         if not isinstance(given, list) or len(given) != len(default):
             raise KinepatchError(f"'{name}' must be a list of {len(default)} texts.")

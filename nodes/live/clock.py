@@ -184,7 +184,7 @@ class FrameClock:
         periods = waited * self.rate
         in_real_time = self._pace > _REAL_TIME
         if in_real_time and strides is not None:
-            repeated = not distance and periods < _AT_ONCE and round(self._late) == 0
+            repeated = not distance and periods < _AT_ONCE and self._late < 0.5
             overtaken = -self._holes <= strides < 0
             if repeated or overtaken:
                 return None

@@ -49,9 +49,9 @@ def shown_ports(plan: Plan) -> tuple[Port, Port]:
     """The motion and the origins that feed the stage node. Without one, the last origins and the motion behind them."""
     if step := _stage_step(plan):
         return step.feeds["motion"], step.feeds["origins"]
-    if origins := _outputs(plan, Origins):
+    if origins := outputs_of(plan, Origins):
         behind = plan.upstream([origins[-1].node])
-        if motions := [port for port in _outputs(plan, Motion) if port.node in behind]:
+        if motions := [port for port in outputs_of(plan, Motion) if port.node in behind]:
             return motions[-1], origins[-1]
     raise KinepatchError(
         f"{plan.name}: the patch finds no origins, so there is nothing to show. Try the patch 'stage'."
@@ -62,10 +62,11 @@ def _stage_step(plan: Plan) -> Step | None:
     return next((step for step in plan.steps.values() if step.type_name == "stage"), None)
 
 
-def _outputs(plan: Plan, kind: type[Block]) -> list[Port]:
+def outputs_of(plan: Plan, kind: type[Block]) -> list[Port]:
+    """The outputs of a type, in the order in which they run."""
     return [
         Port(name, output.name)
         for name, step in plan.steps.items()
-        for output in step.type.outputs
+        for output in step.outputs
         if issubclass(output.kind, kind)
     ]

@@ -13,14 +13,13 @@ import av
 import numpy as np
 import pytest
 from browser_tabs import chromium_tabs, firefox_tabs
-from study_site import CONDITIONS, edit_texts, make_study, running, simulate_answers
+from study_site import CONDITIONS, edit_texts, make_study, read_answers, running, simulate_answers
 from werkzeug.exceptions import NotFound
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Response
 
 from kinepatch.gui.study.site import open_site
-from kinepatch.gui.study.store import read_answers
 from support import command
 
 playwright = pytest.importorskip("playwright.sync_api")

@@ -11,7 +11,7 @@ from study_site import make_study, simulate_answers
 
 from kinepatch.gui.study.assignment import Trial
 from kinepatch.gui.study.design import Design, Stimulus, save_design
-from kinepatch.gui.study.report_answers import Answer, answers_csv, read_answers_csv
+from kinepatch.gui.study.report_answers import StudyAnswer, answers_csv, read_answers_csv
 from kinepatch.gui.study.statistics import chi_squared, percentages, sign_test
 from kinepatch.gui.study.store import Store
 from support import command
@@ -24,7 +24,7 @@ def test_the_totals_of_the_paper_give_its_chi_squared(tmp_path):
     answers = []
     for group, totals in {"professional": (7, 72, 1), "semi-professional": (6, 50, 4), "novice": (20, 54, 6)}.items():
         for number, choice in enumerate(np.repeat(ORDER, totals).tolist()):
-            answers.append(Answer(f"simulated {group} {number // 10}", group, f"s{number}", ORDER, choice, 4))
+            answers.append(StudyAnswer(f"simulated {group} {number // 10}", group, f"s{number}", ORDER, choice, 4))
     (tmp_path / "simulated.csv").write_bytes(answers_csv(answers))
     printed = command("study", "report", tmp_path / "simulated.csv", "-o", tmp_path).output
     for text in (printed, (tmp_path / "simulated.report.html").read_text("utf-8")):

@@ -16,13 +16,14 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from study_site import CONDITIONS, Visitor, edit_texts, hidden_fields, make_study, running
+from study_site import CONDITIONS, Visitor, edit_texts, hidden_fields, make_study, read_answers, running
 
 from kinepatch.gui.study import store
 from kinepatch.gui.study.assignment import assign
 from kinepatch.gui.study.design import ANSWER_COLUMNS, load_design
-from kinepatch.gui.study.site import open_site, write_default_texts
-from kinepatch.gui.study.store import DATABASE, read_answers
+from kinepatch.gui.study.site import open_site
+from kinepatch.gui.study.store import DATABASE
+from kinepatch.gui.study.texts import write_default_texts
 from kinepatch.runtime.errors import KinepatchError
 from support import command
 

@@ -49,7 +49,7 @@ def test_a_failed_write_is_reported(tmp_path):
         take = motion(dance(100)[:2])
         recorder.process(take[:1])
         with next(tmp_path.iterdir()).open("rb") as unwritable:
-            recorder._tables["take", ""]._table._file = unwritable
+            recorder._tables[0]._table._file = unwritable
             recorder.process(take[1:])
             with pytest.raises(KinepatchError, match="recording has stopped"):
                 recorder.flush()

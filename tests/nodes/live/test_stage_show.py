@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 
 from kinepatch.gui.stage.dancer import distances_from
-from kinepatch.gui.stage.light import Film
+from kinepatch.gui.stage.light import LightFilm
 from kinepatch.gui.stage.show import MOST_DANCERS, Show
 from kinepatch.gui.stage.sparks import MOST_SPARKS
 from kinepatch.nodes.body.skeleton import BODY20
@@ -44,7 +44,7 @@ def channels(film):
 
 @pytest.mark.parametrize(("radius", "slack"), [(5.0, 3), (90.0, 8)])
 def test_a_light_is_the_ellipse_of_its_formula(radius, slack):
-    film, stretch, colour = Film(301, 203), np.array([30.0, -18.0]), np.array([0.9, 0.5, 0.1])
+    film, stretch, colour = LightFilm(301, 203), np.array([30.0, -18.0]), np.array([0.9, 0.5, 0.1])
     film.expose(np.array([[140.3, 99.6, *stretch, radius, *colour]]))
     away = np.stack(np.meshgrid(np.arange(301) - 140.3, np.arange(203) - 99.6), axis=-1)
     form = np.linalg.inv(np.outer(stretch, stretch) + radius**2 * np.eye(2))
@@ -61,7 +61,7 @@ LIGHTS = st.lists(st.tuples(*[PLACES] * 4, st.floats(0, 60), *[st.floats(0, 9)] 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(LIGHTS, LIGHTS, st.integers(1, 130), st.integers(1, 90))
 def test_a_frame_leaves_nothing_behind_and_changes_only_its_box(first, second, width, height):
-    film, fresh = Film(width, height), Film(width, height)
+    film, fresh = LightFilm(width, height), LightFilm(width, height)
     film.expose(np.reshape(first, (-1, 8)))
     screen = film.pixels.copy()
     left, top, right, bottom = film.expose(np.reshape(second, (-1, 8)))
@@ -130,7 +130,7 @@ def test_the_show_is_seeded_and_the_mirror_swaps_sides():
 
 @pytest.mark.parametrize("layout", [BODY20, Layout(BODY20.names)])
 def test_missing_joints_and_missing_bones_leave_the_rest_lit(layout):
-    pose, film = POSE.copy(), Film(640, 360)
+    pose, film = POSE.copy(), LightFilm(640, 360)
     pose[[3, 9]] = np.nan, np.inf, 1e300
     film.expose(play(Show(), 0, 0.4, pose=pose, origin=5, layout=layout))
     assert channels(film).max() == 255
