@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QLayout, QMessageBox, QWidget
 
 Widget = TypeVar("Widget", bound=QWidget)
+Part = QWidget | QLayout | None
+"""In a row or a column. None is empty room that grows."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -59,3 +61,24 @@ def made(widget: Widget, **properties: object) -> Widget:
     for name, value in properties.items():
         widget.setProperty(name, value)
     return widget
+
+
+def row(*parts: Part, on: QWidget | None = None, grow: Part = None, margin: int = -1, gap: int = -1) -> QBoxLayout:
+    """Parts side by side, of which `grow` takes the spare room. A margin or gap of −1 is the style's own."""
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, on)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(gap)
+    for part in parts:
+        if isinstance(part, QWidget):
+            layout.addWidget(part, part is grow)
+        elif part is None:
+            layout.addStretch(1)
+        else:
+            layout.addLayout(part, part is grow)
+    return layout
+
+
+def column(*parts: Part, on: QWidget | None = None, grow: Part = None, margin: int = -1, gap: int = -1) -> QBoxLayout:
+    layout = row(*parts, on=on, grow=grow, margin=margin, gap=gap)
+    layout.setDirection(QBoxLayout.Direction.TopToBottom)
+    return layout

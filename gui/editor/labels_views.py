@@ -1,6 +1,9 @@
 """The two drawings of the Labels panel: a body to click, and a strip of time to mark."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
@@ -11,12 +14,16 @@ from ...nodes.views.body_view import BodyFrame
 from .. import theme
 from ..model.labels import dragged
 from ..playhead import Playhead
-from ..viewers.drawing import CENTRE, LEFT, LINE_HEIGHT, write
+from ..viewers.drawing import LEFT, LINE_HEIGHT, TEXT_SIZE, elided, font, write
+from ..viewers.plot import MARGIN
 from ..viewers.skeleton import SkeletonViewer
-from ..viewers.time_plot import FOOT, MARGIN, TimePlot
+from ..viewers.time_plot import TimePlot
 
 _REACH = 5
 """How many pixels a pointer may miss a bone or a label's edge by."""
+_LEAST_NAME_ROOM = 36
+_WASH = "5a"
+"""The opacity of a label's colour, in hexadecimal."""
 
 
 class BodyPicker(SkeletonViewer):
@@ -49,8 +56,8 @@ class BodyPicker(SkeletonViewer):
     def _pointed_at(self, frame: BodyFrame) -> int:
         return -1
 
-    def draw_moving(self, painter: QPainter) -> None:
-        super().draw_moving(painter)
+    def draw(self, painter: QPainter) -> None:
+        super().draw(painter)
         if not (frame := self.frame()):
             return
         pointed = self._under_pointer(frame)
@@ -86,32 +93,31 @@ class LabelStrip(TimePlot[Motion]):
         self._dragged: Label | None = None
         self.setFixedHeight(76)
         self.setMouseTracking(True)
+        self.plot.hideAxis("left")
+        self.plot.layout.setContentsMargins(MARGIN, MARGIN, MARGIN, 0)
+        self.box.setYRange(0, 1, padding=0)
 
-    def lay_out(self, painter: QPainter, block: Motion) -> QRectF:
-        return QRectF(MARGIN, MARGIN, self.width() - 2 * MARGIN, self.height() - MARGIN - FOOT)
+    def plot_data(self) -> None:
+        self.show_items(())  # There may be no take any more.
+        super().plot_data()
 
-    def draw_data(self, painter: QPainter, block: Motion, columns: int) -> None:
+    def items(self, block: Motion, columns: int) -> Iterator[pg.GraphicsObject]:
         colours = dict(zip(block.names, scene.joint_colours(block.header.layout), strict=True))
-        for label in self.labels:
-            if not (box := self._box(label)).isEmpty():
-                colour = QColor(colours.get(label.joints[-1], theme.FAINT))
-                colour.setAlpha(90)
-                painter.fillRect(box.adjusted(0, 0, -1 if box.width() > 3 else 0, 0), colour)
-                if box.width() > 36:
-                    write(painter, box.adjusted(3, 0, -3, 0), label.name, CENTRE)
-
-    def draw_moving(self, painter: QPainter) -> None:
-        if (label := self._dragged or self.current) and not (box := self._box(label)).isEmpty():
-            painter.setPen(
-                QPen(QColor(theme.ACCENT), 2, Qt.PenStyle.SolidLine if label.joints else Qt.PenStyle.DashLine)
-            )
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(box.adjusted(0, 1, 0, -1))
-        super().draw_moving(painter)
-
-    def _box(self, label: Label) -> QRectF:
-        left, right = max(self.x_of(label.start), self.area.left()), min(self.x_of(label.end), self.area.right())
-        return QRectF(left, self.area.top(), right - left, self.area.height())
+        labels, period, style = self.labels, self.period, font(TEXT_SIZE)
+        if labels:
+            washes = [colours.get(label.joints[-1], theme.FAINT) + _WASH for label in labels]
+            starts, ends = [label.start for label in labels], [label.end for label in labels]
+            yield pg.BarGraphItem(x0=starts, x1=ends, height=1, brushes=washes, pen=pg.mkPen(None))
+        for label in labels:
+            start, end = max(label.start, period.start), min(label.end, period.end)
+            if (room := self.x_of(end) - self.x_of(start)) > _LEAST_NAME_ROOM:
+                name = pg.TextItem(elided(label.name, style, room - _REACH), theme.INK, anchor=(0.5, 0.5))
+                name.setFont(style)
+                name.setPos((start + end) / 2, 0.5)
+                yield name
+        if marked := self._dragged or self.current:
+            pen = pg.mkPen(theme.ACCENT, width=2, style=Qt.PenStyle.SolidLine if marked.joints else Qt.PenStyle.DashLine)
+            yield pg.BarGraphItem(x0=[marked.start], x1=[marked.end], y0=0.02, y1=0.98, pen=pen, brush=(0, 0, 0, 0))
 
     def _frame_time(self, x: float) -> float:
         start, rate = self.playhead.start, self.playhead.rate
@@ -150,7 +156,7 @@ class LabelStrip(TimePlot[Motion]):
             label, part, pressed = self._held
             self._dragged = dragged(label, part, self._frame_time(pressed), self._frame_time(x), self.labels)
             self.playhead.seek(self._frame_time(x))
-            self.update()
+            self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         held, moved, self._held, self._dragged = self._held, self._dragged, None, None
@@ -159,4 +165,4 @@ class LabelStrip(TimePlot[Motion]):
         elif held:
             label = moved or held[0]
             self.chosen.emit(label if label.end > label.start else None)
-        self.update()
+        self.redraw()

@@ -1,11 +1,12 @@
 """The canvas with its panels, kept in step with the document and with what has been computed."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
 from ...nodes.ports import Motion
@@ -20,14 +21,16 @@ from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel, video_beside
-from ..widgets import ask, label
+from ..widgets import ask, column, label
 from .inspector import Inspector
-from .labels_panel import LabelsPanel
 from .live_session import LiveSession
 from .monitor import Monitor
 from .transport import Transport
 from .views import Views
 from .worker import Worker
+
+if TYPE_CHECKING:
+    from .labels_panel import LabelsPanel
 
 _AREA = Qt.DockWidgetArea
 
@@ -49,34 +52,34 @@ class Workspace(QMainWindow):
         self.canvas, self.inspector = Canvas(document), Inspector(document)
         self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
         self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
-        self.labels = LabelsPanel(self.playhead)
+        self.panels: list[QDockWidget] = []
         self._allowed_hosts: set[str] = set()
         self.guesses = label(role="error", wrap=True)
-        self.setCentralWidget(self._canvas_with_guesses())
+        self.setCentralWidget(QWidget())
+        column(self.guesses, self.canvas, on=self.centralWidget(), grow=self.canvas, margin=0, gap=0)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
         self.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         self.setCorner(Qt.Corner.TopRightCorner, _AREA.RightDockWidgetArea)
-        self.panels = [
-            self._panel("Nodes", Palette(self.canvas), _AREA.LeftDockWidgetArea),
-            self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea),
-            self._panel("Video", self.video, _AREA.TopDockWidgetArea),
-            self._panel("Monitor", self.monitor, _AREA.RightDockWidgetArea),
-            self._panel("Labels", self.labels, _AREA.TopDockWidgetArea),
-        ]
-        for panel in self.panels[2:]:
-            panel.hide()
-        self.resizeDocks(self.panels[:2], [190, 290], Qt.Orientation.Horizontal)
+        self.palette_dock = self._panel("Nodes", Palette(self.canvas), _AREA.LeftDockWidgetArea)
+        inspector_dock = self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea)
+        self.video_dock = self._panel("Video", self.video, _AREA.TopDockWidgetArea)
+        self.monitor_dock = self._panel("Monitor", self.monitor, _AREA.RightDockWidgetArea)
+        self.labels_dock = self._panel("Labels", QWidget(), _AREA.TopDockWidgetArea)
+        for hidden in (self.guesses, self.video_dock, self.monitor_dock, self.labels_dock):
+            hidden.hide()
+        self.resizeDocks([self.palette_dock, inspector_dock], [190, 290], Qt.Orientation.Horizontal)
         self._connect()
 
-    def _canvas_with_guesses(self) -> QWidget:
-        centre = QWidget()
-        column = QVBoxLayout(centre)
-        column.setSpacing(0)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.guesses)
-        column.addWidget(self.canvas, 1)
-        self.guesses.hide()
-        return centre
+    @cached_property
+    def labels(self) -> "LabelsPanel":
+        """Made when it is first wanted, so that the first screen need not wait for pyqtgraph."""
+        from .labels_panel import LabelsPanel
+
+        panel = LabelsPanel(self.playhead)
+        panel.blind.toggled.connect(self._on_labels_panel)
+        panel.saved.connect(lambda: self.refresh(afresh=True) if reads_labels(self.document.plan) else None)
+        self.labels_dock.setWidget(panel)
+        return panel
 
     def _panel(self, title: str, widget: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = QDockWidget(title, self)
@@ -86,6 +89,7 @@ class Workspace(QMainWindow):
         heading.setContentsMargins(8, 7, 8, 7)
         dock.setTitleBarWidget(heading)
         self.addDockWidget(area, dock)
+        self.panels.append(dock)
         return dock
 
     def _connect(self) -> None:
@@ -102,23 +106,21 @@ class Workspace(QMainWindow):
         self.session.updated.connect(self._show_live)
         self.session.announced.connect(self.message)
         self.monitor.accepted.connect(self._set_source_parameters)
-        self.panels[4].toggleViewAction().toggled.connect(self._on_labels_panel, Qt.ConnectionType.QueuedConnection)
-        self.labels.blind.toggled.connect(self._on_labels_panel)
-        self.labels.saved.connect(lambda: self.refresh(afresh=True) if reads_labels(self.document.plan) else None)
+        self.labels_dock.toggleViewAction().toggled.connect(self._on_labels_panel, Qt.ConnectionType.QueuedConnection)
         for signal in (self.canvas.message, self.views.message, self.inspector.message, self.worker.failed):
             signal.connect(self.message)
 
     def present(self) -> None:
         """Show a newly opened patch: in its saved layout, whole, and playing from the start."""
         self.views.look_at(None)
-        self.panels[4].hide()
+        self.labels_dock.hide()
         saved = self.document.patch.editor.get("docks")
         if not (isinstance(saved, str) and self.restoreState(QByteArray.fromBase64(saved.encode()))):
             docks, height = list[QDockWidget](self.views.kept), int(0.48 * self.height())
-            self.resizeDocks(docks, [self.width()] * len(docks), Qt.Orientation.Horizontal) if docks else None
-            self.resizeDocks(docks, [height] * len(docks), Qt.Orientation.Vertical) if docks else None
+            self.resizeDocks(docks, [self.width()] * len(docks), Qt.Orientation.Horizontal)
+            self.resizeDocks(docks, [height] * len(docks), Qt.Orientation.Vertical)
         self.views.probe.hide()
-        self.panels[3].setVisible(self.playhead.live)
+        self.monitor_dock.setVisible(self.playhead.live)
         self.layout().activate()  # type: ignore[union-attr]
         self._opened_layout = self.saveState()
         self.canvas.fit()
@@ -147,7 +149,7 @@ class Workspace(QMainWindow):
         take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
         if plan.is_live != self.playhead.live:
             self.playhead.live = plan.is_live
-            self.panels[3].setVisible(plan.is_live)
+            self.monitor_dock.setVisible(plan.is_live)
             self.playhead.set_playing(True)  # A pause would hold the other source's last picture.
         if afresh or not plan.is_live or not self._may_connect():
             self.session.stop()
@@ -212,8 +214,9 @@ class Workspace(QMainWindow):
         self.guesses.setVisible(bool(snapshot.guesses))
         self.views.show_snapshot(snapshot)
         self.playhead.set_range(*snapshot.span)
-        port = self._labelled_port()
-        self.labels.show_take(snapshot.blocks.get(port) if port else None)
+        if not self.labels_dock.isHidden():
+            port = self._labelled_port()
+            self.labels.show_take(snapshot.blocks.get(port) if port else None)
         if (snapshot.micros_per_frame, snapshot.errors) != (timings, known) or not self.playhead.live:
             self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
         if snapshot.errors != known or not self.playhead.live:
@@ -229,17 +232,19 @@ class Workspace(QMainWindow):
         self.shown.emit()
 
     def _labelled_port(self) -> Port | None:
-        return None if self.panels[4].isHidden() else body_port(self.document.plan)
+        return None if self.labels_dock.isHidden() else body_port(self.document.plan)
 
     def _on_labels_panel(self) -> None:
         """The patch's views show the computed origin, which would bias whoever labels."""
-        labelling = not self.panels[4].isHidden()
+        labelling = not self.labels_dock.isHidden()
         for dock in self.views.docks:
             dock.setVisible(not (labelling and self.labels.blind.isChecked()))
         if labelling:
-            self.resizeDocks([self.panels[4]], [int(0.6 * self.height())], Qt.Orientation.Vertical)
+            self.resizeDocks([self.labels_dock], [int(0.6 * self.height())], Qt.Orientation.Vertical)
             self.labels.setFocus()
             self.refresh()
+        else:
+            self.labels.show_take(None)
 
     def _unmapped(self) -> dict[str, Port]:
         """The nodes that did not recognise their markers, each with the output that those come from."""
@@ -275,7 +280,7 @@ class Workspace(QMainWindow):
         if wanted != self._video:
             video = video_beside(path) if path else None
             if wanted[:2] != self._video[:2]:
-                self.panels[2].setVisible(video is not None)
+                self.video_dock.setVisible(video is not None)
             self._video = wanted
             self.video.open(video, wanted[2])
 

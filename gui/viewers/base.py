@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from PySide6.QtCore import QPoint
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from ...runtime.blocks import Block
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ...runtime.registry import plugins
+from .. import theme
 from ..playhead import Playhead
+from ..widgets import tip
+from .drawing import TOP, painting
 
 
 class Viewer(QWidget):
@@ -20,10 +23,13 @@ class Viewer(QWidget):
     title: ClassVar[str]
     suits: ClassVar[Mapping[type[Block], int]]
     """The port types that it can show, each with how well. A port opens in the viewer with the highest number."""
+    corner: QWidget | None = None
+    """A control at the top right."""
 
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self.playhead = playhead
+        self.setMinimumSize(200, 130)
         playhead.moved.connect(self._playhead_moved)
 
     @classmethod
@@ -45,10 +51,49 @@ class Viewer(QWidget):
         """Paint the view at its present size, for a picture."""
         self.render(painter, QPoint())
 
+    def redraw(self) -> None:
+        """Have all of it drawn again."""
+        self.update()
+
+    def describe(self, point: QPointF) -> str:
+        """What lies under the pointer, in plain text."""
+        return ""
+
+    @property
+    def heading_room(self) -> int:
+        return self.corner.x() if self.corner and not self.corner.isHidden() else self.width()
+
+    def place_corner(self) -> None:
+        if self.corner:
+            width = min(self.corner.sizeHint().width(), self.width() // 2)
+            self.corner.setGeometry(self.width() - width - 4, 1, width, TOP - 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.place_corner()
+        self.redraw()
+
+    def sizeHint(self) -> QSize:
+        return QSize(420, 300)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), tip(self.describe(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
+
     def _playhead_moved(self) -> None:
         # A dock behind another's tab still counts as visible, but has no region.
         if self.isVisible() and not self.visibleRegion().isEmpty():
             self.follow_playhead()
+
+
+class PaintedViewer(Viewer):
+    """Its `draw` paints the screen too. All work is done then, so a viewer that is hidden costs nothing."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with painting(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.PAPER))
+            self.draw(painter)
 
 
 def viewers_for(kind: type[Block]) -> dict[str, type[Viewer]]:

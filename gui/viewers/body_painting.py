@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from ...nodes.views import scene
 from ...nodes.views.body_view import BodyFrame
 from .. import theme
-from .drawing import CENTRE, TEXT_SIZE, set_text_size, text_width, write
+from .drawing import CENTRE, TEXT_SIZE, font, text_width, write
 
 
 def paint_body(
@@ -75,9 +75,9 @@ def _trails(painter: QPainter, frame: BodyFrame) -> None:
 def _name(painter: QPainter, frame: BodyFrame, joint: int, ink: str, paper: str) -> None:
     """A name beside its joint, on the side away from the body if it fits there."""
     size = min(max(TEXT_SIZE + 1, 2.2 * frame.thickness), max(TEXT_SIZE + 1, frame.size[1] / 30))
-    set_text_size(painter, size, bold=True)
+    painter.setFont(font(size, bold=True))
     (x, y), gap = frame.points[joint], frame.radii[joint] + 2 * frame.thickness
-    width = min(text_width(painter, frame.names[joint]) + 8, 0.45 * frame.size[0])
+    width = min(text_width(frame.names[joint], painter.font()) + 8, 0.45 * frame.size[0])
     left = x - gap - width if x < 0.45 * frame.size[0] else x + gap
     box = QRectF(min(max(left, 0), frame.size[0] - width), y - 0.75 * size, width, 1.5 * size)
     backing = QColor(paper)

@@ -1,42 +1,49 @@
-"""Chosen joints' values or positions over time."""
+"""Chosen channels' values over time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QWidgetAction
 
 from ...nodes.origin.ports import Origins
-from ...nodes.ports import JointValues, Motion
+from ...nodes.ports import Motion, Series
 from ...nodes.views import scene
-from ...nodes.views.series import Curves, first_choice, quantity, ticks, value_range
+from ...nodes.views.series import Curves, first_choice, quantity, value_range
 from ...runtime.blocks import Block
 from .. import theme
 from ..playhead import Playhead
-from .drawing import CENTRE, LEFT, LINE_HEIGHT, RIGHT, is_vector, text_width, with_unit, write
-from .time_plot import FOOT, MARGIN, TOP, TimePlot
+from ..widgets import made
+from .drawing import TEXT_SIZE, TOP, font, text_width
+from .plot import MARGIN
+from .plot_items import Curve, markup
+from .time_plot import TimePlot
 
-_AXIS_ROOM, _SWATCH, _MORE_ROOM, _LEGEND_LINES = 50, 16, 60, 2
+_AXIS_ROOM, _SWATCH_ROOM, _LEGEND_LINES, _LEGEND_PITCH = 50, 30, 2, 20
+_MOST_THICK_CURVES = 8
 
 
-class CurvesViewer(TimePlot[JointValues | Motion]):
+class CurvesViewer(TimePlot[Series]):
     title = "Curves"
-    suits: ClassVar = {Origins: 15, JointValues: 30, Motion: 20}
+    suits: ClassVar = {Origins: 15, Motion: 20, Series: 30}
 
     def __init__(self, playhead: Playhead) -> None:
         super().__init__(playhead)
         self._wanted: list[str] | None = None
         self.chosen: list[str] = []
-        self.joint_list = QListWidget()
-        self.joint_list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.left.setWidth(_AXIS_ROOM)
+        self.left.setGrid(40)
+        self.legend = pg.LegendItem(horSpacing=0, labelTextColor=theme.INK, labelTextSize=f"{TEXT_SIZE}px")
+        self.legend.setParentItem(self.plot)
+        self.legend.layout.setContentsMargins(0, 0, 0, 0)
+        self.legend.setPos(MARGIN, TOP - 4)
+        self._listed: tuple[list[str], int] = ([], 0)
+        self.joint_list = made(QListWidget(), selectionMode=QListWidget.SelectionMode.NoSelection)
         self.joint_list.itemClicked.connect(self._toggle)
-        self.joint_button = QToolButton(self)
-        self.joint_button.setText("Joints ▾")
+        self.corner = self.joint_button = made(QToolButton(self), text="Choose ▾")
         self.joint_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.joint_button.setFixedHeight(TOP - 2)
-        self.joint_button.adjustSize()
         menu = QMenu(self.joint_button)
         menu.addAction("All", lambda: self.choose(self.block.names if self.block else ()))
         menu.addAction("None", lambda: self.choose(()))
@@ -79,67 +86,38 @@ class CurvesViewer(TimePlot[JointValues | Motion]):
         self.choose(others if item.text() in self.chosen else [*others, item.text()])
         self._tick(item)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.joint_button.move(self.width() - self.joint_button.width() - MARGIN, 1)
-
-    def lay_out(self, painter: QPainter, block: JointValues | Motion) -> QRectF:
-        room = self.width() - _AXIS_ROOM - 2 * MARGIN
-        self._legend: list[QRectF] = []
-        x, line = 0.0, 0
-        for label in self._curves.labels:
-            width = min(_SWATCH + text_width(painter, label), room / 2)
-            if x + width > room - _MORE_ROOM * (line == _LEGEND_LINES - 1):
-                if line == _LEGEND_LINES - 1:
-                    break
-                x, line = 0.0, line + 1
-            self._legend.append(QRectF(_AXIS_ROOM + x, TOP - 3 + line * LINE_HEIGHT, width, LINE_HEIGHT))
-            x += width + 8
-        top = TOP + (line + 1) * LINE_HEIGHT + 2
-        return QRectF(_AXIS_ROOM, top, room, self.height() - top - FOOT)
-
-    def draw_data(self, painter: QPainter, block: JointValues | Motion, columns: int) -> None:
-        area, period = self.area, self.period
-        heading = with_unit(quantity(block), block.header.unit)
-        write(painter, QRectF(area.left(), 2, area.width() - 60, LINE_HEIGHT), heading, LEFT, theme.FAINT)
+    def items(self, block: Series, columns: int) -> Iterator[pg.GraphicsObject]:
+        self.show_heading(quantity(block) if self.chosen else "Choose what to plot")
+        self._list_curves()
         if not self.chosen:
-            write(painter, area, "Choose joints to plot", CENTRE, theme.FAINT)
             return
-        self._draw_legend(painter)
-        times, values = self._curves.points(period, int(area.width()))
-        low, high = value_range(values)
-        scale = area.height() / (high - low)
-        for value, text in ticks(low, high, area.height() / 30):
-            y = area.bottom() - (value - low) * scale
-            write(painter, QRectF(0, y - 8, area.left() - 5, 16), text, RIGHT, theme.FAINT)
-            painter.setPen(QColor(theme.CANVAS))
-            painter.drawLine(QLineF(area.left(), y, area.right(), y))
-        x = area.left() + (times.clip(*period) - period.start) * area.width() / period.length
-        painter.save()
-        painter.setClipRect(area)
-        for colour, y in zip(self._curves.colours, (area.bottom() - (values - low) * scale).T, strict=True):
-            _draw_curve(painter, x, y, colour, thin=len(self._curves.colours) > 8 or period.length > columns)
-        painter.restore()
+        times, values = self._curves.points(self.period, int(self.box.width()))
+        self.box.setYRange(*value_range(values), padding=0)
+        # Qt draws a line one device pixel wide many times faster.
+        thin = len(self._curves.colours) > _MOST_THICK_CURVES or self.period.length > columns
+        known = np.pad(np.isfinite(values), ((1, 1), (0, 0)))
+        isolated = known[1:-1] & ~known[:-2] & ~known[2:]
+        for colour, curve, dots in zip(self._curves.colours, values.T, isolated.T, strict=True):
+            pen = pg.mkPen(colour, width=1 if thin else 1.4 * self.devicePixelRatioF())
+            item = Curve(times, curve, pen=pen, connect="finite", antialias=True)
+            item.setSegmentedLineMode("off" if thin else "on")
+            yield item
+            if dots.any():
+                yield pg.ScatterPlotItem(times[dots], curve[dots], size=3, pen=None, brush=colour, useCache=False)
 
-    def _draw_legend(self, painter: QPainter) -> None:
-        for box, label, colour in zip(self._legend, self._curves.labels, self._curves.colours, strict=False):
-            painter.fillRect(QRectF(box.left(), box.center().y() - 1, _SWATCH - 4, 3), QColor(colour))
-            write(painter, box.adjusted(_SWATCH, 0, 0, 0), label)
-        if more := len(self._curves.labels) - len(self._legend):
-            box = QRectF(self.area.right() - _MORE_ROOM, self.area.top() - LINE_HEIGHT - 5, _MORE_ROOM, LINE_HEIGHT)
-            write(painter, box, f"+{more} more", RIGHT, theme.FAINT)
-
-
-def _draw_curve(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: str, thin: bool) -> None:
-    """A curve in pixels, with gaps where it is NaN. Qt draws a line one device pixel wide many times faster."""
-    import pyqtgraph as pg
-
-    known = np.isfinite(y)
-    if not known.any():
-        return
-    pen = pg.mkPen(colour, width=1 if thin else 1.4, cosmetic=thin)
-    curve = pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True)
-    curve.setSegmentedLineMode("off" if thin or is_vector(painter) else "on")
-    curve.paint(painter, None, None)
-    beside = np.pad(known, 1)
-    for lone in np.flatnonzero(known & ~beside[:-2] & ~beside[2:]):
-        painter.fillRect(QRectF(x[lone] - 1, y[lone] - 1.5, 3, 3), QColor(colour))
+    def _list_curves(self) -> None:
+        """Fill the legend with as many as fit."""
+        labels, room = self._curves.labels, self.width() - 2 * MARGIN
+        if self._listed == (labels, room):
+            return
+        self._listed = labels, room
+        widest = min(max((text_width(label, font(TEXT_SIZE)) for label in labels), default=0), room / 2 - _SWATCH_ROOM)
+        across = int(room / (widest + _SWATCH_ROOM))
+        entries: list[tuple[str, str | None]] = list(zip(labels, self._curves.colours, strict=True))
+        if len(entries) > (most := across * _LEGEND_LINES):
+            entries[most - 1 :] = [(f"+{len(entries) - most + 1} more", None)]
+        self.legend.clear()
+        self.legend.setColumnCount(across)
+        for label, colour in entries:
+            self.legend.addItem(pg.PlotCurveItem(pen=pg.mkPen(colour, width=3)), markup(label, widest))
+        self.plot.layout.setContentsMargins(0, TOP + _LEGEND_PITCH * -(-len(entries) // across), MARGIN, 0)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
+from typing import BinaryIO
 
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QImageWriter
@@ -12,7 +13,7 @@ from PySide6.QtSvg import QSvgGenerator
 from ...nodes.views.columns import Columns
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError
-from ...runtime.files import StagedFile, write_whole
+from ...runtime.files import StagedFile
 from .. import theme
 from .base import Viewer
 from .drawing import painting
@@ -26,25 +27,25 @@ def export_picture(viewer: Viewer, path: Path) -> None:
     if path.suffix.lower() not in formats:
         raise KinepatchError(f"{path.name} cannot hold a picture: end its name in .png or .svg.")
     picture = formats[path.suffix.lower()](viewer)
-    with _writing(path):
-        write_whole(path, picture)
+    with _writing(path) as file:
+        file.write(picture)
 
 
 def export_data(block: Block, path: Path) -> None:
     """Save a block as CSV, with the columns of the table viewer."""
-    with _writing(path):
-        staged = StagedFile(path.resolve())
-        try:
-            Columns(block).write(staged.file)
-            staged.commit()
-        finally:
-            staged.discard()
+    with _writing(path) as file:
+        Columns(block).write(file)
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _writing(path: Path) -> Iterator[BinaryIO]:
     try:
-        yield
+        staged = StagedFile(path.resolve())
+        try:
+            yield staged.file
+            staged.commit()
+        finally:
+            staged.discard()
     except OSError as error:
         raise KinepatchError(f"{path} cannot be written: {error.strerror}.") from error
 
@@ -70,6 +71,7 @@ def _svg(viewer: Viewer) -> bytes:
     svg.setTitle(viewer.title)
     svg.setDescription("")
     with painting(svg) as painter:
+        painter.fillRect(viewer.rect(), QColor(theme.PAPER))
         viewer.draw(painter)
     # Qt names the font by an alias of its own, for which other programs would fall back on a serif.
     alias, real = (escape(font.family()) for font in (QFont(), QFontInfo(QFont())))

@@ -1,34 +1,39 @@
-"""Every joint's value over time, as colours."""
+"""Every channel's value over time, as colours."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPainter
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF
 
 from ...nodes.origin.ports import Origins
-from ...nodes.ports import JointValues
+from ...nodes.ports import Motion, Series
 from ...nodes.views.series import Heat, magnitudes, quantity, row_at
 from ...runtime.blocks import Block
-from .drawing import BAR_ROOM, draw_cells, draw_colour_bar, with_unit
+from ..playhead import Playhead
+from .plot import ColourScale
 from .time_plot import JointRows
 
 
-class HeatMapViewer(JointRows[JointValues]):
+class HeatMapViewer(JointRows[Series]):
     title = "Heat map"
-    suits: ClassVar = {Origins: 25, JointValues: 20}
-    right_room = BAR_ROOM
+    suits: ClassVar = {Origins: 25, Motion: 5, Series: 20}
+
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__(playhead)
+        self.colours = ColourScale(self)
 
     def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        assert isinstance(block, JointValues)
+        assert isinstance(block, Series)
         self._heat = Heat(block)
         super().show_block(block, companions)
 
-    def draw_data(self, painter: QPainter, block: JointValues, columns: int) -> None:
-        draw_cells(painter, self.area, self._heat.means(self.period, columns), self._heat.range)
-        what = "Length" if block.values.ndim > 2 else quantity(block)
-        self.draw_rows(painter, block, with_unit(what, block.header.unit))
-        draw_colour_bar(painter, self.area, self._heat.range)
+    def items(self, block: Series, columns: int) -> Iterator[pg.GraphicsObject]:
+        period = self.period
+        self.show_heading(quantity(block, as_length=True))
+        rect = QRectF(period.start, 0, period.length, len(block.names))
+        self.colours.show(self._heat.means(period, columns), self._heat.range, rect)
+        yield self.rows(block)
 
     def describe(self, point: QPointF) -> str:
         if not self.block or (joint := self.joint_at(point)) < 0:

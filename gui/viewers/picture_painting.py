@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ...nodes.views.picture import Arrow, Cells, Disc, Line, Picture, Shape, Text
-from .drawing import CENTRE, LEFT, RIGHT, draw_cells, draw_frame, set_text_size, write
+from ...nodes.views.picture import Arrow, Disc, Line, Picture, Shape, Text
+from .drawing import CENTRE, LEFT, RIGHT, font, write
 
 _ANCHORS = {"start": (0.0, LEFT), "middle": (0.5, CENTRE), "end": (1.0, RIGHT)}
 _AMPLE = 4000
@@ -17,7 +17,7 @@ def paint_picture(painter: QPainter, picture: Picture, top: float = 0) -> None:
     for shape in picture.shapes:
         painter.save()
         painter.translate(0, top)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not isinstance(shape, Cells))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         _paint(painter, shape)
         painter.restore()
@@ -47,8 +47,5 @@ def _paint(painter: QPainter, shape: Shape) -> None:
             share, align = _ANCHORS[anchor]
             painter.translate(x, y)
             painter.rotate(angle)
-            set_text_size(painter, size)
+            painter.setFont(font(size))
             write(painter, QRectF(-share * _AMPLE, -size, _AMPLE, 2 * size), text, align, colour)
-        case Cells(x, y, width, height, values, scale):
-            draw_cells(painter, QRectF(x, y, width, height), values, scale)
-            draw_frame(painter, QRectF(x, y, width, height))

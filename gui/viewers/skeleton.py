@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
@@ -15,19 +15,18 @@ from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from .. import theme
 from ..playhead import Playhead
+from .base import PaintedViewer
 from .body_painting import paint_body
 from .drawing import CENTRE, notches, write
-from .layered import LayeredViewer
 
 _DEGREES_A_PIXEL = 0.5
 
 
-class SkeletonViewer(LayeredViewer):
+class SkeletonViewer(PaintedViewer):
     """Drag to orbit, turn the wheel to zoom, and double-click for the first view."""
 
     title = "Skeleton"
     suits: ClassVar = {Motion: 30, Clusters: 30, JointValues: 10}
-    joint_clicked = Signal(str)
 
     def __init__(self, playhead: Playhead) -> None:
         super().__init__(playhead)
@@ -61,7 +60,7 @@ class SkeletonViewer(LayeredViewer):
     def follow_playhead(self) -> None:
         self.update()
 
-    def draw_moving(self, painter: QPainter) -> None:
+    def draw(self, painter: QPainter) -> None:
         frame = self.frame()
         if frame:
             paint_body(painter, frame, self._pointed_at(frame))
@@ -86,9 +85,6 @@ class SkeletonViewer(LayeredViewer):
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        frame = self.frame()
-        if event.button() == Qt.MouseButton.LeftButton and frame and (joint := self._pointed_at(frame)) >= 0:
-            self.joint_clicked.emit(frame.names[joint])
         self._dragging = False
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

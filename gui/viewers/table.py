@@ -10,20 +10,17 @@ from PySide6.QtCore import (
     QObject,
     QPersistentModelIndex,
     QRectF,
-    QSize,
     Qt,
-    QTimer,
-)
+    QTimer)
 from PySide6.QtGui import QColor, QPainter, QPalette
-from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from ...nodes.views.columns import Columns
 from ...nodes.views.series import row_at
 from ...runtime.blocks import Block
 from ...runtime.spreadsheets import printable
-from .. import theme
+from .. import theme, widgets
 from ..playhead import Playhead
-from ..widgets import tip
 from .base import Viewer
 from .drawing import LEFT, RIGHT, write
 
@@ -55,7 +52,7 @@ class _Rows(QAbstractTableModel):
         if role not in (_TEXT, _TIP, _ALIGNMENT) or orientation != Qt.Orientation.Horizontal or not self.columns:
             return None
         title = printable(self.columns.titles[section])
-        return title if role == _TEXT else tip(title) if role == _TIP else self._alignment(section)
+        return title if role == _TEXT else widgets.tip(title) if role == _TIP else self._alignment(section)
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         return _LEFT if self.columns and self.columns.holds_text(column) else _RIGHT
@@ -90,12 +87,7 @@ class TableViewer(Viewer):
         table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.selectionModel().currentRowChanged.connect(self._seek)
         table.viewport().installEventFilter(self)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(table)
-
-    def sizeHint(self) -> QSize:
-        return QSize(420, 300)
+        widgets.column(table, on=self, margin=0)
 
     def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
         old, new = self._rows.columns, Columns(block)
@@ -117,7 +109,6 @@ class TableViewer(Viewer):
 
     def draw(self, painter: QPainter) -> None:
         """The cells in view, without scroll bars."""
-        painter.fillRect(self.rect(), QColor(theme.PAPER))
         if not (columns := self._rows.columns):
             return
         table, pitch = self.table, self.table.verticalHeader().defaultSectionSize()

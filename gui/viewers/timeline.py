@@ -1,18 +1,21 @@
 """The origin over time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF
 
 from ...nodes.origin.ports import Origins
 from ...nodes.views import scene
 from ...nodes.views.series import Leads
 from ...runtime.blocks import Block
-from .. import theme
-from .drawing import CENTRE, write
 from .time_plot import JointRows
+
+_NO_PEN = pg.mkPen(None)
+_THICKEST = 0.8
+"""As a share of a row."""
 
 
 class TimelineViewer(JointRows[Origins]):
@@ -26,22 +29,19 @@ class TimelineViewer(JointRows[Origins]):
         self._leads = Leads(block)
         super().show_block(block, companions)
 
-    def draw_data(self, painter: QPainter, block: Origins, columns: int) -> None:
-        self.draw_rows(painter, block, "Origin of movement")
-        area, period, colours = self.area, self.period, scene.joint_colours(block.header.layout)
-        bars, pitch = self._leads.bars(period, columns), area.height() / len(colours)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for row, (joint, spans) in enumerate(zip(self._leads.order, bars, strict=True)):
-            left, right = (area.left() + (spans[:, :2].clip(*period) - period.start) * area.width() / period.length).T
-            thick, middle = 0.8 * pitch * spans[:, 2], area.top() + (row + 0.5) * pitch
-            boxes = left, middle - thick / 2, right - left, thick
-            painter.setBrush(QColor(colours[joint]))
-            painter.drawRects(list(map(QRectF, *(side.tolist() for side in boxes))))
-        painter.restore()
-        if not any(map(len, bars)):
-            write(painter, area, "No origin in this stretch", CENTRE, theme.FAINT)
+    def items(self, block: Origins, columns: int) -> Iterator[pg.GraphicsObject]:
+        yield self.rows(block)
+        period, bars = self.period, self._leads.bars(self.period, columns)
+        rows = np.repeat(np.arange(len(bars)), list(map(len, bars)))
+        spans, colours = np.concatenate(bars), np.array(scene.joint_colours(block.header.layout))[self._leads.order]
+        self.show_heading("Origin of movement" if len(spans) else "No origin in this stretch")
+        for colour in np.unique(colours[rows]).tolist():
+            own = colours[rows] == colour
+            starts, ends = (spans[own, :2].clip(*period) - period.start).T  # An SVG has too few digits for late times.
+            heights = _THICKEST * spans[own, 2]
+            item = pg.BarGraphItem(x0=starts, x1=ends, y=rows[own] + 0.5, height=heights, brush=colour, pen=_NO_PEN)
+            item.setX(period.start)
+            yield item
 
     def describe(self, point: QPointF) -> str:
         joint = self.joint_at(point)

@@ -42,7 +42,7 @@ def body_ports(plan: Plan, port: Port) -> dict[str, Port]:
 
     chain = list(behind(port))
     if carries(port, Clusters):
-        outputs = (Port(name, output.name) for name, step in plan.steps.items() for output in step.type.outputs)
+        outputs = (Port(name, output.name) for name, step in plan.steps.items() for output in step.outputs)
         ends = [end for end in outputs if carries(end, Origins) and port in behind(end)]
         ranks = max(([p for p in behind(end) if carries(p, Origins)] for end in ends), key=len, default=[])
     else:

@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime.blocks import Block
 from ...runtime.engine.windows import after_pauses
 from ..origin.ports import Origins
-from ..ports import JointValues, Motion
+from ..ports import Motion, Series
 from . import scene
 from .overview import Summary
 
@@ -17,7 +17,6 @@ CURVE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#4d4d4d
 _COARSE = 32
 """The frames in a bin of the level that is kept for views of long stretches."""
 _CHUNK = 64 * _COARSE
-_FEWEST_FRAMES = 8
 
 
 def row_at(block: Block, time: float) -> int:
@@ -71,20 +70,6 @@ class Period(NamedTuple):
     @property
     def length(self) -> float:
         return self.end - self.start
-
-    def starting(self, start: float) -> "Period":
-        return Period(start, start + self.length)
-
-    def within(self, whole: "Period") -> "Period":
-        if self.length >= whole.length:
-            return whole
-        return self.starting(min(max(self.start, whole.start), whole.end - self.length))
-
-    def zoomed(self, factor: float, about: float, rate: float) -> "Period":
-        """So many times closer, with the time `about` staying where it is."""
-        length = max(self.length / factor, _FEWEST_FRAMES / rate)
-        start = about - (about - self.start) * length / self.length
-        return Period(start, start + length)
 
 
 class _Bins:
@@ -140,7 +125,7 @@ class _Bins:
 class Heat:
     """A colour for each joint's mean value in each column."""
 
-    def __init__(self, block: JointValues) -> None:
+    def __init__(self, block: Series) -> None:
         self.order = scene.display_order(block.header.layout)
         self.range = scene.heat_range(magnitudes(sample(block.values, 2048)))
 
@@ -178,8 +163,8 @@ class Leads:
 class Curves:
     """A curve for each of some joints, or for each of their components."""
 
-    def __init__(self, block: JointValues | Motion, joints: Sequence[int]) -> None:
-        values = block.positions if isinstance(block, Motion) else block.values
+    def __init__(self, block: Series, joints: Sequence[int]) -> None:
+        values = block.values
         parts = [""] if values.ndim == 2 else [f" {part}" for part in component_names(values.shape[2])]
         self.labels = [block.names[joint] + part for joint in joints for part in parts]
         self.colours = [CURVE_COLOURS[curve % len(CURVE_COLOURS)] for curve in range(len(self.labels))]
@@ -215,13 +200,14 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
     return low - air, high + air
 
 
-def first_choice(block: JointValues | Motion) -> list[str]:
+def first_choice(block: Series) -> list[str]:
     """The joints whose curves are shown until the user chooses: few enough to tell apart."""
     ends: list[str] = [name for name in ("right_hand", "left_hand", "right_foot", "left_foot") if name in block.names]
-    plain = isinstance(block, JointValues) and block.values.ndim == 2
-    return (ends or list(block.names))[: 4 if plain else 1]
+    return (ends or list(block.names))[: 4 if block.values.ndim == 2 else 1]
 
 
-def quantity(block: JointValues | Motion) -> str:
-    """What a block's numbers are, as far as its type tells."""
-    return "Position" if isinstance(block, Motion) else "Shapley value" if isinstance(block, Origins) else "Value"
+def quantity(block: Series, as_length: bool = False) -> str:
+    """What a block's numbers are, as far as its type tells, and their unit. A vector may stand for its length."""
+    what = "Position" if isinstance(block, Motion) else "Shapley value" if isinstance(block, Origins) else "Value"
+    what = "Length" if as_length and block.values.ndim > 2 else what
+    return f"{what} ({block.header.unit})" if block.header.unit else what

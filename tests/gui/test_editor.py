@@ -238,7 +238,7 @@ def notices(window):
 def test_the_first_screen_has_every_patch_with_the_main_ones_first(window):
     assert list(window.start.cards)[:2] == ["origin", "qualities"]
     assert set(window.start.cards) == set(shipped_patches())
-    assert not window.workspace.panels[0].widget().rows  # No node had to be imported for it.
+    assert not window.workspace.palette_dock.widget().rows  # No node had to be imported for it.
 
 
 def test_the_window_names_the_take_and_never_shows_the_previous_one(qtbot, window, take):

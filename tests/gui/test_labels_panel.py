@@ -27,7 +27,7 @@ def opened(qtbot):
         with qtbot.waitSignal(window.workspace.shown, timeout=20_000):
             window.open_patch(patch, take)
         window.workspace.playhead.set_playing(False)
-        window.workspace.panels[4].toggleViewAction().trigger()
+        window.workspace.labels_dock.toggleViewAction().trigger()
         qtbot.waitUntil(window.workspace.labels.isEnabled, timeout=20_000)
         window.grab()
         return window.workspace, window.workspace.labels
@@ -77,7 +77,7 @@ def test_labels_are_marked_retimed_deleted_and_undone(qtbot, opened, tmp_path):
     assert (len(saved()), workspace.document.history.canUndo()) == (2, True)
     port = Port("labels", "labels")
     qtbot.waitUntil(lambda: (workspace.snapshot.blocks[port].stretch >= 0).sum() == 300, timeout=10_000)
-    workspace.panels[4].toggleViewAction().trigger()
+    workspace.labels_dock.toggleViewAction().trigger()
     qtbot.waitUntil(lambda: all(dock.isVisible() for dock in workspace.views.kept))
 
 

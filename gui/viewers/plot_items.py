@@ -1,0 +1,98 @@
+"""pyqtgraph's items, fitted to joints' names and to SVG files."""
+
+from collections.abc import Sequence
+from html import escape
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QFontMetrics, QPaintEngine, QPainter
+
+from ...nodes.views import scene
+from .. import theme
+from .drawing import LINE_HEIGHT, RIGHT, TEXT_SIZE, elided, font, write
+
+_SMALLEST_TEXT = 9
+_NAME_GAP = 6
+
+
+def markup(text: str, room: float) -> str:
+    """A user's text for one of pyqtgraph's labels, which take HTML."""
+    return escape(elided(text, font(TEXT_SIZE), room))
+
+
+def styled(axis: pg.AxisItem) -> pg.AxisItem:
+    axis.setPen(None)
+    axis.setTickPen(theme.FAINT)
+    axis.setTextPen(theme.INK if isinstance(axis, NameAxis) else theme.FAINT)
+    axis.setStyle(tickFont=font(TEXT_SIZE), tickLength=0 if isinstance(axis, NameAxis) else 3, maxTickLevel=0)
+    axis.setTickDensity(1.5)
+    return axis
+
+
+class NameAxis(pg.AxisItem):  # type: ignore[misc]
+    """A name for each unit from 0 on. Equal neighbours share theirs, and some are left out where they would overlap."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self._names: dict[float, str] = {}
+        self.setStyle(hideOverlappingLabels=1000)  # A name that stands upright needs no room to the side.
+
+    def show_names(self, names: Sequence[str], length: float, most_room: float) -> int:
+        """Fit them to an axis of about this length. Returns the room that they take across it."""
+        edges = [0, *(at for at in range(1, len(names)) if names[at] != names[at - 1]), len(names)]
+        style = font(np.clip(length / (len(edges) - 1) - 1, _SMALLEST_TEXT, TEXT_SIZE))
+        self._names = {(first + last) / 2: elided(names[first], style, most_room) for first, last in pairwise(edges)}
+        room = max(map(QFontMetrics(style).horizontalAdvance, self._names.values())) + 2 * _NAME_GAP
+        self.setTickFont(style)
+        (self.setWidth if self.orientation == "left" else self.setHeight)(room)
+        return room
+
+    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
+        gap, places = _SMALLEST_TEXT * abs(high - low) / pixels, list[float]()
+        for place in self._names:
+            if not places or place >= places[-1] + gap:
+                places.append(place)
+        return [(gap, places)]
+
+    def tickStrings(self, places: list[float], scale: float, spacing: float) -> list[str]:
+        return [self._names[place] for place in places]
+
+    def drawPicture(self, painter: QPainter, line: Any, ticks: Any, texts: list[tuple[QRectF, Any, str]]) -> None:
+        upright = self.orientation == "bottom"
+        super().drawPicture(painter, line, [], [] if upright else texts)
+        painter.rotate(-90)
+        for box, _, text in texts if upright else ():
+            turned = QRectF(-self.height(), box.center().x() - LINE_HEIGHT / 2, self.height() - 3, LINE_HEIGHT)
+            write(painter, turned, text, RIGHT)
+
+
+def _is_vector(painter: QPainter) -> bool:
+    return painter.paintEngine().type() == QPaintEngine.Type.SVG
+
+
+class Curve(pg.PlotCurveItem):  # type: ignore[misc]
+    def paint(self, painter: QPainter, *options: Any) -> None:
+        if not _is_vector(painter):
+            super().paint(painter, *options)
+            return
+        # In pixels, as Qt writes only six digits, and many programs would scale the pen with the data.
+        path = painter.transform().map(self.getPath())
+        painter.resetTransform()
+        painter.strokePath(path, pg.mkPen(self.opts["pen"].color(), width=self.opts["pen"].widthF(), cosmetic=False))
+
+
+class Cells(pg.ImageItem):  # type: ignore[misc]
+    def paint(self, painter: QPainter, *options: Any) -> None:
+        if not _is_vector(painter) or self.image is None:
+            super().paint(painter, *options)
+            return
+        # Programs blur an image within an SVG, and show seams between rectangles that only touch.
+        place = painter.transform()
+        painter.resetTransform()
+        for row, line in enumerate(scene.heat_pixels(self.image, *self.levels).astype(np.int64)):
+            for first, last in pairwise(np.flatnonzero(np.diff(line, prepend=0, append=0)).tolist()):
+                cell = place.mapRect(QRectF(first, row, last - first, 1)).adjusted(0, 0, 1, 1)
+                painter.fillRect(cell, QColor.fromRgb(int(line[first])))
