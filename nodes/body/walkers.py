@@ -55,7 +55,7 @@ Trait = Callable[[str], np.ndarray]
 """A trait's value in each frame."""
 
 
-class _Take:
+class _Walk:
     """All that is drawn at random for one walk."""
 
     def __init__(self, person: int, take: int) -> None:
@@ -81,7 +81,7 @@ class _Take:
 
 def cycle_times(person: int, take: int) -> np.ndarray:
     """(CYCLES, 2): when each whole cycle of `walk` starts and ends, in seconds, as the left heel lands."""
-    strikes = np.interp(np.arange(CYCLES + 1), _KNOTS, _Take(person, take).strikes)
+    strikes = np.interp(np.arange(CYCLES + 1), _KNOTS, _Walk(person, take).strikes)
     return np.column_stack([strikes[:-1], strikes[1:]])
 
 
@@ -89,7 +89,7 @@ def walk(person: int, take: int, rate: float = 100.0, *, noise: float = 0.001) -
     """Body20 positions (frames, 20, 3) of a straight walk through the origin, with sensor noise in metres."""
     if not 0 < rate < np.inf:
         raise ValueError(f"cannot make a walk at {rate:g} frames a second")
-    drawn = _Take(person, take)
+    drawn = _Walk(person, take)
     times = np.arange(round(rate * np.interp(CYCLES + 0.5, _KNOTS, drawn.strikes))) / rate
     phase = np.interp(times, drawn.strikes, _KNOTS)
 
@@ -163,7 +163,7 @@ def _scaled(positions: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return scaled
 
 
-def _foot(phase: np.ndarray, trait: Trait, drawn: _Take, sign: float) -> tuple[np.ndarray, np.ndarray]:
+def _foot(phase: np.ndarray, trait: Trait, drawn: _Walk, sign: float) -> tuple[np.ndarray, np.ndarray]:
     """An ankle's and its toe's paths. The foot lands on its heel, lies flat, rolls over its toe and swings."""
     landings = _KNOTS + (0 if sign > 0 else 0.5 + drawn.traits["limp"])
     steps = np.interp(phase, landings, np.arange(len(_KNOTS)))

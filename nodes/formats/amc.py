@@ -3,16 +3,17 @@
 import math
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from ...runtime.errors import KinepatchError
 from .asf import Skeleton, find_skeleton, read_skeleton
-from .kinematics import Rig
+from .kinematics import Linkage
 from .limits import CUT_HEADER, MAX_VALUE, frame_count_notes, quoted, snap_rate
 from .raw import Chunk, RawTake
-from .text import MAX_LINE, Text, decode, lines_of, looks_cut, number, setting
+from .registry import Reader
+from .text import MAX_LINE, TextFile, decode, lines_of, looks_cut, number, setting
 
 NOMINAL_RATE = 120.0
 CHUNK_VALUES = 1 << 26
@@ -22,7 +23,11 @@ _WORD_A_LINE = bytes.maketrans(b" \t\r,", b"\n\n\n.")
 _FRAME = re.compile(rb"(?<![^\r\n])[ \t]*\d{1,12}[ \t]*(?![^\r\n])")
 
 
-def read(text: Text) -> RawTake:
+@Reader(
+    "ASF/AMC", own_suffixes=(".amc",), line=r":FULLY-SPECIFIED|:DEGREES\s|#!OML:ASF|\d+[ \t]*[\r\n]+root[ \t]+[-.\d]"
+)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     keywords: dict[str, str] = {}
     for line in text.header():
         if _FRAME.fullmatch(line.text.encode()):
@@ -31,32 +36,32 @@ def read(text: Text) -> RawTake:
         keywords[keyword.upper()] = "".join(rest).strip()
     else:
         raise KinepatchError("the file has no frames." if text.head.endswith(b"\n") else CUT_HEADER)
-    path = find_skeleton(text.path, keywords.get("#!OML:ASF", ""))
-    skeleton = read_skeleton(path)
+    asf = find_skeleton(path, keywords.get("#!OML:ASF", ""))
+    skeleton = read_skeleton(asf)
     stated = keywords.get(":SAMPLES-PER-SECOND")
     rate = snap_rate(setting(stated, "its SAMPLES-PER-SECOND")) if stated else NOMINAL_RATE
     radians = 1.0 if ":RADIANS" in keywords else math.pi / 180 if ":DEGREES" in keywords else skeleton.radians_per_unit
-    rig = Rig(skeleton.joints, radians)
+    rig = Linkage(skeleton.joints, radians)
     notes: list[str] = []
-    start = line.start if line.start else len(text.head) - len(text.head.removeprefix(b"\xef\xbb\xbf"))
+    start = line.start
 
     def played(blocks: Iterator[np.ndarray]) -> Iterator[Chunk]:
         for rows in blocks:
             for times, positions in rig.play((rows[:, -1] - 1) / rate, rows):
                 yield times, positions + skeleton.position
 
-    chunks = played(_Frames(text, skeleton, path.name).read(start, notes))
-    skim = played(_Frames(text, skeleton, path.name).skim(start))
+    chunks = played(_Frames(text, skeleton, asf.name).read(start, notes))
+    skim = played(_Frames(text, skeleton, asf.name).skim(start))
     sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
     unit = skeleton.metres_per_unit
-    return RawTake("amc", rig.names, rate, chunks, estimate, unit, "y", rig.links, [path], notes, not stated, skim=skim)
+    return RawTake("amc", rig.names, rate, chunks, estimate, unit, "y", rig.links, [asf], notes, not stated, skim=skim)
 
 
 class _Frames:
     """Parses frames into rows of the skeleton's channels, with the frame number last."""
 
-    def __init__(self, text: Text, skeleton: Skeleton, skeleton_name: str) -> None:
+    def __init__(self, text: TextFile, skeleton: Skeleton, skeleton_name: str) -> None:
         self.text, self.columns, self.skeleton_name = text, skeleton.columns, skeleton_name
         self.width = sum(map(len, self.columns.values())) + 1
         self.bones: list[str] = []
@@ -86,7 +91,7 @@ class _Frames:
             notes.append(f"The file has no motion for {', '.join(still)}, held at rest.")
 
     def skim(self, start: int) -> Iterator[np.ndarray]:
-        if block := b"".join(run for _, run in self.text.skim(start, _FRAME.pattern)):
+        if block := self.text.skim(start, _FRAME.pattern):
             yield self._parse(start, block)
 
     def _is_cut(self, last: bytes, above: bytes) -> bool:
@@ -96,7 +101,7 @@ class _Frames:
         if len(words) != period or last[-1:].isspace():
             return len(words) < period
         earlier = decode(above[-(1 << 16) :]).split()[::-period][:-1]
-        return number(words[-1].replace(",", ".")) is None or looks_cut(words[-1], earlier)
+        return number(words[-1]) is None or looks_cut(words[-1], earlier)
 
     def _parse(self, offset: int, block: bytes) -> np.ndarray:
         """Frames that repeat the first one's layout are read a column at a time."""
@@ -112,6 +117,8 @@ class _Frames:
         return rows
 
     def _by_column(self, layout: list[bytes], block: bytes) -> np.ndarray | None:
+        import polars as pl
+
         try:
             table = pl.read_csv(block.translate(_WORD_A_LINE), has_header=False, quote_char=None, infer_schema=False)
         except pl.exceptions.PolarsError:
@@ -155,13 +162,16 @@ class _Frames:
                 raise self.text.error(at, f"repeats {quoted(name)} within a frame")
             bones.append(name.lower())
             for column, cell in zip(columns, cells, strict=True):
-                if (channel := number(cell.replace(",", "."))) is None:
+                if (channel := number(cell)) is None:
                     raise self.text.error(at, f"has {quoted(cell)}, not a number")
                 row[column] = channel
         for at, _, bones in frames:
-            self.bones = self.bones or bones
-            if not bones:
-                raise self.text.error(at, "starts a frame with no bones")
-            if odd := set(bones) ^ set(self.bones):
-                raise self.text.error(at, f"starts a frame that differs from the first in the bone {quoted(min(odd))}")
+            self._check_bones(at, bones)
         return np.array([row for _, row, _ in frames])
+
+    def _check_bones(self, offset: int, bones: list[str]) -> None:
+        self.bones = self.bones or bones
+        if not bones:
+            raise self.text.error(offset, "starts a frame with no bones")
+        if odd := set(bones) ^ set(self.bones):
+            raise self.text.error(offset, f"starts a frame that differs from the first in the bone {quoted(min(odd))}")

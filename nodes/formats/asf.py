@@ -10,7 +10,7 @@ import numpy as np
 from ...runtime.errors import KinepatchError
 from .kinematics import Joint
 from .limits import check_points, quoted
-from .text import MAX_LINE, Text, lines_of, setting
+from .text import MAX_LINE, TextFile, lines_of, setting
 
 INCH = 0.0254
 
@@ -48,7 +48,7 @@ def find_skeleton(motion: Path, mentioned: str) -> Path:
 
 def read_skeleton(path: Path) -> Skeleton:
     try:
-        text = Text(path)
+        text = TextFile(path)
         if text.size > MAX_LINE:
             raise KinepatchError(f"it is larger than {MAX_LINE >> 20} MB, which is the limit.")
         return _parse(text.head)

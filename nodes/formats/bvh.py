@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .kinematics import Joint, Rig
+from .kinematics import Joint, Linkage
 from .limits import CUT_HEADER, MAX_DEPTH, check_points, quoted, snap_rate
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows, skim_rows
-from .text import Line, Text, declared_count, setting
+from .registry import Reader
+from .table import TextTable
+from .text import TextFile, TextLine, declared_count, setting
 
 _BRACES = re.compile(r"([{}])")
 _CHANNEL = re.compile(r"([xyz])(position|rotation)", re.IGNORECASE)
@@ -19,7 +21,9 @@ _TIMING = re.compile(r"\s*(frames|frame\s*time)\s*:?\s*(\S+)", re.IGNORECASE)
 _END_SITE = -1
 
 
-def read(text: Text) -> RawTake:
+@Reader("BVH", own_suffixes=(".bvh",), line=r"HIERARCHY\s*(?:ROOT\b|\Z)|ROOT[ \t][^\r\n{]{1,200}\s*\{")
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     lines = text.header()
     hierarchy = _Hierarchy()
     for line in lines:
@@ -39,19 +43,18 @@ def read(text: Text) -> RawTake:
         raise KinepatchError("its hierarchy has a joint whose braces are not closed.")
     if hierarchy.width == 0:
         raise KinepatchError("its hierarchy has no channels.")
-    rig = Rig(hierarchy.joints)
-    layout = Layout(start, None, hierarchy.width, range(hierarchy.width), declared=declared)
-    notes: list[str] = []
+    rig = Linkage(hierarchy.joints)
+    table = TextTable(text, start, None, hierarchy.width, range(hierarchy.width), declared=declared)
 
-    def chunks() -> Iterator[Chunk]:
-        for first, rows in read_rows(text, layout, notes):
-            yield from rig.play(np.arange(first, first + len(rows)) / rate, rows)
+    def played(blocks: Iterator[np.ndarray]) -> Iterator[Chunk]:
+        for rows in blocks:
+            yield from rig.play(np.arange(table.count - len(rows), table.count) / rate, rows)
 
-    skim = (chunk for rows in skim_rows(text, layout) for chunk in rig.play(rows[:, 0], rows))
-    return RawTake("bvh", rig.names, rate, chunks(), declared, up="y", links=rig.links, notes=notes, skim=skim)
+    chunks, skim = played(table.rows()), played(table.skim())
+    return RawTake("bvh", rig.names, rate, chunks, declared, up="y", links=rig.links, notes=table.notes, skim=skim)
 
 
-def _timing(text: Text, lines: Iterator[Line]) -> tuple[int | None, float, int]:
+def _timing(text: TextFile, lines: Iterator[TextLine]) -> tuple[int | None, float, int]:
     """The declared frames, the rate and the offset of the first row."""
     declared = None
     for line in lines:
@@ -96,19 +99,25 @@ class _Hierarchy:
             self.named = len(self.joints)
             self.joints.append(Joint(" ".join(words[1:]), self.open[-1] if self.open else -1))
             check_points(len(self.joints))
-        elif keyword == "END" and self.open:
-            self.named = _END_SITE
-        elif keyword == "}" and self.open:
-            self.open.pop()
-        elif keyword == "OFFSET" and self.open:
-            if len(words) != 4:
-                raise KinepatchError("an OFFSET needs three numbers")
-            if self.open[-1] != _END_SITE:
-                self.joints[self.open[-1]].offset = np.array([setting(word, "an OFFSET") for word in words[1:]])
-        elif keyword == "CHANNELS" and self.open and self.open[-1] != _END_SITE:
-            self._channels(self.joints[self.open[-1]], words[1:])
-        elif keyword != "HIERARCHY":
+        elif keyword != "HIERARCHY" and not (self.open and self._describe(self.open[-1], keyword, words[1:])):
             raise KinepatchError(f"{quoted(words[0])} does not belong at this place in a hierarchy")
+
+    def _describe(self, joint: int, keyword: str, words: list[str]) -> bool:
+        """Take a statement inside a joint's braces, if it is one."""
+        if keyword == "END":
+            self.named = _END_SITE
+        elif keyword == "}":
+            self.open.pop()
+        elif keyword == "OFFSET":
+            if len(words) != 3:
+                raise KinepatchError("an OFFSET needs three numbers")
+            if joint != _END_SITE:
+                self.joints[joint].offset = np.array([setting(word, "an OFFSET") for word in words])
+        elif keyword == "CHANNELS" and joint != _END_SITE:
+            self._channels(self.joints[joint], words)
+        else:
+            return False
+        return True
 
     def _channels(self, joint: Joint, words: list[str]) -> None:
         if words[:1] != [str(len(words) - 1)]:

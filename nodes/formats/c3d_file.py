@@ -14,6 +14,7 @@ import numpy as np
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, MAX_VALUE, check_points, frame_count_notes, mark_lost, snap_rate
 from .raw import Chunk, RawTake
+from .registry import Reader
 from .text import SKIMS
 
 BLOCK = 512
@@ -84,6 +85,8 @@ class _Storage:
             return mark_lost(np.moveaxis(axes, 0, 2), zeros=True)
 
 
+# The file starts with the block number of its parameters and the key 0x50, and soon has a zero byte.
+@Reader("C3D", own_suffixes=(".c3d",), signature=rb"(?!\x89PNG)(?:[\x01-\x08]P|[^\0]P.{0,509}\0)")
 def read(path: Path) -> RawTake:
     parameters, storage = _open(path)
     header = parameters.header

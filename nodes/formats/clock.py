@@ -16,6 +16,8 @@ TIME = re.compile(TIME_TITLES, re.IGNORECASE)
 FRAME = re.compile(r"frame(?:[_ ]?(?:number|num|no|index|idx|id))?", re.IGNORECASE)
 _READING = re.compile(r"-?(?=.?\d)\d{0,15}([.,]\d*)?([eE][-+]?\d+)?")
 _USUAL_RATES = (5, 400)
+_ROUNDING, _ONE_STEP = 0.42, 1.6
+"""In steps: how far rounding may move a time (a skipped frame moves some by half), and the longest single step."""
 
 
 class Clock(NamedTuple):
@@ -23,7 +25,7 @@ class Clock(NamedTuple):
     """How many of its units make a second."""
     rate: float
     assumed: bool = False
-    doubt: str = ""
+    uncertainty: str = ""
 
 
 def clock_column(titles: list[str], *first_rows: list[str]) -> int | None:
@@ -46,16 +48,16 @@ def clock_of(title: str, values: np.ndarray) -> Clock:
         return Clock(ticks, NOMINAL_RATE, assumed=True)
     rate = rate_of(values / ticks)
     plausible = stated or _USUAL_RATES[0] <= rate <= _USUAL_RATES[1] or (ticks == 1 and rate > _USUAL_RATES[1])
-    return Clock(ticks, rate, doubt="" if plausible else "its times name no unit, and may be frame numbers")
+    return Clock(ticks, rate, uncertainty="" if plausible else "its times name no unit, and may be frame numbers")
 
 
 def rate_of(times: np.ndarray) -> float:
     """The rate of the steady clock that fits times which may be rounded, jitter or skip frames."""
     times = times - times[0]
     step, error = _fit(np.arange(len(times)), times)
-    if error > 0.42 * step:  # more than rounding explains: a skipped frame puts some time half a step off
+    if error > _ROUNDING * step:
         gaps = np.diff(times)
-        usual = gaps[gaps < 1.6 * np.median(gaps)].mean()
+        usual = gaps[gaps < _ONE_STEP * np.median(gaps)].mean()
         step, error = _fit(np.cumsum([0, *np.round(gaps / max(usual, 1e-9)).clip(1)]), times)
     return snap_rate(1 / max(step, 1e-300), error / float(times[-1]))
 

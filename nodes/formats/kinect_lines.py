@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, cycle, islice, pairwise
-
-import numpy as np
+from pathlib import Path
 
 from ...runtime.errors import KinepatchError
 from ..body.rigs import plain
-from .limits import MAX_POINTS, NOMINAL_RATE, check_points, frame_count_notes, mark_lost, quoted
+from .limits import MAX_POINTS, NOMINAL_RATE, check_points, frame_count_notes, quoted
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows, skim_points
-from .text import Line, Text, lines_of, split
+from .registry import Reader
+from .table import TextTable, counted_frames
+from .text import TextFile, lines_of, split
 
 _NUMBER = re.compile(r'([;,\t|]) *"?[-+−]?[\d.,]{1,30}(?:e[-+]?\d+)?"? *(?:\1|$)', re.IGNORECASE)
 """A cell with a number. One is enough, so that a damaged first line is not taken for a title."""
@@ -22,7 +22,13 @@ _CHAINS = [
 ]
 
 
-def read(text: Text) -> RawTake:
+@Reader(
+    "Kinect text",
+    (".csv", ".txt"),
+    line=r'"?(?:head|hip[-_ ]?cent(?:er|ro))"? *(?:[;,\t|] *"?(?:[-+−.,\de]{1,30}|nan)"? *){3}[;,\t| ]*[\r\n]',
+)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     lines = text.header()
     for first in lines:
         separator = next((mark for mark in ";\t|," if first.text.count(mark) >= 3), None)
@@ -43,29 +49,20 @@ def read(text: Text) -> RawTake:
     notes: list[str] = []
     joints = tuple(names.values())
     frames = round((text.size - first.start) / max(1, line.start - first.start))
-    chunks = _frames(text, first, separator, joints, notes)
+    table = TextTable(text, first.start, separator, 4, (1, 2, 3))
+
+    def chunks() -> Iterator[Chunk]:
+        _check_order(text, first.start, separator, joints)
+        yield from counted_frames(table.rows(), len(joints), NOMINAL_RATE)
+        whole, spare = divmod(table.count, len(joints))
+        notes.extend(frame_count_notes(whole, None, cut=bool(table.notes or spare)))
+
     frame = rb"(?<=[\r\n])" + re.escape((joints[0] + separator).encode())
-    skim = skim_points(text, Layout(first.start, separator, 4, (1, 2, 3)), 0, len(joints), frame)
-    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks, frames, 1.0, "y", links, [], notes, True, skim=skim)
+    skim = counted_frames(table.skim(frame), len(joints), NOMINAL_RATE)
+    return RawTake("kinect-text", joints, NOMINAL_RATE, chunks(), frames, 1.0, "y", links, [], notes, True, skim=skim)
 
 
-def _frames(text: Text, first: Line, separator: str, names: tuple[str, ...], notes: list[str]) -> Iterator[Chunk]:
-    start = first.start or len(text.head) - len(text.head.removeprefix(b"\xef\xbb\xbf"))
-    _check_order(text, start, separator, names)
-    count, held = 0, np.empty((0, 3))
-    cut_line: list[str] = []
-    for _, rows in read_rows(text, Layout(start, separator, 4, (1, 2, 3)), cut_line):
-        rows = np.concatenate([held, rows])
-        whole = len(rows) // len(names)
-        held = rows[whole * len(names) :]
-        if whole:
-            positions = np.ascontiguousarray(rows[: whole * len(names)]).reshape(whole, -1, 3)
-            yield np.arange(count, count + whole) / NOMINAL_RATE, mark_lost(positions, zeros=True)
-            count += whole
-    notes += frame_count_notes(count, None, cut=bool(cut_line or len(held)))
-
-
-def _check_order(text: Text, start: int, separator: str, names: tuple[str, ...]) -> None:
+def _check_order(text: TextFile, start: int, separator: str, names: tuple[str, ...]) -> None:
     """Only its place gives a line its frame, so one missing line would shift every joint after it."""
     count = 0
     for offset, block in text.blocks(start):

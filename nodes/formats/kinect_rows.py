@@ -3,34 +3,46 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 
 from ...runtime.errors import KinepatchError
 from .joint_orders import KINECT_ORDERS, MSR_ACTION, Order, fitting_orders
-from .limits import NOMINAL_RATE, frame_count_notes, mark_lost
+from .limits import NOMINAL_RATE, frame_count_notes
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows, skim_points
-from .text import Text, split, trimmed
+from .registry import Reader
+from .table import TextTable, counted_frames, timed_frames
+from .text import TextFile, split, trimmed
 
 MSR_RATE = 15.0
 _FRAME_WIDTHS = {
     joints * each + lead: (joints, each, lead) for joints in (20, 25) for each in (3, 4) for lead in (0, 1)
 }
 """Cells in a row: the joints, the values of each (x, y, z and perhaps a confidence), and the frame number."""
+_MOSTLY = 0.6
+"""The share of a row's cells that must be numbers, so that a damaged first row is not taken for a title."""
+_ROW = r'(?:"?[-+−]?[\d.]++(?:e[-+]?\d+)?"?[ \t,;|]++){2}(?:[-+−\d.,;| \t"e]|nan)++[\r\n]'
 _NUMBER = re.compile(r"[-+−]?[\d.,]+(?:e[-+]?\d+)?", re.IGNORECASE)
 
 
-def read(text: Text) -> RawTake:
+# A header may have one row of numbers in it, so it takes two, or the file's last.
+@Reader(
+    "Kinect numbers",
+    (".csv", ".tsv", ".txt"),
+    line=rf"{_ROW}\s*+(?:{_ROW}|[^\r\n]*+\s*+\Z)",
+    general=True,
+    any_data=True,
+)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     for first in islice(text.header(), 50):
         separator = _separator(first.text)
         cells = trimmed(split(first.text, separator))
-        # Most cells are enough, so that a damaged first row is not taken for a title.
-        if (width := len(cells)) > 2 and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 0.6 * width:
+        if (width := len(cells)) > 2 and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > _MOSTLY * width:
             break
     else:
         raise KinepatchError("it has no rows of numbers.")
-    notes: list[str] = []
     if width in _FRAME_WIDTHS:
         joints, each, lead = _FRAME_WIDTHS[width]
         columns = [*range(lead), *(lead + each * joint + axis for joint in range(joints) for axis in range(3))]
@@ -41,8 +53,8 @@ def read(text: Text) -> RawTake:
         raise KinepatchError(
             f"it has rows of {width} numbers and no header, which is no Kinect layout of a known kind."
         )
-    layout = Layout(first.start, separator, width, columns)
-    blocks = (rows for _, rows in read_rows(text, layout, notes))
+    table = TextTable(text, first.start, separator, width, columns)
+    blocks, notes = table.rows(), table.notes
     top = next(blocks)
     if not lead and (top[:100, 0] % 1 == 0).all() and (top[:100, 1] % 1 > 0).any():
         raise KinepatchError(f"its first column holds frame numbers, but the other {width - 1} make no whole skeleton.")
@@ -57,11 +69,11 @@ def read(text: Text) -> RawTake:
         ticks = rate * float(np.gcd.reduce(steps.astype(np.int64))) if whole else 1.0
         if not 1 <= (rate := ticks / float(np.median(steps))) <= 120:
             raise KinepatchError("its first column holds neither frame numbers nor times in seconds.")
-        chunks = _numbered(chain([top], blocks), ticks, notes)
+        chunks = timed_frames(_without_repeats(chain([top], blocks), notes), ticks)
     else:
-        chunks = _counted(chain([top], blocks), count, rate, notes, width <= 4)
+        chunks = _whole_frames(counted_frames(chain([top], blocks), count, rate), table, count)
     frames = text.size * len(columns) // ((first.end - first.start) * 3 * count)
-    skim = skim_points(text, layout, lead, count) if width > 4 else ()
+    skim = counted_frames((rows[:, lead:] for rows in table.skim()), count, rate) if width > 4 else ()
     return RawTake("kinect-text", ("",) * count, rate, chunks, frames, None, "y", (), [], notes, whole, skim=skim)
 
 
@@ -82,22 +94,17 @@ def _order_of(values: np.ndarray, counts: list[int]) -> Order:
     )
 
 
-def _counted(blocks: Iterator[np.ndarray], joints: int, rate: float, notes: list[str], check: bool) -> Iterator[Chunk]:
-    count, held = 0, np.empty((0, 3))
-    for rows in blocks:
-        points = np.concatenate([held, rows.reshape(-1, 3)]) if len(held) else rows.reshape(-1, 3)
-        whole = len(points) // joints
-        held = points[whole * joints :]
-        if whole:
-            last = mark_lost(points[: whole * joints].reshape(whole, joints, 3), zeros=True)
-            yield np.arange(count, count + whole) / rate, last
-            count += whole
-    if len(held) and check and not fitting_orders(last[-1:], KINECT_ORDERS):
+def _whole_frames(chunks: Iterator[Chunk], table: TextTable, joints: int) -> Iterator[Chunk]:
+    """Rows left over at the end are a cut frame only if the frame above them is still a body."""
+    for times, positions in chunks:
+        yield times, positions
+    whole, spare = divmod(table.count * len(table.columns), 3 * joints)
+    if spare and not fitting_orders(positions[-1:], KINECT_ORDERS):
         raise KinepatchError(f"its rows do not make whole frames of {joints} joints: a line is missing or extra.")
-    notes += frame_count_notes(count, None, cut=bool(len(held)))
+    table.notes += frame_count_notes(whole, None, cut=bool(spare))
 
 
-def _numbered(blocks: Iterator[np.ndarray], ticks: float, notes: list[str]) -> Iterator[Chunk]:
+def _without_repeats(blocks: Iterator[np.ndarray], notes: list[str]) -> Iterator[np.ndarray]:
     last, repeats = -np.inf, 0
     for rows in blocks:
         steps = np.diff(rows[:, 0], prepend=last)
@@ -108,6 +115,6 @@ def _numbered(blocks: Iterator[np.ndarray], ticks: float, notes: list[str]) -> I
             repeats += int((steps == 0).sum())
             rows = rows[steps > 0]
         if len(rows):
-            yield rows[:, 0] / ticks, mark_lost(rows[:, 1:].reshape(len(rows), -1, 3), zeros=True)
+            yield rows
     if repeats:
         notes.append(f"{repeats} rows repeat the frame number above them, and were left out.")

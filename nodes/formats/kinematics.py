@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..kernels.compiled import kernel
 from .limits import mark_lost
 from .raw import Chunk
 
@@ -29,7 +28,7 @@ class Joint:
     """(axis, column) of up to three rotation channels, the outermost first."""
 
 
-class Rig:
+class Linkage:
     """Joints packed into arrays for the kernel."""
 
     def __init__(self, joints: Sequence[Joint], radians_per_unit: float = math.pi / 180) -> None:
@@ -48,51 +47,13 @@ class Rig:
 
     def play(self, times: np.ndarray, channels: np.ndarray) -> Iterator[Chunk]:
         """World positions from channel values (frames, columns)."""
+        from .kinematics_kernel import place_joints
+
         # The extra frame, which parent -1 selects, is the world's.
         frames = np.tile(np.eye(3, 4), (len(self.names) + 1, 1, 1))
         step = CHUNK_POINTS // len(self.names)
         for start in range(0, len(times), step):
             part = np.ascontiguousarray(channels[start : start + step])
             positions = np.empty((len(part), len(self.names), 3))
-            _pose(part, positions, frames, *self._arguments)
+            place_joints(part, positions, frames, *self._arguments)
             yield times[start : start + step], mark_lost(positions, zeros=False) if np.isnan(part).any() else positions
-
-
-@kernel()
-def _pose(
-    channels: np.ndarray,
-    positions: np.ndarray,
-    frames: np.ndarray,
-    parents: np.ndarray,
-    offsets: np.ndarray,
-    rests: np.ndarray,
-    tips: np.ndarray,
-    shifts: np.ndarray,
-    turns: np.ndarray,
-    radians_per_unit: float,
-) -> None:
-    for t in range(channels.shape[0]):
-        for j in range(parents.shape[0]):
-            p = parents[j]
-            x = offsets[j, 0] if shifts[j, 0] < 0 else channels[t, shifts[j, 0]]
-            y = offsets[j, 1] if shifts[j, 1] < 0 else channels[t, shifts[j, 1]]
-            z = offsets[j, 2] if shifts[j, 2] < 0 else channels[t, shifts[j, 2]]
-            for row in range(3):
-                a, b, c = frames[p, row, 0], frames[p, row, 1], frames[p, row, 2]
-                frames[j, row, 3] = frames[p, row, 3] + a * x + b * y + c * z
-                for k in range(3):
-                    frames[j, row, k] = a * rests[j, 0, k] + b * rests[j, 1, k] + c * rests[j, 2, k]
-            for k in range(3):
-                axis = turns[j, k, 0]
-                if axis >= 0:
-                    # A turn about one axis mixes only the other two columns.
-                    angle = channels[t, turns[j, k, 1]] * radians_per_unit
-                    cos, sin = math.cos(angle), math.sin(angle)
-                    u, v = (axis + 1) % 3, (axis + 2) % 3
-                    for row in range(3):
-                        a, b = frames[j, row, u], frames[j, row, v]
-                        frames[j, row, u] = a * cos + b * sin
-                        frames[j, row, v] = b * cos - a * sin
-            for row in range(3):
-                a, b, c = frames[j, row, 0], frames[j, row, 1], frames[j, row, 2]
-                positions[t, j, row] = frames[j, row, 3] + a * tips[j, 0] + b * tips[j, 1] + c * tips[j, 2]

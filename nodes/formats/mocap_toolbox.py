@@ -10,6 +10,7 @@ from ...runtime.errors import KinepatchError
 from .limits import check_points, frame_count_notes, mark_lost, quoted, snap_rate, sound_numbers
 from .mat_file import Structure, structures
 from .raw import RawTake, Takes
+from .registry import Reader
 
 MAX_TAKES = 1000
 _FIELDS = {"data", "freq", "nMarkers", "nFrames"}
@@ -38,6 +39,7 @@ def _read(take: str, structure: Structure, index: int) -> RawTake:
     return RawTake("mocap-toolbox", names, hertz, chunks, len(data), 0.001, "z", notes=notes)
 
 
+@Reader("MoCap Toolbox", (".mat",), signature=rb"MATLAB \d\.\d MAT-file", any_data=True, several=True)
 def takes(path: Path) -> Takes:
     found: dict[str, tuple[Structure, int]] = {}
     for structure in structures(path):

@@ -2,13 +2,15 @@
 
 import re
 from itertools import pairwise, zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, metres_in, quoted, snap_rate
 from .raw import RawTake
-from .table import Layout, read_points, skim_points
-from .text import Text, declared_count, setting, split, trimmed
+from .registry import Reader
+from .table import TextTable, timed_frames
+from .text import TextFile, declared_count, setting, split, trimmed
 
 _FIRST = re.compile(r'\s*"?Format Version"? *([\t;,|])', re.IGNORECASE)
 
@@ -20,7 +22,9 @@ class _Point(NamedTuple):
     columns: tuple[int, ...]
 
 
-def read(text: Text) -> RawTake:
+@Reader("Motive CSV", (".csv", ".txt"), line=_FIRST.pattern)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     lines = text.header()
     first = next(filter(None, (_FIRST.match(line.text) for line in lines)), None)
     if first is None:
@@ -48,9 +52,9 @@ def read(text: Text) -> RawTake:
     names = tuple(_name(point, bones) for point in points)
     declared = declared_count(fields.get("total exported frames", ""))
     columns = [0, *(column for point in points for column in point.columns)]
-    layout = Layout(line.end, first[1], max(map(len, rows)), columns, True, declared, "frame")
-    chunks = ((frames / rate, positions) for frames, positions in read_points(text, layout, notes, zeros=True))
-    unit, skim = metres_in(fields.get("length units", "")), skim_points(text, layout, 1, len(names))
+    table = TextTable(text, line.end, first[1], max(map(len, rows)), columns, "frame", declared, notes=notes)
+    chunks, skim = timed_frames(table.rows(), rate), timed_frames(table.skim(), rate)
+    unit = metres_in(fields.get("length units", ""))
     return RawTake("motive-csv", names, rate, chunks, declared, unit, "y", links, notes=notes, skim=skim)
 
 

@@ -3,19 +3,27 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, metres_in, quoted, snap_rate
 from .raw import RawTake
-from .sniffing import NEXUS_SECTIONS
-from .table import Layout, read_points, skim_points
-from .text import Text, setting, split, trimmed
+from .registry import Reader
+from .table import TextTable, timed_frames
+from .text import TextFile, setting, split, trimmed
 
-_TITLE = rb'(?:\xef\xbb\xbf)?[ "]*+(%b)[ \t",;|]*+(?=[\r\n]|\Z)' % NEXUS_SECTIONS.encode()
+_SECTIONS = "trajectories|model outputs|devices|joints|segments|events|analog|force plates|gait cycle parameters"
+_TITLE = rb'(?:\xef\xbb\xbf)?[ "]*+(%b)[ \t",;|]*+(?=[\r\n]|\Z)' % _SECTIONS.encode()
 _MODEL_OUTPUT = re.compile(r".*(?:Angles?|Force|Moment|Power|GRF)|(?:.*:)?CentreOfMass(?:Floor)?", re.IGNORECASE)
 
 
-def read(text: Text) -> RawTake:
+@Reader(
+    "Nexus CSV",
+    (".csv", ".txt"),
+    line=rf'"?(?:{_SECTIONS})[ \t",;|]*+[\r\n][\s",;|]*+\d[\d.]*+[ \t",;|]*+(?:Hz|[\r\n])',
+)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     sections = list(islice(_sections(text), 100))
     titles = [title for title, _ in sections]
     if "trajectories" not in titles:
@@ -24,7 +32,7 @@ def read(text: Text) -> RawTake:
     place = titles.index("trajectories")
     notes = ["Only the first of its Trajectories sections is read."] if titles.count("trajectories") > 1 else []
     starts = [*(start for _, start in sections), text.size]
-    text = Text(text.path, starts[place], starts[place + 1])
+    text = TextFile(text.path, starts[place], starts[place + 1])
     lines = list(islice(text.header(), 5))
     if len(lines) < 5:
         raise KinepatchError(CUT_HEADER)
@@ -49,16 +57,14 @@ def read(text: Text) -> RawTake:
     if skipped:
         notes.append(f"{skipped} model outputs, such as angles and forces, were left out.")
     check_points(len(names))
-    layout = Layout(lines[4].end if has_units else lines[4].start, match[1], len(axes), columns, True, clock="frame")
-    chunks = (((frames - 1) / rate, points) for frames, points in read_points(text, layout, notes, zeros=True))
-    frames = (text.size - layout.start) * text.head.count(b"\n", layout.start) // max(1, len(text.head) - layout.start)
-    skim = skim_points(text, layout, 1, len(names))
-    return RawTake(
-        "nexus-csv", tuple(names), rate, chunks, frames or None, metres_in(unit), "z", notes=notes, skim=skim
-    )
+    start = lines[4].end if has_units else lines[4].start
+    table = TextTable(text, start, match[1], len(axes), columns, "frame", notes=notes)
+    chunks, skim = timed_frames(table.rows(), rate, first=1), timed_frames(table.skim(), rate)
+    frames = text.lines_from(start)
+    return RawTake("nexus-csv", tuple(names), rate, chunks, frames, metres_in(unit), "z", notes=notes, skim=skim)
 
 
-def _sections(text: Text) -> Iterator[tuple[str, int]]:
+def _sections(text: TextFile) -> Iterator[tuple[str, int]]:
     """Each section's title and offset."""
     at_start, below = re.compile(_TITLE, re.IGNORECASE), re.compile(text.newline + _TITLE, re.IGNORECASE)
     for offset, block in text.blocks(0):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,40 +16,40 @@ from ...runtime.errors import KinepatchError
 from .clock import clock_of
 from .limits import NOMINAL_RATE, check_points, check_size, flattened, is_complete, mark_lost, snap_rate, sound_numbers
 from .raw import RawTake, Takes
+from .registry import Reader
 
 _EXTRAS = {
     "names": ("names", "joint_names"),
     "rate": ("rate", "fps", "frame_rate", "framerate", "freq", "sampling_rate", "mocap_framerate", "mocap_frame_rate"),
     "times": ("times", "time", "t", "timestamps", "seconds"),
 }
-_PIECE_BYTES = 1 << 20
+_MAX_HEADER_BYTES = 10_000
 _SHAPE = "(frames, points, 3) or (frames, points, 2)"
 
 
-class _Header(NamedTuple):
-    shape: tuple[int, ...]
-    fortran: bool
-    dtype: np.dtype
-    end: int
-
-
+@Reader(
+    "NumPy arrays",
+    (".npy", ".npz"),
+    signature=rb"\x93NUMPY|PK\x03\x04.{26}[^\0]{1,200}?\.npy",
+    any_data=True,
+    several=True,
+)
 def takes(path: Path) -> Takes:
-    stored = {name: _header(file, size) for name, file, size in _arrays(path)}
-    shapes = {name: header.shape for name, header in stored.items()}
+    shapes = {name: _sound_shape(file, size) for name, file, size in _arrays(path)}
     found = [name for name, shape in shapes.items() if len(shape) == 3 and shape[2] in (2, 3) and shape[0]]
     if not found:
         held = ", ".join(map(str, list(shapes.values())[:5]))
         raise KinepatchError(f"it holds no array of {_SHAPE}" + (f", only {held}." if held else "."))
-    return {name: partial(_read, path, name, stored) for name in found}
+    return {name: partial(_read, path, name) for name in found}
 
 
-def _read(path: Path, take: str, stored: dict[str, _Header]) -> RawTake:
+def _read(path: Path, take: str) -> RawTake:
     arrays = {}
     for name, file, _ in _arrays(path):
         role = "points" if name == take else next((k for k, known in _EXTRAS.items() if name.lower() in known), None)
         if role:
             with _damage():
-                arrays[role] = _values(file, stored[name])
+                arrays[role] = npy.read_array(file, allow_pickle=False)
     return from_arrays(arrays)
 
 
@@ -67,8 +67,8 @@ def from_arrays(arrays: dict[str, np.ndarray]) -> RawTake:
         raise KinepatchError(f"its names are not {positions.shape[1]} texts, one for each point.")
     else:
         names = tuple(name.decode("utf-8", "replace") if isinstance(name, bytes) else name for name in labels.tolist())
-    times, rate, doubt = _clock(arrays, len(positions))
-    raw = RawTake("numpy", names, rate, iter([(times, positions)]), len(times), flat=flat, rate_doubt=doubt)
+    times, rate, uncertainty = _clock(arrays, len(positions))
+    raw = RawTake("numpy", names, rate, iter([(times, positions)]), len(times), flat=flat, rate_uncertainty=uncertainty)
     raw.rate_assumed = not arrays.keys() & {"rate", "times"}
     return raw
 
@@ -84,7 +84,7 @@ def _clock(arrays: dict[str, np.ndarray], frames: int) -> tuple[np.ndarray, floa
     if times.shape != (frames,) or not (np.diff(times, prepend=-np.inf) > 0).all():
         raise KinepatchError(f"its times are not {frames} rising numbers, one for each frame.")
     clock = clock_of("time", times)
-    return times / clock.ticks, clock.rate if frames > 1 else rate, clock.doubt
+    return times / clock.ticks, clock.rate if frames > 1 else rate, clock.uncertainty
 
 
 @contextmanager
@@ -116,27 +116,18 @@ def _arrays(path: Path) -> Iterator[tuple[str, IO[bytes], int]]:
                     yield entry.filename.removesuffix(".npy"), member, entry.file_size
 
 
-def _header(file: IO[bytes], size: int) -> _Header:
+def _sound_shape(file: IO[bytes], size: int) -> tuple[int, ...]:
+    """An array's shape, if it is safe to load."""
     with _damage():
         version = npy.read_magic(file)
         start = file.tell()
-        if int.from_bytes(file.read(2 if version == (1, 0) else 4), "little") > 10_000:
+        if int.from_bytes(file.read(2 if version == (1, 0) else 4), "little") > _MAX_HEADER_BYTES:
             raise ValueError
         file.seek(start)
-        shape, fortran, dtype = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
+        shape, _, dtype = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
         raise KinepatchError("it holds pickled Python objects, which could run code. Save plain arrays.")
     if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > size - file.tell():
         raise KinepatchError(f"it is cut off: its header claims an array of {shape}, which is more than it holds.")
     check_size(math.prod(shape) * max(8, dtype.itemsize))
-    return _Header(shape, fortran, dtype, file.tell())
-
-
-def _values(file: IO[bytes], header: _Header) -> np.ndarray:
-    data = np.empty(math.prod(header.shape) * header.dtype.itemsize, np.uint8)
-    file.seek(header.end)
-    for start in range(0, len(data), _PIECE_BYTES):
-        piece = data[start : start + _PIECE_BYTES]
-        if file.readinto(piece) < len(piece):  # type: ignore[attr-defined]
-            raise EOFError
-    return np.ndarray(header.shape, header.dtype, data, order="F" if header.fortran else "C")
+    return shape

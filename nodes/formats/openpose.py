@@ -13,6 +13,7 @@ from ...runtime.errors import KinepatchError
 from .joint_orders import BODY_25, COCO, OPENPOSE_COCO
 from .limits import MAX_VALUE, NOMINAL_RATE, check_points, check_size, flattened
 from .raw import RawTake, Takes
+from .registry import Reader
 from .tracking import follow
 
 MAX_FILE_BYTES = 4 << 20
@@ -43,6 +44,12 @@ def first_frame(folder: Path) -> Path | None:
     return folder / name if name else None
 
 
+@Reader(
+    "OpenPose",
+    signature=rb'(?:\xef\xbb\xbf)?\s*\{.*?"people"\s*:\s*\[\s*(?:\]|\{[^}]{0,200}"pose_keypoints)',
+    several=True,
+    first_file=first_frame,
+)
 def takes(path: Path) -> Takes:
     """The videos whose frames share the folder. A single file stands for its own video."""
     folder = path if path.is_dir() else path.parent

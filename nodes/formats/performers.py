@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..body.duet import duet
+from ..body.echo import echo_dance
+from ..body.guess_shape import other_side
+from ..body.markers import MARKERS, with_markers
 from ..body.skeleton import JOINTS
+from ..body.synthetic import PIVOTS, dance
+from ..body.walkers import walk
 from .raw import RawTake
 
 _WALKERS = [(person, take) for person in range(8) for take in range(4)]
@@ -27,18 +33,12 @@ _TAKES = {
 }
 
 
-def _other_side(joint: str) -> str:
-    return joint.replace("left_", "right_") if joint.startswith("left_") else joint.replace("right_", "left_")
-
-
 def known_pivots(name: str) -> list[tuple[str, float, float]]:
     """The joint, start and end of each pivot that a synthetic recording was made with, if it has any."""
     if name not in (*_TAKES, *cast("dancer"), *cast("markers")):
         return []
-    from ..body.synthetic import PIVOTS
-
     tempo, _, mirrored = _TAKES.get(name, _Variation())
-    return [(_other_side(joint) if mirrored else joint, start / tempo, end / tempo) for joint, start, end in PIVOTS]
+    return [(other_side(joint) if mirrored else joint, start / tempo, end / tempo) for joint, start, end in PIVOTS]
 
 
 def cast(kind: str) -> list[str]:
@@ -51,32 +51,19 @@ def cast(kind: str) -> list[str]:
 def perform(kind: str, name: str, rate: float) -> RawTake:
     names = JOINTS
     if kind in _WALKS:
-        from ..body.walkers import walk
-
         positions = walk(*_WALKS[kind][cast(kind).index(name)], rate=rate)
     elif kind == "takes":
-        from ..body.synthetic import dance
-
         tempo, noise, mirrored = _TAKES[name]
         positions = dance(rate / tempo, noise=noise, seed=list(_TAKES).index(name))
         if mirrored:
-            positions = positions[:, [JOINTS.index(_other_side(joint)) for joint in JOINTS]] * (-1, 1, 1)
+            positions = positions[:, [JOINTS.index(other_side(joint)) for joint in JOINTS]] * (-1, 1, 1)
     elif kind == "echo":
-        from ..body.echo import echo_dance
-
         positions = echo_dance(rate)
     elif kind == "markers":
-        from ..body.markers import MARKERS, with_markers
-        from ..body.synthetic import dance
-
         names, positions = MARKERS, with_markers(dance(rate, noise=0))
     elif kind == "duet":
-        from ..body.duet import duet
-
         names, positions = tuple(f"{who}:{joint}" for who in "AB" for joint in JOINTS), duet(rate)
     else:
-        from ..body.synthetic import dance
-
         positions = dance(rate)
     chunk = np.arange(len(positions)) / rate, positions
     return RawTake("synthetic", names, rate, iter([chunk]), len(positions), 1.0, "y")

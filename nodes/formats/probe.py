@@ -1,4 +1,4 @@
-"""What frames say about a recording's unit, axes and layout. Each answer comes with any doubt about it."""
+"""What frames say about a recording's unit, axes and layout. Each answer says why it is unsure, if it is."""
 
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -27,6 +27,8 @@ _ZERO_FLOOR = (-0.03, 0.15)
 _SEATED, _SQUAT = 0.15, 0.2
 """Metres: the height of a pelvis that is on the floor, and how far one sinks in a squat."""
 _CLEARLY_BENT, _BENT = 0.3, 0.1
+_TALLER = 1.5
+"""By what factor points that make no body must be longer along an axis, for it to be up."""
 
 _MOST_PEOPLE = 6
 _RIGID_POINTS, _PIXELS, _LOOSER = 33, 50, 2
@@ -36,7 +38,7 @@ T = TypeVar("T")
 
 class Found(NamedTuple, Generic[T]):
     value: T
-    doubt: str = ""
+    uncertainty: str = ""
     """Why it is unsure, as a clause."""
 
 
@@ -121,7 +123,7 @@ def body_up(joints: np.ndarray, usual: str) -> str:
 def cloud_up(points: np.ndarray, usual: str | None) -> Found[str]:
     """The up axis of points in metres that make no known body: the usual one, unless the other is clearly taller."""
     _, y, z = _extents(points)
-    up = "z" if z > 1.5 * y else "y" if y > 1.5 * z else usual or ("z" if z > y else "y")
+    up = "z" if z > _TALLER * y else "y" if y > _TALLER * z else usual or ("z" if z > y else "y")
     lowest = np.fmin.reduce(points[..., "xyz".index(up)], axis=1)
     at_zero = _ZERO_FLOOR[0] <= quantile(lowest, 0.25) and quantile(lowest, 0.75) <= _ZERO_FLOOR[1]
     return Found(up, "" if up == usual or at_zero else "its points make no known body, and rest on no floor at zero")

@@ -2,18 +2,27 @@
 
 import re
 from itertools import islice
+from pathlib import Path
 
 from ...runtime.errors import KinepatchError
+from .cells import MISSING
 from .limits import CUT_HEADER, check_points, quoted, snap_rate
 from .raw import RawTake
-from .table import MISSING, Layout, point_columns, read_points, skim_points
-from .text import Line, Text, declared_count, lines_of, setting, split, trimmed
+from .registry import Reader
+from .table import TextTable, counted_frames, point_columns, timed_frames
+from .text import TextFile, TextLine, declared_count, lines_of, setting, split, trimmed
 
 _KEY = re.compile(r'\s*"?(?:NO_OF_\w+|FREQUENCY|MARKER_NAMES)"? *([\t;,|])', re.IGNORECASE)
 _AXIS = re.compile(r"(?:(.*)[ _])?([xyz])", re.IGNORECASE)
 
 
-def read(text: Text) -> RawTake:
+@Reader(
+    "Qualisys TSV",
+    own_suffixes=(".tsv",),
+    line=r'"?(?:NO_OF_FRAMES|NO_OF_MARKERS|MARKER_NAMES|FILE_VERSION)"? *[\t;,|]',
+)
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     separator = next((match[1] for line in text.header() if (match := _KEY.match(line.text))), "\t")
     fields, titles, start = _header(text, separator)
     if "FREQUENCY" not in fields:
@@ -34,18 +43,19 @@ def read(text: Text) -> RawTake:
         columns = list(range(lead, width))
         time = [1] if lead >= 2 else []
     declared = declared_count("".join(fields.get("NO_OF_FRAMES", [])))
-    layout = Layout(start, separator, width, time + columns, bool(time), declared)
-    notes: list[str] = []
-    chunks = read_points(text, layout, notes, rate=rate, zeros=True)
-    skim = skim_points(text, layout, len(time), len(names))
-    return RawTake("qualisys-tsv", tuple(names), rate, chunks, declared, 0.001, "z", notes=notes, skim=skim)
+    table = TextTable(text, start, separator, width, time + columns, "time" if time else "", declared)
+    chunks, skim = (
+        timed_frames(rows, 1) if time else counted_frames(rows, len(names), rate)
+        for rows in (table.rows(), table.skim())
+    )
+    return RawTake("qualisys-tsv", tuple(names), rate, chunks, declared, 0.001, "z", notes=table.notes, skim=skim)
 
 
-def _header(text: Text, separator: str) -> tuple[dict[str, list[str]], list[str], int]:
+def _header(text: TextFile, separator: str) -> tuple[dict[str, list[str]], list[str], int]:
     """The header's fields, the column titles if there are any, and the offset of the first row."""
     fields: dict[str, list[str]] = {}
     titles: list[str] = []
-    line: Line | None = None
+    line: TextLine | None = None
     for line in text.header():
         cells = trimmed(split(line.text, separator)) or [""]
         key = cells[0].upper()
@@ -64,7 +74,7 @@ def _header(text: Text, separator: str) -> tuple[dict[str, list[str]], list[str]
     raise KinepatchError(CUT_HEADER)
 
 
-def _leading_columns(text: Text, start: int, separator: str) -> int:
+def _leading_columns(text: TextFile, start: int, separator: str) -> int:
     """How many untitled columns (frame, time, time code) come before the markers, which come in threes."""
     lines = list(islice(lines_of(text.head, start), 9))
     rows = [trimmed(split(line.text, separator)) for line in lines[:-1] or lines]

@@ -27,7 +27,7 @@ class RawTake:
     """The axis that is usually up in this format ("y" or "z"), for when the body does not show it."""
     links: tuple[tuple[int, int], ...] = ()
     """(parent, child) indices, for a rig with a hierarchy."""
-    companions: list[Path] = field(default_factory=list)
+    other_files: list[Path] = field(default_factory=list)
     """Other files that were read, such as the ASF of an AMC."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the user. A reader may add more until `chunks` is exhausted."""
@@ -35,7 +35,7 @@ class RawTake:
     """The file states no rate, so `rate` is the format's nominal one, else 30 Hz."""
     flat: bool = False
     """The points are in a 2D image: Y is up, and Z is 0."""
-    rate_doubt: str = ""
+    rate_uncertainty: str = ""
     """Why the rate is unsure, if it is, as a clause."""
     usual_order: str = ""
     """The order of joints to take if the points have no names and their bones fit none."""

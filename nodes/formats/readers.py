@@ -3,21 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 
 from ...runtime.errors import KinepatchError
 from .limits import CUT_HEADER, check_points, distinct_names, quoted
 from .raw import Chunk, RawTake, Takes
-from .sniffing import reader_for
-from .text import Text, decode
+from .registry import Reader, reader_for, readers
+from .text import decode
 
 SNIFF_BYTES = 1 << 17
-SEVERAL_TAKES = ("mocap_toolbox", "numpy_file", "openpose")
-"""These modules have `takes(path) -> Takes`, which is never empty."""
-OWN_SUFFIXES = {".amc": "an AMC", ".bvh": "a BVH", ".c3d": "a C3D", ".trc": "a TRC", ".tsv": "a Qualisys TSV"}
-"""A file with one of these claims to be a recording, whatever it holds."""
-SHARED_SUFFIXES = {".csv", ".txt", ".mat", ".npy", ".npz"}
 FOREIGN_SUFFIXES = {".fbx", ".glb", ".gltf", ".h5", ".htr", ".mvn", ".mvnx", ".pkl", ".qtm", ".tak"}
 """Movement is saved in these too, and they are not read."""
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
@@ -33,10 +27,6 @@ SIGNATURES = {
     rb"%PDF": "a PDF document",
     rb"PK\x03\x04|\x1f\x8b": "a compressed archive",
 }
-READABLE = (
-    "Kinepatch reads C3D, BVH, TRC, ASF/AMC, exports of Qualisys, Motive, Nexus, Kinect, OpenPose and the MoCap "
-    "Toolbox, NumPy arrays, and CSV with time,<point>_x,<point>_y,<point>_z."
-)
 _RESULT = re.compile(r'"?(?:time\W+origin|joint\W+start\W+end)\b(?!_)', re.IGNORECASE)
 
 
@@ -44,17 +34,9 @@ def open_take(path: Path, take: str = "") -> RawTake:
     """Open a recording. Every fault, now or while its chunks are read, is a KinepatchError that names the file."""
     with _blaming(path):
         head = _head(path)
-        module = reader_for(head)
-        if module is None or (module == "kinect_rows" and path.suffix.lower() in OWN_SUFFIXES.keys() - {".tsv"}):
+        if (reader := _reader(path, head)) is None:
             raise KinepatchError(_why_not(path, head))
-        reader = import_module(f".{module}", __package__)
-        raw: RawTake
-        if module in SEVERAL_TAKES:
-            raw = _one_of(reader.takes(path), take)
-        elif take:
-            raise KinepatchError(f"it holds a single take, so there is no take {quoted(take)} to choose.")
-        else:
-            raw = reader.read(path if module == "c3d_file" else Text(path))
+        raw = _one_of(readers()[reader](path), take)
         check_points(len(raw.names))
         raw.names = distinct_names(raw.names, raw.notes)
     raw.chunks = _blamed(path, raw.chunks)
@@ -63,15 +45,39 @@ def open_take(path: Path, take: str = "") -> RawTake:
 
 def takes_in(path: Path) -> list[str]:
     """The names of the takes of a file that holds several. A broken file has none: opening it tells why."""
+    if not (
+        path.is_dir()
+        or any(each.several and path.suffix.lower() in each.suffixes + each.own_suffixes for each in readers())
+    ):
+        return []
     try:
-        module = reader_for(_head(path)) if path.suffix.lower() in (".mat", ".npz") or path.is_dir() else None
-        names = list(import_module(f".{module}", __package__).takes(path)) if module in SEVERAL_TAKES else []
+        reader = reader_for(_head(path))
+        takes = readers()[reader](path) if reader and reader.several else {}
     except (OSError, KinepatchError):
         return []
-    return names if len(names) > 1 else []
+    return list(takes) if isinstance(takes, dict) and len(takes) > 1 else []
 
 
-def _one_of(takes: Takes, take: str) -> RawTake:
+def _owner(suffix: str) -> Reader | None:
+    return next((reader for reader in readers() if suffix in reader.own_suffixes), None)
+
+
+def _is_shared(suffix: str) -> bool:
+    return not _owner(suffix) and any(suffix in reader.suffixes for reader in readers())
+
+
+def _reader(path: Path, head: bytes) -> Reader | None:
+    """Text that may be anything, under another format's suffix, is that format with its header lost."""
+    reader, suffix = reader_for(head), path.suffix.lower()
+    headless = reader and reader.line and reader.any_data and _owner(suffix) and suffix not in reader.suffixes
+    return None if headless else reader
+
+
+def _one_of(takes: RawTake | Takes, take: str) -> RawTake:
+    if isinstance(takes, RawTake):
+        if take:
+            raise KinepatchError(f"it holds a single take, so there is no take {quoted(take)} to choose.")
+        return takes
     names = list(takes)
     if take and take not in names:
         raise KinepatchError(f"it has no take {quoted(take)}. It holds {', '.join(map(quoted, names))}.")
@@ -86,28 +92,24 @@ def is_recording(path: Path) -> bool:
     suffix = path.suffix.lower()
     if path.name.startswith("._"):  # macOS leaves a ._ twin of each file on shared drives
         return False
-    if not path.is_dir() and suffix not in SHARED_SUFFIXES:
-        return suffix in OWN_SUFFIXES and (path.is_file() or path.is_symlink())
+    if not path.is_dir() and not _is_shared(suffix):
+        return bool(_owner(suffix)) and (path.is_file() or path.is_symlink())
     try:
         head = _head(path)
         if (not head and suffix != ".txt") or (head.startswith(_UTF16) and _has_numbers(head)):
             return True
-        module = reader_for(head)
-        # Bare numbers and arrays may be anything, so only their content shows that they are meant as movement.
-        if module == "kinect_rows":
-            open_take(path)
-        elif module in ("mocap_toolbox", "numpy_file"):
-            import_module(f".{module}", __package__).takes(path)
+        if (reader := reader_for(head)) and reader.any_data:
+            readers()[reader](path)
     except (OSError, KinepatchError):
         return False
-    return module is not None
+    return reader is not None
 
 
 def why_passed_over(path: Path) -> str:
     """Why a file that is not taken for a recording cannot be read, if it may be one all the same."""
     suffix = path.suffix.lower()
     try:
-        head = _head(path) if suffix in SHARED_SUFFIXES and path.is_file() else b""
+        head = _head(path) if _is_shared(suffix) and path.is_file() else b""
         if suffix in FOREIGN_SUFFIXES or b"\0" in head or (_has_numbers(head) and not _RESULT.match(decode(head))):
             open_take(path)
     except KinepatchError as error:
@@ -124,11 +126,9 @@ def _has_numbers(head: bytes) -> bool:
 
 def _head(path: Path) -> bytes:
     if path.is_dir():
-        from .openpose import first_frame
-
-        frame = first_frame(path)
-        if frame and reader_for(head := _head(frame)) == "openpose":
-            return head
+        for reader in readers():
+            if reader.first_file and (file := reader.first_file(path)) and reader_for(head := _head(file)) is reader:
+                return head
         raise KinepatchError("it is a folder, not a file, and holds no OpenPose frames.")
     if not path.is_file():
         raise KinepatchError("it is not a regular file." if path.exists() else "there is no such file.")
@@ -139,22 +139,23 @@ def _head(path: Path) -> bytes:
 def _why_not(path: Path, head: bytes) -> str:
     suffix = path.suffix.lower()
     text = decode(head).strip()
+    readable = f"Kinepatch reads {'; '.join(reader.title for reader in readers())}."
     if not text:
         return "the file is empty."
     if suffix in ADVICE or ":bonedata" in text:
         return ADVICE.get(suffix, ADVICE[".asf"])
     for signature, kind in SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
-            return f"it is {kind}, not a motion recording. {READABLE}"
+            return f"it is {kind}, not a motion recording. {readable}"
     if head.startswith(_UTF16):
         return "it is UTF-16 text. Save it as UTF-8."
     if _RESULT.match(text):
         return "it is a table of results, not a motion recording. Give the recording that it was made from."
     if len(text) < 40 and re.match(r"(?i)NO_OF|FILE_V|HIER|#!|time,", text):
         return CUT_HEADER
-    if suffix in OWN_SUFFIXES:
-        return f"it does not start with the header of {OWN_SUFFIXES[suffix]} file. {READABLE}"
-    return f"it is not a motion recording of a known kind. {READABLE}"
+    if owner := _owner(suffix):
+        return f"it does not start with the header of {owner.title} files. {readable}"
+    return f"it is not a motion recording of a known kind. {readable}"
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """A text recording: its header line by line, and its body in blocks of whole lines."""
 
 import csv
-import math
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -17,11 +18,12 @@ BLOCK_BYTES = 4 << 20
 SKIMS, _SKIM_BYTES = 64, 1 << 13
 """A long take is looked into at so many places."""
 
+CELL_END = r'"? *[,;\t|\r\n]'
 _LINE = re.compile(rb"([^\r\n]+)[\r\n]*")
 not_blank = re.compile(r'[^\s,;|"\x1a]').search
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     text: str
     start: int
     end: int
@@ -35,20 +37,16 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
-def lines_of(data: bytes, start: int = 0) -> Iterator[Line]:
+def lines_of(data: bytes, start: int = 0) -> Iterator[TextLine]:
     """The lines that hold more than spaces and separators."""
-    return filter(None, map(_line, _LINE.finditer(data, start)))
+    for match in _LINE.finditer(data, start):
+        if not_blank(text := decode(match[1])):
+            yield TextLine(text, match.start(), match.end(), match.end(1) < match.end())
 
 
-def line_at(data: bytes, start: int) -> tuple[Line | None, int]:
-    """The line that starts here, unless it is blank, and its end."""
-    match = _LINE.match(data, start)
-    return (_line(match), match.end()) if match else (None, len(data))
-
-
-def _line(match: re.Match[bytes]) -> Line | None:
-    text = decode(match[1])
-    return Line(text, match.start(), match.end(), match.end(1) < match.end()) if not_blank(text) else None
+def has_title(title: str) -> str:
+    """A pattern that looks ahead, from a line's start, for a cell with this title."""
+    return rf'(?=(?:[^\r\n]{{0,500}}?[,;\t|])? *"?(?:{title}){CELL_END})'
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -67,20 +65,17 @@ def trimmed(cells: list[str]) -> list[str]:
     return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)]
 
 
-def number(cell: str, mark: str = ".") -> float | None:
-    """A cell's finite value, if it is a number written with this decimal mark."""
-    if "_" in cell or (mark == "," and "." in cell):
-        return None
-    try:
-        value = float(cell.replace(mark, ".").replace("−", "-"))
-    except ValueError:
-        return None
-    return value if math.fabs(value) <= MAX_VALUE else None
+def number(cell: str) -> float | None:
+    """A cell's finite value, with either decimal mark."""
+    with suppress(ValueError):
+        if "_" not in cell and abs(value := float(cell.replace(",", ".").replace("−", "-"))) <= MAX_VALUE:
+            return value
+    return None
 
 
 def setting(cell: str, what: str) -> float:
-    """A number in a header, with either decimal mark."""
-    if (value := number(cell, "," if "," in cell else ".")) is None:
+    """A number in a header."""
+    if (value := number(cell)) is None:
         raise KinepatchError(f"{what} is {quoted(cell)}, which is not a number.")
     return value
 
@@ -97,7 +92,7 @@ def looks_cut(last: str, earlier: Sequence[str]) -> bool:
     return len(earlier) >= 8 and decimals[0] < min(decimals[1:])
 
 
-class Text:
+class TextFile:
     """The file is opened anew for each read, so a take that is dropped halfway leaves nothing to close."""
 
     def __init__(self, path: Path, start: int = 0, stop: int | None = None) -> None:
@@ -106,6 +101,8 @@ class Text:
         self.size = (path.stat().st_size if stop is None else stop) - start
         self.head = b""
         self.head = self._read(0, MAX_LINE)
+        self.first = len(BOM_UTF8) if self.head.startswith(BOM_UTF8) else 0
+        """Where the text starts."""
         self.newline = b"\n" if b"\n" in self.head else b"\r"
 
     def _read(self, start: int, count: int) -> bytes:
@@ -115,9 +112,9 @@ class Text:
             file.seek(self._origin + start)
             return file.read(min(count, self.size - start))
 
-    def header(self) -> Iterator[Line]:
+    def header(self) -> Iterator[TextLine]:
         """The lines from the top, for as long as the caller takes them for header."""
-        for line in lines_of(self.head):
+        for line in lines_of(self.head, self.first):
             if not line.whole and self.size > len(self.head):
                 break
             yield line
@@ -139,9 +136,9 @@ class Text:
             yield start, self._read(start, stop - start)
             start = stop
 
-    def skim(self, start: int, frame: bytes = rb"(?<=[\r\n])[^\r\n]") -> Iterator[tuple[int, bytes]]:
+    def skim(self, start: int, frame: bytes = rb"(?<=[\r\n])[^\r\n]") -> bytes:
         """Short runs of whole frames from all over the file. `frame` is a pattern for the start of one."""
-        span = _SKIM_BYTES
+        span, runs = _SKIM_BYTES, b""
         for offset in range(start, self.size, max(_SKIM_BYTES, (self.size - start) // SKIMS)):
             while True:
                 data = self._read(offset, span)
@@ -150,7 +147,13 @@ class Text:
                     break
                 span *= 4
             if len(starts) > 1:
-                yield offset + starts[0], data[starts[0] : starts[-1]]
+                runs += data[starts[0] : starts[-1]]
+        return runs
+
+    def lines_from(self, start: int) -> int | None:
+        """About how many lines follow this offset."""
+        sample = self.head[start:]
+        return round(sample.count(self.newline) * (self.size - start) / max(1, len(sample))) or None
 
     def error(self, offset: int, fault: str) -> KinepatchError:
         """A fault in the line at this offset. Lines are counted only now, to spare the files that are sound."""

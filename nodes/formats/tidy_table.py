@@ -1,28 +1,33 @@
 """Long tables of tracked landmarks, as FreeMoCap's `by_frame` file: a row for each point in each frame."""
 
 import re
+from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from .clock import clock_column, clock_of
-from .landmark_table import with_fractions_noted
+from .clock import TIME_TITLES, clock_column, clock_of
 from .limits import CUT_HEADER, check_points, check_size, flattened, mark_lost, quoted
 from .raw import RawTake
-from .sniffing import POINT_TITLES
-from .table import Layout, read_rows
-from .text import Text, split, trimmed
+from .registry import Reader
+from .table import TextTable
+from .text import TextFile, has_title, split, trimmed
+from .wide_table import with_fractions_noted
 
+_POINT_TITLES = r"(?:key_?point|landmark|joint|marker|point|body_?part)(?:[_ ]?(?:name|id|index))?|name"
+_CLOCK = rf"(?:frame|time)[\w ()]{{0,12}}|{TIME_TITLES}"
 _BODY_MODEL = re.compile(r".*(?:body|pose).*", re.IGNORECASE)
 
 
-def read(text: Text) -> RawTake:
+@Reader("long tables of landmarks", (".csv", ".txt"), line="".join(map(has_title, ("x", "y", _POINT_TITLES, _CLOCK))))
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     lines = text.header()
     for line in lines:
         separator = max(",;\t|", key=line.text.count)
         titles = [title.lower() for title in trimmed(split(line.text, separator))]
-        labels = [title for title in titles if re.fullmatch(POINT_TITLES, title)]
+        labels = [title for title in titles if re.fullmatch(_POINT_TITLES, title)]
         if labels and {"x", "y"} <= set(titles):
             break
     else:
@@ -35,10 +40,12 @@ def read(text: Text) -> RawTake:
     axes = [axis for axis in "xyz" if axis in titles]
     texts = [title for title in (label, "model", "trajectory") if title in titles]
     labels_of: dict[str, dict[str, int]] = {title: {"": 0} for title in texts}
-    columns = [clock, *map(titles.index, axes + texts)]
-    notes: list[str] = []
-    rows = _rows(text, Layout(first.start, separator, len(titles), columns, labels=list(labels_of.values())), notes)
-    codes = dict(zip(texts, range(1 + len(axes), len(columns)), strict=True))
+    table = TextTable(text, first.start, separator, len(titles), [clock, *map(titles.index, axes)])
+    table.labels = {titles.index(title): known for title, known in labels_of.items()}
+    check_size(text.size)
+    rows = np.concatenate(list(table.rows()))
+    notes = ["The file ends in the middle of a row, which was left out."] if table.notes else []
+    codes = {title: place for place, title in enumerate(texts, len(table.columns))}
     kept = (rows[:, codes[label]] > 0) | ~np.isnan(rows[:, 1])
     if "3d_xyz" in labels_of.get("trajectory", {}):
         kept &= rows[:, codes["trajectory"]] == labels_of["trajectory"]["3d_xyz"]
@@ -61,19 +68,10 @@ def read(text: Text) -> RawTake:
     notes += _rare_names(names, np.bincount(places), len(stamps))
     flat = "z" not in axes
     positions = mark_lost(flattened(positions) if flat else positions, zeros=True)
-    ticks, rate, assumed, doubt = clock_of(titles[clock], stamps)
+    ticks, rate, assumed, uncertainty = clock_of(titles[clock], stamps)
     take = RawTake("landmark-table", names, rate, iter([(stamps / ticks, positions)]), len(stamps), notes=notes)
-    take.rate_assumed, take.rate_doubt, take.flat = assumed, doubt, flat
+    take.rate_assumed, take.rate_uncertainty, take.flat = assumed, uncertainty, flat
     return with_fractions_noted(take, positions)
-
-
-def _rows(text: Text, layout: Layout, notes: list[str]) -> np.ndarray:
-    check_size(text.size)
-    cut: list[str] = []
-    blocks = [rows for _, rows in read_rows(text, layout, cut)]
-    if cut:
-        notes.append("The file ends in the middle of a row, which was left out.")
-    return np.concatenate(blocks) if blocks[1:] else blocks[0]
 
 
 def _rare_names(names: tuple[str, ...], rows: np.ndarray, frames: int) -> list[str]:

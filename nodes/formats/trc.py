@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -10,15 +11,20 @@ from ...runtime.errors import KinepatchError
 from .clock import PROBE_ROWS, rate_of
 from .limits import CUT_HEADER, check_points, mark_lost, metres_in, snap_rate
 from .raw import Chunk, RawTake
-from .table import Layout, read_rows, skim_points
-from .text import Text, declared_count, setting, split, trimmed
+from .registry import Reader
+from .table import TextTable, counted_frames
+from .text import TextFile, declared_count, setting, split, trimmed
 
 _KEYS = re.compile(r'\s*"?DataRate"? *([\t;,|]?)', re.IGNORECASE)
 _TIME_ROUNDING = 0.011
 """Seconds by which times with two decimals may stray from the steady clock."""
+_START_ROUNDING = 6e-4
+"""A first time this near to a whole frame was rounded from it."""
 
 
-def read(text: Text) -> RawTake:
+@Reader("TRC", own_suffixes=(".trc",), line=r'"?(?:PathFileType|DataRate)"?[ \t;,|]')
+def read(path: Path) -> RawTake:
+    text = TextFile(path)
     lines = text.header()
     keys = next(filter(None, (_KEYS.match(line.text) for line in lines)), None)
     values, titles, first = (next(lines, None) for _ in range(3))
@@ -37,13 +43,12 @@ def read(text: Text) -> RawTake:
     check_points(len(names))
     width = 2 + 3 * len(names)
     declared = declared_count(fields.get("numframes", ""))
-    notes: list[str] = []
-    layout = Layout(first.start, separator, width, range(width), True, declared, "frame")
-    blocks = (rows for _, rows in read_rows(text, layout, notes))
+    table = TextTable(text, first.start, separator, width, range(width), "frame", declared)
+    blocks, notes = table.rows(), table.notes
     top = next(blocks)
     frames, times = top[:PROBE_ROWS, :2].T
     start = float(np.nan_to_num(times[0]))
-    if abs(start - round(start * rate) / rate) < 6e-4:
+    if abs(start - round(start * rate) / rate) < _START_ROUNDING:
         start = round(start * rate) / rate
     steady = not (np.abs(start + (frames - frames[0]) / rate - times) > _TIME_ROUNDING).any()
     by_time = not steady and bool((np.diff(times) > 0).all())
@@ -60,5 +65,8 @@ def read(text: Text) -> RawTake:
             last = clock[-1]
             yield clock, mark_lost(rows[:, 2:].reshape(len(rows), -1, 3), zeros=True)
 
-    unit, skim = metres_in(fields.get("units", "")), skim_points(text, layout, 2, len(names))
+    unit, skim = (
+        metres_in(fields.get("units", "")),
+        counted_frames((rows[:, 2:] for rows in table.skim()), len(names), rate),
+    )
     return RawTake("trc", tuple(names), rate, chunks(), declared, unit, "y", notes=notes, skim=skim)

@@ -52,11 +52,11 @@ def test_the_root_position_offsets_the_motion(motion):
 def test_the_skeleton_is_found_by_name(tmp_path):
     motion = write(tmp_path / "07_01.amc", AMC)
     assert "no .asf file" in refusal(motion)
-    assert [write(tmp_path / "one.asf", ASF)] == load(motion)[0].companions
+    assert [write(tmp_path / "one.asf", ASF)] == load(motion)[0].other_files
     write(tmp_path / "two.asf", ASF)
     assert "2 .asf skeletons" in refusal(motion)
     for name in ("dancer.asf", "07.ASF", "07_01.asf"):
-        assert [write(tmp_path / name, ASF)] == load(motion)[0].companions
+        assert [write(tmp_path / name, ASF)] == load(motion)[0].other_files
 
 
 @pytest.mark.parametrize(

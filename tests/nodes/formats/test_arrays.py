@@ -24,11 +24,11 @@ def test_openpose_people_keep_their_names_when_they_swap_places(tmp_path):
         people = [pose + np.outer(pose[:, 2] > 0, [x, 0, 0]) for x in (2 * frame, 120 - frame, 900)]
         write(tmp_path / f"solo_{frame}_keypoints.json", openpose(*people[: 2 + (frame < 2)][:: (-1) ** frame]))
     take, _, positions = load(tmp_path / "solo_3_keypoints.json")
-    assert take.flat and len(take.companions) == 20 and "briefly" in take.notes[0]
+    assert take.flat and len(take.other_files) == 20 and "briefly" in take.notes[0]
     assert take.names[::25] == ("person1:Nose", "person2:Nose")
     np.testing.assert_allclose(np.diff(positions[:, ::25, 0], axis=0), [[2, -1]] * 19)
     assert positions[0, 0, 1:].tolist() == [-pose[0, 1], 0] and np.isnan(positions[:, 17]).all()
-    assert is_recording(tmp_path) and not is_recording(take.companions[0]) and not takes_in(tmp_path)
+    assert is_recording(tmp_path) and not is_recording(take.other_files[0]) and not takes_in(tmp_path)
     write(tmp_path / "duo_0_keypoints.json", openpose(pose))
     assert takes_in(tmp_path) == ["duo", "solo"]
 

@@ -150,7 +150,7 @@ def test_a_walker_on_a_slope_is_not_quietly_laid_on_its_side():
 def test_a_body_that_lies_on_the_formats_own_floor_stays_there():
     raw = from_arrays({"points": DANCE[:10] + np.array([0, 2, 0.08]), "names": np.array(JOINTS)})
     raw.up = "z"
-    assert OpenTake(Recording("supine"), raw).recording.facts.up == "z"
+    assert OpenTake(Recording("supine"), raw, Choices()).recording.facts.up == "z"
 
 
 @pytest.mark.parametrize("suffix", ["csv", "trc", "c3d"])
@@ -303,7 +303,7 @@ def test_the_trunk_tells_utd_mhad_from_kinect():
 
 
 def test_two_orders_that_fit_are_refused_by_name(monkeypatch):
-    monkeypatch.setattr("kinepatch.nodes.formats.opening.CLOSE_FIT", 100)
+    monkeypatch.setattr("kinepatch.nodes.formats.settling.CLOSE_FIT", 100)
     monkeypatch.setattr(joint_orders, "_LOOSE_FIT", 100)
     with pytest.raises(KinepatchError, match=r"joint_order=kinect_v1 or .*joint_order=utd_mhad"):
         opened(in_order(KINECT_V1, DANCE), None)

@@ -48,7 +48,7 @@ def test_the_content_decides_the_format(folder, name):
         ("a.tsv", " \n\n", "empty", True),
         ("a.c3d", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image", True),
         ("a.mp4", b"\0\0\0 ftypisom", "a video", False),
-        ("a.bvh", "Dear all,\nsee you on Monday.\n", "header of a BVH", True),
+        ("a.bvh", "Dear all,\nsee you on Monday.\n", "header of BVH", True),
         ("LICENSE.txt", "Permission is granted", "not a motion recording", False),
         ("b.asf", ASF, "Give the .amc", False),
         ("a.qtm", b"\xd0\xcf\x11\xe0", "export it", False),
@@ -115,12 +115,38 @@ def test_a_file_that_vanishes_is_no_traceback(folder, name):
         list(take.chunks)
 
 
-def test_only_the_chosen_reader_is_imported(folder):
+def test_a_reader_imports_what_is_slow_only_when_it_reads(folder):
     script = (
         "import sys, pathlib; from kinepatch.nodes.formats.readers import open_take;"
-        "list(open_take(pathlib.Path(sys.argv[1])).chunks); assert not {'polars', 'numba'} & set(sys.modules)"
+        "list(open_take(pathlib.Path(sys.argv[1])).chunks); "
+        "assert not {'polars', 'numba', 'scipy', 'av'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write(folder / "a.c3d", c3d())], check=True)
+
+
+PLUGIN = """
+import numpy as np
+from kinepatch.nodes.formats.raw import RawTake
+from kinepatch.nodes.formats.registry import Reader
+
+@Reader("dots", own_suffixes=(".dots",), signature=b"DOTS")
+def read(path):
+    return RawTake("dots", ("a",), 10.0, iter([(np.arange(2) / 10, np.ones((2, 1, 3)))]))
+"""
+
+
+def test_a_plugin_adds_a_reader_with_one_entry_point(tmp_path):
+    write(tmp_path / "dots.py", PLUGIN)
+    (installed := tmp_path / "dots-1.dist-info").mkdir()
+    write(installed / "METADATA", "Name: dots\nVersion: 1\n")
+    write(installed / "entry_points.txt", "[kinepatch.readers]\ndots = dots\n")
+    script = (
+        "import pathlib; from kinepatch.nodes.formats.readers import is_recording, open_take;"
+        "path = pathlib.Path('a.dots'); print(is_recording(path), open_take(path).format)"
+    )
+    write(tmp_path / "a.dots", "DOTS")
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == ["True", "dots"], done.stderr
 
 
 @needs_data

@@ -123,6 +123,12 @@ def test_a_doubtful_table_is_refused(tmp_path, content, cause):
     assert cause in refusal(tmp_path / "a.csv", content)
 
 
+@pytest.mark.parametrize("remark", [b'5" tall', b'"unclosed', b'"a, b"', b"caf\xe9"])
+def test_text_in_another_column_joins_no_rows(tmp_path, remark):
+    rows = b"".join(b"%d,1,2,3,%b\n" % (time, remark) for time in range(4))
+    assert_array_equal(load(tmp_path / "a.csv", b"time,a_x,a_y,a_z,remark\n" + rows)[2], [[[1, 2, 3]]] * 4)
+
+
 def test_columns_may_come_in_any_order_among_others(tmp_path):
     take, times, positions = load(tmp_path / "a.csv", "a_z,note,Time,a_x,A_Y\n0,up,1,0,0\n3,down,1.5,1,2\n,,2,1,2\n")
     assert take.names == ("a",) and list(times) == [1, 1.5, 2]
