@@ -27,6 +27,8 @@ _CHANGES = {
     **dict.fromkeys(["osc_out", "websocket_out"], _SENDER),
     "combine": _Change({letter: f"values{number}" for number, letter in enumerate("abcdef", 1)}),
     "select_points": _Change(_TO_VALUES, _TO_VALUES, {"points": "joints"}, "select_joints"),
+    "edges_csv": _Change({"graphs": "rows"}, type="table_csv", defaults={"suffix": ".edges.csv"}),
+    "paths_csv": _Change({"paths": "rows"}, type="table_csv", defaults={"suffix": ".paths.csv"}),
 }
 
 

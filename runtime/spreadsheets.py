@@ -32,18 +32,21 @@ def as_text(text: str) -> str:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.7g}" if math.isfinite(value) else ""
-    text = "" if value is None else str(value)
-    return text if _PLAIN_NUMBER.fullmatch(text) else as_text(text)
+    return "" if value is None else str(value)
+
+
+def csv_lines(rows: Iterable[Iterable[str]]) -> bytes:
+    """Rows of text as CSV that no spreadsheet runs as a formula."""
+    text = io.StringIO()
+    marked = ([cell if _PLAIN_NUMBER.fullmatch(cell) else as_text(cell) for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(marked)
+    return text.getvalue().encode(errors="replace")
 
 
 def table_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    """CSV with a column for each key that any row has."""
+    """CSV with a column for each key that any row has. A column may mix numbers and text."""
     titles = list(dict.fromkeys(title for row in rows for title in row))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [map(as_text, titles), *([_cell(row.get(t)) for t in titles] for row in rows)]
-    )
-    return text.getvalue().encode(errors="replace")
+    return csv_lines([titles, *([_cell(row.get(title)) for title in titles] for row in rows)])
 
 
 def read_rows(path: Path, what: str, keys: Iterable[str]) -> tuple[str, list[dict[str, str]]]:
@@ -99,7 +102,7 @@ def _worksheets(path: Path, what: str) -> Iterator[Lines]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path, what)))
         for name in (each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height * sheet.width > _MOST_CELLS:
                 raise KinepatchError(f"{path}: '{name}' spans over {_MOST_CELLS:,} cells, too many for a {what}.")
             yield [list(map(_spelt, row)) for row in sheet.to_python()]

@@ -15,6 +15,8 @@ TIME_TITLE = re.compile(r" - (hh:mm:ss\.ms|ss\.msec|msec)\b")
 _FORMATS = {"hh:mm:ss.ms": r"\d+:\d\d:\d\d[.,]\d+", "msec": r"\d+", "ss.msec": r"\d+(?:[.,]\d+)?"}
 _ANY_TIME = re.compile(r"\d[\d:;.,]*")
 _MOST_COLUMNS = 1000
+_ROUNDING = 0.002
+"""Seconds by which a duration may differ from its end less its begin."""
 COMPUTED_TIER = "computed origin"
 
 
@@ -119,7 +121,7 @@ def _time_columns(columns: Sequence[Sequence[str]], titles: Sequence[str]) -> tu
         places = found[name]
         if not titles and len(places) > 2:
             begin, end, duration = (parse_time(columns[place][-1]) for place in places[:3])
-            if abs(end - begin - duration) > 0.002:  # The first is a participant's number.
+            if abs(end - begin - duration) > _ROUNDING:  # The first is a participant's number.
                 places = places[1:]
         if len(places) > 1:
             return places, 0.001 if name == "msec" else 1.0

@@ -32,15 +32,10 @@ def labels_path(header: Header, suffix: str = SUFFIX, folder: Path | None = None
     return path.with_name(path.stem + take + ending)
 
 
-def first_time(header: Header) -> float:
-    """The time of the take's first frame, even if the stream has been trimmed since."""
-    return header.recording.facts.first_time
-
-
 def elan_zero(header: Header, elan_start: float = 0.0) -> float:
     """The take's time at ELAN's 0, which is the video's start. `elan_start` is ELAN's time at the first frame."""
-    offset = header.recording.facts.video_offset
-    return first_time(header) - elan_start if elan_start or offset is None else 0.0 - float(offset)
+    facts = header.recording.facts
+    return facts.first_time - elan_start if elan_start or facts.video_offset is None else 0.0 - facts.video_offset
 
 
 def is_from_elan(path: Path) -> bool:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.blocks import Block
 from ..learning.ports import Samples
 from ..ports import JointValues
+from ..signal.table import Table
 from .labels import Label
 
 
@@ -47,7 +47,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Answer(NamedTuple):
+class AnswerScore(NamedTuple):
     """How well one way of answering agrees with the labels."""
 
     key: str
@@ -59,10 +59,10 @@ class Answer(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Agreement(Block):
-    """The score of a whole data set, as one item."""
+class Agreement(Table):
+    """The score of a whole data set, with a row for each way of answering."""
 
-    answers: tuple[Answer, ...]
+    answers: tuple[AnswerScore, ...]
     """What is tested comes first, and the baselines follow."""
     recordings: tuple[tuple[str, int], ...]
     """Each recording's name, and its number of stretches."""

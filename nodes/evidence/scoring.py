@@ -9,9 +9,11 @@ from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from ..learning.data_set import DataSet, gather
 from ..learning.score_ports import Predictions
-from .ports import Agreement, Answer, Estimate, Stretches
+from .ports import Agreement, AnswerScore, Estimate, Stretches
 
 _RESAMPLES = 4000
+_TAIL = 0.025
+"""What a 95% interval leaves out on either side."""
 _ENOUGH_RECORDINGS, FEW_STRETCHES = 5, 20
 
 
@@ -25,7 +27,7 @@ def estimates(scores: np.ndarray, unit: np.ndarray, seed: int) -> list[Estimate]
         random = np.random.default_rng(seed)
         draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
         # Plain percentiles are too narrow for few units.
-        tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
+        tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, _TAIL))
         bounds = np.quantile([draw @ sums / (draw @ sizes) for draw in draws], [tail, 1 - tail], axis=0)
     return [Estimate(*row) for row in np.column_stack([scores.mean(axis=0), *bounds]).tolist()]
 
@@ -37,7 +39,7 @@ def allowing_for_unseen(estimate: Estimate, stretches: int, least: float) -> Est
     Pearson's interval.
     """
     value, low, high = estimate
-    unseen = 1 - 0.025 ** (1 / stretches)
+    unseen = 1 - _TAIL ** (1 / stretches)
     bounds = np.minimum(low, value + unseen * (least - value)), np.maximum(high, value + unseen * (1 - value))
     return Estimate(value, *map(float, bounds))
 
@@ -45,7 +47,7 @@ def allowing_for_unseen(estimate: Estimate, stretches: int, least: float) -> Est
 def _learned(predictions: Predictions, data: DataSet, labelled: np.ndarray) -> np.ndarray:
     """(items, joints): the classifier's answers. A bone is half an answer at each end, so that it gains nothing."""
     taught = predictions.space.data
-    if taught.people != data.people or not np.array_equal(taught.values, data.values):
+    if taught.classes != data.classes or not np.array_equal(taught.values, data.values):
         raise KinepatchError("its predictions are those of other stretches. Wire the same ones to the classifier.")
     guess = predictions.guesses.recording_left_out
     if (guess < 0).all():
@@ -53,7 +55,7 @@ def _learned(predictions: Predictions, data: DataSet, labelled: np.ndarray) -> n
             "nothing can be tested on an unseen recording. It takes two or more labelled recordings that share a "
             "label, and at least two different labels."
         )
-    joints = labelled[np.unique(data.person, return_index=True)[1]]
+    joints = labelled[np.unique(data.target, return_index=True)[1]]
     return np.asarray((joints / joints.sum(axis=1, keepdims=True))[guess] * (guess >= 0)[:, None])
 
 
@@ -116,7 +118,7 @@ def origin_score(
     unit = data.recording if resample == "recordings" else np.arange(len(data))
     found, counts = estimates(np.hstack([scores, scores[:, :1] - scores]), unit, seed), np.bincount(data.recording)
     rows = tuple(
-        Answer(
+        AnswerScore(
             key,
             title,
             found[c] if key == "chance" else allowing_for_unseen(found[c], len(data), 0),
@@ -125,9 +127,11 @@ def origin_score(
         )
         for c, (key, title) in enumerate(answers)
     )
-    return Agreement(
+    titles = "agreement", "low", "high", "lead", "lead low", "lead high"
+    figures = dict(zip(titles, np.transpose([row.agreement + row.lead for row in rows]), strict=True))
+    return Agreement.of(
         data.header,
-        np.zeros(1),
+        {"answer": [row.title for row in rows], **figures},
         rows,
         tuple(zip(data.recordings, counts.tolist(), strict=True)),
         float(next(iter(answers.values())).sum(axis=1).mean()),

@@ -1,14 +1,12 @@
 """Writing a CSV table as its rows come."""
 
-import csv
-import io
 from collections.abc import Sequence
 from typing import Annotated, BinaryIO
 
 import numpy as np
 
 from ...runtime.parameters import Param
-from ...runtime.spreadsheets import as_text
+from ...runtime.spreadsheets import csv_lines
 
 Suffix = Annotated[
     str, Param("What follows the recording's name in the file's name.", pattern=r"^(\.[A-Za-z0-9_-]+){1,4}$")
@@ -29,11 +27,6 @@ def significant(values: np.ndarray, digits: int) -> np.ndarray:
     return rounded
 
 
-def named(indices: np.ndarray, names: Sequence[str]) -> np.ndarray:
-    """A column of names from indices, empty for −1."""
-    return np.array([*map(as_text, names), None], dtype=object)[indices]
-
-
 def seconds(times: np.ndarray) -> np.ndarray:
     """A column of times, to the nanosecond."""
     return np.round(times, 9)
@@ -46,12 +39,10 @@ class TableFile:
         self._file = file
         self._held: list[tuple[np.ndarray, ...]] = []
         self._rows = 0
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(map(as_text, titles))
-        file.write(line.getvalue().encode())
+        file.write(csv_lines([titles]))
 
     def add(self, *columns: np.ndarray) -> None:
-        """Add rows. Each argument is a column, or an array (rows, ...) of several."""
+        """Add rows. Each argument is a column, or an array (rows, ...) of several. Text must have passed `as_text`."""
         self._held.append(columns)
         self._rows += len(columns[0])
         if self._rows >= _ROWS_A_WRITE:
@@ -71,7 +62,5 @@ class TableFile:
             for column in np.ascontiguousarray(group.T)
         ]
         table = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
-        text = io.BytesIO()
-        table.write_csv(text, include_header=False)
-        self._file.write(text.getbuffer())
+        self._file.write(table.write_csv(include_header=False).encode())
         self._held, self._rows = [], 0

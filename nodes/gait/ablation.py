@@ -8,11 +8,10 @@ from ...runtime.declare import node
 from ...runtime.parameters import Param
 from ..learning.classifiers import by_neighbours
 from ..learning.data_set import DataSet, gather
-from ..learning.distances import Separation, Space, separation, tiles
-from ..learning.evaluation import correct_rate
 from ..learning.norms import NORMS, SUMMED
 from ..learning.ports import GrangerGraphs
-from ..learning.score_ports import Ablation, AblationMap
+from ..learning.score_ports import Ablation, AblationMap, in_words
+from ..learning.space import Separation, Space, separation, tiles
 
 _BETTER = {"ccr": 1, "davies_bouldin": -1, "dunn": 1}
 
@@ -34,7 +33,7 @@ def rates_without_pairs(data: DataSet, measure: str) -> dict[tuple[int, int], fl
             edges = graphs[:, [i], [j]] if i == j else graphs[:, [i, j], [j, i]]
             distances = summed.finish(np.maximum(whole - summed.sums(edges[rows], edges), 0), graphs.shape[1])
             nearest = (distances + barred).argmin(axis=1)
-            correct[place] += (data.person[nearest] == data.person[rows])[scored[rows]].sum()
+            correct[place] += (data.target[nearest] == data.target[rows])[scored[rows]].sum()
     return dict(zip(pairs, correct / max(scored.sum(), 1), strict=True))
 
 
@@ -42,7 +41,7 @@ def separations_without_pairs(data: DataSet, measure: str) -> dict[tuple[int, in
     graphs, found = data.values.copy(), {}
     for i, j in _pairs(graphs):
         graphs[:, [i, j], [j, i]] = 0
-        found[i, j] = separation(graphs, data.person, NORMS[measure])
+        found[i, j] = separation(graphs, data.target, NORMS[measure])
         graphs[:, [i, j], [j, i]] = data.values[:, [i, j], [j, i]]
     return found
 
@@ -77,7 +76,7 @@ def ablation(
     joints = data.values.shape[1]
     spaces = {name: Space(data, name) for name in (NORMS if measure == "best" else [measure])}
     rates = {
-        name: correct_rate(data.person, by_neighbours(space).recording_left_out)
+        name: data.correct_rate(by_neighbours(space).recording_left_out)
         for name, space in spaces.items()
         if name in SUMMED
     }
@@ -89,4 +88,7 @@ def ablation(
         if best not in ablated:
             ablated[best] = separations_without_pairs(data, best)
         maps.append(_map(score, best, complete, {pair: both[place] for pair, both in ablated[best].items()}, joints))
-    return Ablation(data.header, np.zeros(1), tuple(maps))
+    pairs = np.triu_indices(joints)
+    one, other = np.take(data.form.names, pairs)
+    losses = {f"{in_words(each.score)} lost (%)": each.loss[pairs] for each in maps}
+    return Ablation.of(data.header, {"joint": one, "other joint": other, **losses}, tuple(maps))

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from ...runtime.blocks import Header, Recording
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
+from ..learning.data_set import over_all_recordings
 from ..learning.ports import Clips
-from .check_ports import CHECKS, Checks
+from ..signal.table import Table
 
+CHECKS = ("stationary", "Gaussian", "Gaussian residuals")
 LEVEL = 0.05
 MIN_FRAMES = 21
 """The normality test needs 20 values, and the residuals are one fewer than the frames."""
@@ -18,6 +19,13 @@ STILL = 1e-9
 _CLIPS_AT_ONCE = 16
 # MacKinnon (2010), with a constant, at 5%: a polynomial in 1 / rows.
 _CRITICAL = (-2.86154, -2.8903, -4.234, -40.04)
+
+
+class Checks(Table):
+    """A row for each joint: the share of its series that pass each check, and how many were tested.
+
+    Constant series are not tested, so a joint that never moves has NaN.
+    """
 
 
 def dickey_fuller(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -101,5 +109,5 @@ def assumption_checks(clips: list[Clips]) -> Checks:
             tested += varies.sum(axis=(0, 2))
             passed += sound.sum(axis=(0, 2))
     shares = passed / np.where(tested, tested, np.nan)[:, None]
-    header = Header(Recording("all recordings", shared=True), first.header.layout, first.header.rate)
-    return Checks(header, np.zeros(1), shares[None], tested[None], level=LEVEL)
+    columns = {"joint": first.names, **dict(zip(CHECKS, shares.T, strict=True)), "series tested": tested}
+    return Checks.of(over_all_recordings(first.header), columns)

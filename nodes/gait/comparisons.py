@@ -1,15 +1,26 @@
-"""The five geometric methods that the Granger paper compares itself with. docs/gait-comparisons.md has the choices."""
+"""What the Granger paper compares: five geometric methods (docs/gait-comparisons.md), and eleven distances."""
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Annotated, Any, Literal
+from math import ceil, comb
+from typing import Annotated, Any, Literal, get_args
 
 from ...runtime.declare import node
+from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from ..body.geometry import body_height, bone_angles, join_features, joint_angles, joint_distances
-from ..learning.ports import Clips, FeatureSeries
+from ..learning.classifiers import by_neighbours
+from ..learning.data_set import gather
+from ..learning.evaluation import score
+from ..learning.norms import MatrixMeasure
+from ..learning.ports import Clips, FeatureSeries, Samples
+from ..learning.score_ports import Scores, score_columns
+from ..learning.space import Space
 
 Method = Literal["Ahmed", "Jiang", "Krzeszowski", "Kwolek", "Sedmidubsky"]
+
+_SECONDS_A_PAIR = 40e-6
+"""Measured on one core, for all the comparisons of `gait-compare`."""
 
 
 def _both_sides(*groups: str) -> tuple[str, ...]:
@@ -49,3 +60,28 @@ def gait_features(
     angles, the step length and the height. `Sedmidubsky` has an angle for each arm. The clips must have all 20 joints.
     """
     return reduce(join_features, (signals(clips) for signals in METHODS[method]))
+
+
+@node
+def compare_distances(
+    samples: list[Samples],
+    *,
+    most_cycles: Annotated[
+        int, Param("More cycles are refused at once, with an estimate of the time.", least=1)
+    ] = 3000,
+) -> Scores:
+    """Score the nearest neighbour under each of the paper's eleven distances, as in its Table I.
+
+    The time grows with the square of the number of cycles: `gait-compare` takes some minutes for 3,000.
+    """
+    data = gather(samples)
+    if len(data) > most_cycles:
+        minutes = ceil(_SECONDS_A_PAIR * comb(len(data), 2) / 60)
+        raise KinepatchError(
+            f"{len(data):,} cycles are more than its limit of {most_cycles:,}. Comparing every pair of them in every "
+            f"way takes roughly {minutes:,} min. To wait for that, set 'most_cycles' to {len(data)}. Otherwise give "
+            "fewer people, or run the patch 'gait', which is quick."
+        )
+    spaces = (Space(data, measure) for measure in get_args(MatrixMeasure))
+    rows = tuple(score(space.measure, "nearest neighbour", space, by_neighbours(space)) for space in spaces)
+    return Scores.of(data.header, score_columns(rows), rows)

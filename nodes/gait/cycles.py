@@ -23,6 +23,7 @@ _LEAST_STEP = 0.05
 """Metres that an ankle must be ahead of the other, before the lead counts as having changed."""
 _UNEVEN = 1.35
 """A cycle this many times longer or shorter than the walk's usual one has a pause, or a step that was missed."""
+_HEADING_SMOOTHING, _LEAD_SMOOTHING, _LONGEST_SILENCE = 0.5, 0.2, 0.25  # Seconds.
 
 
 def find_cycles(
@@ -32,9 +33,9 @@ def find_cycles(
 
     A cycle runs from one peak of the left ankle's lead over the right to the next.
     """
-    left = _smoothed(leftward(joints), 0.5, rate)
+    left = _smoothed(leftward(joints), _HEADING_SMOOTHING, rate)
     ankles = in_own_axes(joints[:, _ANKLES], joints[:, JOINTS.index("hip_center")], left)
-    lead = _smoothed(ankles[:, 0, 2] - ankles[:, 1, 2], 0.2, rate)
+    lead = _smoothed(ankles[:, 0, 2] - ankles[:, 1, 2], _LEAD_SMOOTHING, rate)
     peaks = _peaks(lead)
     moments = np.interp(peaks, np.arange(len(times)), times)
     lasting = np.diff(moments)
@@ -44,7 +45,7 @@ def find_cycles(
     for (first, last), (start, end) in zip(pairwise(peaks), pairwise(moments), strict=True):
         rows = slice(int(first), int(np.ceil(last)) + 1)
         (x0, z0), (x1, z1) = left[rows][[0, -1]]
-        if np.isnan(joints[rows]).any() or np.diff(times[rows]).max() > 0.25:
+        if np.isnan(joints[rows]).any() or np.diff(times[rows]).max() > _LONGEST_SILENCE:
             dropped["with a gap"] += 1
         elif end - start > _LONGEST or end - start > _UNEVEN * usual:
             dropped["with a pause or a missed step"] += 1

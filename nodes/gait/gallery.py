@@ -11,12 +11,16 @@ from ...runtime.blocks import Layout
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-from ..learning.classifiers import POWER, SHRINKAGE
+from ..learning.classifiers import POWER
 from ..learning.data_set import DataSet, Form, complete, gather, members
-from ..learning.discriminant import MOST_DIMENSIONS, Fit, Scatter, signed_power
+from ..learning.discriminant import MOST_DIMENSIONS, SHRINKAGE, Fit, Scatter, signed_power
 from ..learning.ports import GrangerGraphs, Samples
 from ..learning.score_ports import Identities
 from .gallery_file import VERSION, About, Gallery, read_gallery
+
+_LEAST_PEOPLE = 3
+_WRONG_NAME_COST = 3
+"""How many times worse it is to name a stranger than not to name someone known."""
 
 
 def likeness(fit: Fit, cycles: np.ndarray) -> np.ndarray:
@@ -40,29 +44,29 @@ class Calibration(NamedTuple):
 def calibrate(data: DataSet, shrinkage: float, power: float) -> Calibration:
     """Find the threshold that best both names walks whose recording is left out, and refuses those whose person is."""
     scored = data.scored(data.recording)
-    if len(data.people) < 3 or not scored.any():
+    if len(data.classes) < _LEAST_PEOPLE or not scored.any():
         raise KinepatchError(
             "to learn when to answer 'unknown', a gallery needs three people or more, and two recordings of at least "
-            f"one. Here there are {len(data.people)} in {len(data.recordings)} recordings. Give each person a folder."
+            f"one. Here there are {len(data.classes)} in {len(data.recordings)} recordings. Give each person a folder."
         )
-    scatter = Scatter(signed_power(data.flat, power), data.person, shrinkage)
+    scatter = Scatter(signed_power(data.flat, power), data.target, shrinkage)
     left_out, known, strange = {}, [], []
     for rows in members(data.recording):
         fit = scatter.without(rows)
-        for walk in (rows[own] for own in members(data.person[rows])):
-            who, found = data.person[walk[0]], likeness(fit, scatter.points[walk])
-            left_out[data.recordings[data.recording[walk[0]]], data.people[who]] = found
+        for walk in (rows[own] for own in members(data.target[rows])):
+            who, found = data.target[walk[0]], likeness(fit, scatter.points[walk])
+            left_out[data.recordings[data.recording[walk[0]]], data.classes[who]] = found
             if scored[walk[0]]:
                 known.append(found[who] if found.argmax() == who else -1.0)
-    for rows in members(data.person):
+    for rows in members(data.target):
         fit = scatter.without(rows)
         strange += [likeness(fit, scatter.points[rows[own]]).max() for own in members(data.recording[rows])]
     scores = np.unique([-1, *known, *strange, 1])
     between = (scores[1:] + scores[:-1]) / 2
     accepted = 1 - np.searchsorted(np.sort(known), between) / len(known)
     refused = np.searchsorted(np.sort(strange), between) / len(strange)
-    # A wrong name is worse than no name. Of equally good thresholds, the strictest is taken.
-    best = len(between) - 1 - (accepted + 3 * refused)[::-1].argmax()
+    # Of equally good thresholds, the strictest is taken.
+    best = len(between) - 1 - (accepted + _WRONG_NAME_COST * refused)[::-1].argmax()
     return Calibration(float(between[best]), float(accepted[best]), float(refused[best]), left_out)
 
 
@@ -83,15 +87,15 @@ def enrolment(samples: Sequence[Samples], shrinkage: float, power: float) -> tup
             "Use graphs, or fewer frames."
         )
     found = calibrate(data, shrinkage, power)
-    if not any(np.ptp(data.flat[rows], axis=0).any() for rows in members(data.person)):
+    if not any(np.ptp(data.flat[rows], axis=0).any() for rows in members(data.target)):
         raise KinepatchError("each person's cycles are all identical, so how much a walk may vary cannot be learned.")
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Only one sample")
-        model = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(signed_power(data.flat, power), data.person)
+        model = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(signed_power(data.flat, power), data.target)
     whitening = np.triu(np.linalg.inv(np.linalg.cholesky(model.covariance_)).T)
-    about = About(VERSION, data.people, data.form, _edges(samples), power, shrinkage, *found[:3])
+    about = About(VERSION, data.classes, data.form, _edges(samples), power, shrinkage, *found[:3])
     return Gallery(about, model.means_, whitening), found
 
 
@@ -114,20 +118,13 @@ def identify(
     """
     left_out: dict[tuple[str, str], np.ndarray] = {}
     if gallery:
-        known, among = read_gallery(gallery), set()
+        known = read_gallery(gallery)
         for block in samples:
             if gallery not in block.header.recording.files:
                 block.header.recording.files.append(gallery)
-    elif enrolled:
-        try:
-            known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
-        except KinepatchError as error:
-            advice = "Give it one from gait-enrol, with --set identify.gallery=FILE."
-            raise KinepatchError(f"it has no gallery. {advice} These walks cannot serve as one: {error}") from None
-        left_out, among = calibration.left_out, {(b.header.recording.name, b.header.recording.path) for b in enrolled}
     else:
-        raise KinepatchError("it has nobody to compare with. Set 'gallery' to a file from enrol, or wire 'enrolled'.")
-    about = known.about
+        known, left_out = _gallery_of(enrolled or [])
+    about, among = known.about, {(each.header.recording.name, each.header.recording.path) for each in enrolled or []}
     for block in samples:
         about.form.require(Form.of(block), "the gallery", f"'{block.header.recording.name}'")
     if (edges := _edges(samples)) and edges != about.edges:
@@ -145,6 +142,17 @@ def identify(
             scores = likeness(fit, signed_power(cycles, about.power) @ known.whitening)
         answers.append(_answer(block, about.people, len(cycles), scores, least))
     return answers
+
+
+def _gallery_of(enrolled: list[Samples]) -> tuple[Gallery, dict[tuple[str, str], np.ndarray]]:
+    if not enrolled:
+        raise KinepatchError("it has nobody to compare with. Set 'gallery' to a file from enrol, or wire 'enrolled'.")
+    try:
+        known, calibration = enrolment(enrolled, SHRINKAGE, POWER)
+    except KinepatchError as error:
+        advice = "Give it one from gait-enrol, with --set identify.gallery=FILE."
+        raise KinepatchError(f"it has no gallery. {advice} These walks cannot serve as one: {error}") from None
+    return known, calibration.left_out
 
 
 def _answer(block: Samples, people: tuple[str, ...], cycles: int, scores: np.ndarray, least: float) -> Identities:

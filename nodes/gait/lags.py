@@ -10,6 +10,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from ..kernels.compiled import in_parallel
 from ..learning.ports import Clips, Samples
+from ..signal.channels import Meaning
 from .products import lagged_products
 
 Selection = Literal["fixed", "aic", "bic"]
@@ -35,6 +36,7 @@ class Regressions(NamedTuple):
 class LaggedRegressions(Samples):
     """The fields of `Regressions`. `values` is the clips' own array, from which cross-validation cuts folds."""
 
+    values: Annotated[np.ndarray, Meaning.FRAMES]
     grams: np.ndarray
     moments: np.ndarray
     energies: np.ndarray

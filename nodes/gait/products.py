@@ -57,7 +57,7 @@ def _block(rows: np.ndarray, left: int, right: int, count: int, joints: int, blo
 
 
 @kernel(_nrt=False)
-def _multiply(
+def _multiply(  # noqa: PLR0912  One pass over each clip, while its rows are in the cache.
     clips: np.ndarray,
     lag: int,
     rows: np.ndarray,

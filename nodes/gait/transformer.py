@@ -1,5 +1,6 @@
 """The Granger feature as a scikit-learn transformer."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from .lags import Selection
 from .lasso import granger_graphs
 
 
+@dataclass(eq=False, repr=False)
 class GrangerFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn clips (clips, frames, joints, components) into flat Granger graphs (clips, joints × joints).
 
@@ -16,27 +18,16 @@ class GrangerFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     Each graph comes from its own clip alone, so fitting learns nothing.
     """
 
-    def __init__(
-        self,
-        lag: int = 1,
-        select: Selection = "fixed",
-        rule: str = "noise",
-        strictness: float = 1.0,
-        penalty: float = 1e-4,
-        largest: float = 5.0,
-        ridge: float = 0.03,
-        unit_rms: bool = False,
-        edges: str = "weighted",
-        self_edges: bool = True,
-    ) -> None:
-        self.lag, self.select, self.rule, self.strictness, self.penalty = lag, select, rule, strictness, penalty
-        self.largest, self.ridge, self.unit_rms, self.edges, self.self_edges = (
-            largest,
-            ridge,
-            unit_rms,
-            edges,
-            self_edges,
-        )
+    lag: int = 1
+    select: Selection = "fixed"
+    rule: str = "noise"
+    strictness: float = 1.0
+    penalty: float = 1e-4
+    largest: float = 5.0
+    ridge: float = 0.03
+    unit_rms: bool = False
+    edges: str = "weighted"
+    self_edges: bool = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.n_joints_ = _clips(X).shape[2]

@@ -1,4 +1,4 @@
-"""Naming the person of each sample from the other samples."""
+"""Naming the class of each sample from the other samples."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,15 +8,15 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from .data_set import DataSet, gather, members
-from .discriminant import Scatter, signed_power
-from .distances import Space
+from .discriminant import SHRINKAGE, Scatter, signed_power
 from .ports import Samples
-from .score_ports import Distances, Guesses, Predictions
+from .score_ports import PROTOCOLS, Distances, Guesses, Predictions
+from .space import Space
 
 Shrinkage = Annotated[
     float,
     Param(
-        "For lda: near 0 trusts how each person's cycles vary, and 1 ignores it. Few cycles need more.",
+        "For lda: near 0 trusts how each label's samples vary, and 1 ignores it. Few samples need more.",
         least=0.001,
         most=1,
     ),
@@ -29,7 +29,7 @@ Power = Annotated[
         most=1,
     ),
 ]
-SHRINKAGE, POWER = 0.1, 1.0
+POWER = 1.0
 
 
 def _where_scored(data: DataSet, guesses: list[np.ndarray]) -> Guesses:
@@ -37,17 +37,17 @@ def _where_scored(data: DataSet, guesses: list[np.ndarray]) -> Guesses:
 
 
 def by_neighbours(space: Space, count: int = 1) -> Guesses:
-    """The most frequent person among the nearest samples. A tie goes to the person with the nearest one."""
+    """The most frequent class among the nearest samples. A tie goes to the class with the nearest one."""
     guesses = []
     for index in space.neighbours(count):
-        person = np.where(index >= 0, space.data.person[index], -1)
-        votes = np.column_stack([(person == person[:, [rank]]).sum(axis=1) for rank in range(count)]) * (index >= 0)
-        guesses.append(person[np.arange(len(person)), votes.argmax(axis=1)])
+        target = np.where(index >= 0, space.data.target[index], -1)
+        votes = np.column_stack([(target == target[:, [rank]]).sum(axis=1) for rank in range(count)]) * (index >= 0)
+        guesses.append(target[np.arange(len(target)), votes.argmax(axis=1)])
     return _where_scored(space.data, guesses)
 
 
 def by_discriminant(data: DataSet, shrinkage: float, power: float) -> Guesses:
-    scatter = Scatter(signed_power(data.flat, power), data.person, shrinkage)
+    scatter = Scatter(signed_power(data.flat, power), data.target, shrinkage)
     guesses = [np.full(len(data), -1) for _ in data.protocols]
     for fold, guess in zip(data.protocols, guesses, strict=True):
         scored = data.scored(fold)
@@ -58,16 +58,16 @@ def by_discriminant(data: DataSet, shrinkage: float, power: float) -> Guesses:
 
 
 def by_refitting(data: DataSet, model: Any, power: float, folds: int) -> Guesses:
-    """Fit a scikit-learn model for each of a few folds, over which each person's cycles or recordings are dealt."""
+    """Fit a scikit-learn model for each of a few folds, over which each class's samples or recordings are dealt."""
     features, guesses = signed_power(data.flat, power), []
     for unit in data.protocols:
-        owner = data.person[np.unique(unit, return_index=True)[1]]
+        owner = data.target[np.unique(unit, return_index=True)[1]]
         fold = (np.argsort(np.argsort(owner, kind="stable")) % folds)[unit]
         scored, guess = data.scored(fold), np.full(len(data), -1)
         for rows in members(fold):
             if scored[rows].any():
                 training = fold != fold[rows[0]]
-                known = data.person[training]
+                known = data.target[training]
                 alone = (known == known[0]).all()
                 guess[rows] = known[0] if alone else model.fit(features[training], known).predict(features[rows])
         guesses.append(np.where(scored, guess, -1))
@@ -90,9 +90,9 @@ def classifier(
     samples: list[Samples],
     distances: Distances | None = None,
     *,
-    method: Annotated[Literal["neighbours", "lda", "logistic", "svm"], Param("How a cycle is named.")] = "neighbours",
+    method: Annotated[Literal["neighbours", "lda", "logistic", "svm"], Param("How a sample is named.")] = "neighbours",
     neighbours: Annotated[
-        int, Param("For neighbours: how many of the nearest cycles vote.", least=1, most=50, when="method=neighbours")
+        int, Param("For neighbours: how many of the nearest samples vote.", least=1, most=50, when="method=neighbours")
     ] = 1,
     shrinkage: Shrinkage = SHRINKAGE,
     power: Power = POWER,
@@ -103,15 +103,15 @@ def classifier(
         ),
     ] = 10,
 ) -> Predictions:
-    """Name the person of every cycle from the other cycles, to test how well people can be told apart.
+    """Name the label of every sample from the other samples, to test how well the labels can be told apart.
 
-    Each cycle is named twice: with only itself left out, and with its whole recording left out. The second is the
-    honest test, because cycles of one walk share more than their walker. A cycle whose person has nothing else left
-    is not scored. Whatever is learned, is learned without the part left out.
+    Each sample, such as a gait cycle, is named twice: with only itself left out, and with its whole recording left out.
+    The second is the honest test, because samples of one recording share more than their label. A sample whose label
+    has nothing else left is not scored. Whatever is learned, is learned without the part left out.
 
-    `neighbours` takes the person of the nearest cycles, by the `distances` of the same samples, or by the total
-    distance if none are wired. `lda` (linear discriminant analysis) learns which differences tell people apart.
-    `logistic` and `svm` learn that too, more slowly, and leave out a whole part of the cycles or recordings at a time.
+    `neighbours` takes the label of the nearest samples, by the `distances` of the same samples, or by the total
+    distance if none are wired. `lda` (linear discriminant analysis) learns which differences tell the labels apart.
+    `logistic` and `svm` learn that too, more slowly, and leave out a part of the samples or recordings at a time.
     """
     space = distances.space if distances else Space(gather(samples))
     data = space.data
@@ -125,4 +125,6 @@ def classifier(
     else:
         words = f"{'linear SVM' if method == 'svm' else 'logistic regression'}, {folds} folds"
         guesses = by_refitting(data, _standardised(method), power, folds)
-    return Predictions(data.header, np.zeros(1), words, guesses, space)
+    names = np.array([*data.classes, ""])
+    named = {f"named, {protocol}": names[guess] for protocol, guess in zip(PROTOCOLS, guesses[::-1], strict=True)}
+    return Predictions.of(data.header, {"person": names[data.target], **named}, words, guesses, space)

@@ -51,9 +51,9 @@ class DataSet:
     """For results over the whole data set."""
     form: Form
     values: np.ndarray
-    people: tuple[str, ...]
-    person: np.ndarray
-    """An index into `people`."""
+    classes: tuple[str, ...]
+    target: np.ndarray
+    """An index into `classes`."""
     recordings: tuple[str, ...]
     recording: np.ndarray
     """An index into `recordings`."""
@@ -67,20 +67,35 @@ class DataSet:
 
     @property
     def protocols(self) -> tuple[np.ndarray, np.ndarray]:
-        """The fold of each sample with one cycle left out, and with its recording left out."""
+        """The fold of each sample with itself left out, and with its recording left out."""
         return np.arange(len(self)), self.recording
 
     def scored(self, fold: np.ndarray) -> np.ndarray:
-        """Which samples have another of their person outside their fold. None has, with nobody to be mistaken for."""
-        _, cell, alike = np.unique(fold * len(self.people) + self.person, return_inverse=True, return_counts=True)
-        scored: np.ndarray = (np.bincount(self.person)[self.person] > alike[cell]) & (len(self.people) > 1)
+        """Which samples have another of their class outside their fold. None has, if there is only one class."""
+        _, cell, alike = np.unique(fold * len(self.classes) + self.target, return_inverse=True, return_counts=True)
+        scored: np.ndarray = (np.bincount(self.target)[self.target] > alike[cell]) & (len(self.classes) > 1)
         return scored
+
+    def confusion(self, guess: np.ndarray) -> np.ndarray:
+        """Counts [true class, guessed class] of the samples that have a guess."""
+        counts = np.zeros((len(self.classes),) * 2, np.int32)
+        np.add.at(counts, (self.target[guess >= 0], guess[guess >= 0]), 1)
+        return counts
+
+    def correct_rate(self, guess: np.ndarray) -> float:
+        """The share of the samples with a guess that are named correctly, or NaN if none has one."""
+        return float((guess == self.target)[guess >= 0].mean()) if (guess >= 0).any() else np.nan
+
+
+def over_all_recordings(header: Header) -> Header:
+    """The header of a result over a data set."""
+    return header._replace(recording=Recording("all recordings", shared=True), performer="")
 
 
 def gather(samples: Sequence[Samples]) -> DataSet:
     """One table of all samples that have a label and no missing value."""
     if not samples:
-        raise KinepatchError("no recording has any cycles to compare.")
+        raise KinepatchError("no recording has any samples to compare.")
     first, form = samples[0], Form.of(samples[0])
     kept = []
     for block in samples:
@@ -100,14 +115,14 @@ def gather(samples: Sequence[Samples]) -> DataSet:
         raise KinepatchError(
             "no sample has both a label and all its values. Put each person's recordings in a folder named after them."
         )
-    people, person = np.unique(np.concatenate([block.labels for block in kept]).astype(str), return_inverse=True)
+    classes, target = np.unique(np.concatenate([block.labels for block in kept]).astype(str), return_inverse=True)
     names, take = np.unique([block.header.recording.name for block in kept], return_inverse=True)
     return DataSet(
-        Header(Recording("all recordings", shared=True), first.header.layout, first.header.rate, first.header.unit),
+        over_all_recordings(first.header),
         form,
         np.concatenate([block.values for block in kept], dtype=np.float64),
-        tuple(people.tolist()),
-        person,
+        tuple(classes.tolist()),
+        target,
         tuple(names.tolist()),
         np.repeat(take, [len(block) for block in kept]),
     )

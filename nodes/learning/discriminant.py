@@ -13,6 +13,7 @@ from ...runtime.errors import KinepatchError
 from .data_set import group_means, members
 
 MOST_DIMENSIONS = 4096
+SHRINKAGE = 0.1
 _LEAST_RIDGE = 1e-9
 """As a share of the mean variance. It keeps the covariance invertible when no group varies."""
 

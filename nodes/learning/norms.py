@@ -1,11 +1,26 @@
-"""The paper's distances between matrices. Each takes (m, rows, columns) and (n, rows, columns), and gives (m, n)."""
+"""Distances between matrices. Each takes (m, rows, columns) and (n, rows, columns), and gives (m, n)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from ..kernels.compiled import in_parallel, kernel, kernel_input
+
+MatrixMeasure = Literal[
+    "total",
+    "frobenius",
+    "max",
+    "jaccard",
+    "hamming",
+    "row_sum",
+    "column_sum",
+    "spectral",
+    "ky_fan",
+    "hilbert_schmidt",
+    "mahalanobis",
+]
 
 _ABSOLUTE, _SQUARED, _SHARED, _EITHER, _LARGEST, _ROW_SUM = range(6)
 _WORK_FOR_A_THREAD = 2_000_000
@@ -13,7 +28,9 @@ _NUMBERS_AT_ONCE = 1_000_000
 
 
 @kernel(fastmath=True)
-def _reduce_pairs(start: int, stop: int, a: np.ndarray, b: np.ndarray, how: int, width: int, out: np.ndarray) -> None:
+def _reduce_pairs(  # noqa: PLR0912  Each kind has its own inner loop, so that it is vectorised.
+    start: int, stop: int, a: np.ndarray, b: np.ndarray, how: int, width: int, out: np.ndarray
+) -> None:
     size = a.shape[1]
     for i in range(start, stop):
         for j in range(len(b)):

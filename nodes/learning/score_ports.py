@@ -1,70 +1,61 @@
-"""The port types of recognition.
+"""The port types of recognition. Their columns keep the words of the result files: a class is a "person" there."""
 
-All but `Identities` describe a whole data set. Such a block has one item, at time 0, and a shared recording; what it
-says is in its constant fields, so slicing or lining it up loses nothing. A score that is undefined is NaN.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ...runtime.blocks import Block
+from ..signal.channels import Meaning
+from ..signal.table import Table
+from .space import Space
 
-if TYPE_CHECKING:
-    from .distances import Space
+PROTOCOLS = ("recording left out", "one cycle left out")
+_WORDS = {"ccr": "CCR", "dtw": "DTW", "ky_fan": "Ky-Fan"}
+_SURNAMES = ("davies_bouldin", "dunn", "frobenius", "jaccard", "hamming", "hilbert_schmidt", "mahalanobis")
 
 
-class DistanceMatrix(NamedTuple):
-    """The distances between some samples, ordered by person and then by recording."""
-
-    labels: tuple[str, ...]
-    """The person of each row, and of each column."""
-    values: np.ndarray
-    """(shown, shown), symmetric. A large data set shows an even selection of its samples."""
-    total: int
-    """How many samples the data set has."""
+def in_words(name: str) -> str:
+    """The name of a score or of a distance, as it is written."""
+    return name.title().replace("_", "–") if name in _SURNAMES else _WORDS.get(name, name.replace("_", " "))
 
 
 @dataclass(slots=True, eq=False)
-class Distances(Block):
-    """How far the samples of all recordings are from each other."""
+class Distances(Table):
+    """How far the samples of all recordings are from each other. A large data set shows an even selection."""
 
-    measure: str
-    """The distance's name, such as "total" or "ky_fan"."""
-    matrix: DistanceMatrix
-    """For viewing."""
-    space: "Space"
+    space: Space
     """All the samples under this distance, for the nodes that follow."""
 
 
 class Guesses(NamedTuple):
-    """For each sample, the index of the person that it was taken for, or −1 where it is not scored."""
+    """For each sample, the index of the class that it was taken for, or −1 where it is not scored."""
 
-    cycle_left_out: np.ndarray
+    sample_left_out: np.ndarray
     recording_left_out: np.ndarray
 
 
 @dataclass(slots=True, eq=False)
-class Predictions(Block):
-    """Whom a classifier takes each sample for, without having seen it."""
+class Predictions(Table):
+    """What a classifier takes each sample for, without having seen it."""
 
     classifier: str
     """In words, such as "nearest neighbour"."""
     guesses: Guesses
-    space: "Space"
-    """The samples, with the truth in `space.data.person` and the names in `space.data.people`."""
+    space: Space
+    """The samples, with the truth in `space.data.target` and the names in `space.data.classes`."""
 
 
 class Score(NamedTuple):
-    """How well one method tells people apart: a row of a table."""
+    """How well one method tells the classes apart. Its fields are the keys of `metrics.json`."""
 
     name: str
     classifier: str
     distance: str
     """The distance of the two indices, and of the neighbours if the classifier uses any."""
     ccr: float
-    """The share of scored cycles that are named correctly, 0 to 1, with each cycle's whole recording left out."""
+    """The share of scored samples that are named correctly, 0 to 1, with each sample's whole recording left out."""
     ccr_leave_one_cycle_out: float
     davies_bouldin: float
     """Lower is better."""
@@ -72,16 +63,30 @@ class Score(NamedTuple):
     """Higher is better."""
     cycles: int
     scored: int
-    """The cycles that count towards `ccr`: those whose person has another recording."""
+    """The samples that count towards `ccr`: those whose class has another recording."""
     people: tuple[str, ...]
     confusion: np.ndarray
-    """(people, people) counts, where [true, guessed], with recordings left out. All 0 if `scored` is."""
+    """(classes, classes) counts, where [true, guessed], with recordings left out. All 0 if `scored` is."""
     confusion_leave_one_cycle_out: np.ndarray
 
 
+def score_columns(rows: Sequence[Score]) -> dict[str, list]:
+    return {
+        "method": [row.name for row in rows],
+        f"CCR, {PROTOCOLS[0]}": [row.ccr for row in rows],
+        f"CCR, {PROTOCOLS[1]}": [row.ccr_leave_one_cycle_out for row in rows],
+        "Davies–Bouldin": [row.davies_bouldin for row in rows],
+        "Dunn": [row.dunn for row in rows],
+        "classifier": [row.classifier for row in rows],
+        "distance": [in_words(row.distance) for row in rows],
+        "cycles": [row.cycles for row in rows],
+        "scored": [row.scored for row in rows],
+    }
+
+
 @dataclass(slots=True, eq=False)
-class Scores(Block):
-    """A table of scores: a row for each method (the paper's Table II) or for each distance (its Table I)."""
+class Scores(Table):
+    """A row of scores for each method, or for each distance."""
 
     rows: tuple[Score, ...]
 
@@ -100,8 +105,8 @@ class AblationMap(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Ablation(Block):
-    """The paper's Figure 3. `names` are the joints."""
+class Ablation(Table):
+    """A row for each pair of joints, with what each score loses without it. `names` are the joints."""
 
     maps: tuple[AblationMap, ...]
     """For CCR, Davies–Bouldin and Dunn, in that order."""
@@ -109,12 +114,12 @@ class Ablation(Block):
 
 @dataclass(slots=True, eq=False)
 class Identities(Block):
-    """Who walks in one recording, as a single item. `names` are the enrolled people."""
+    """Who is seen in one recording, as a single item. `names` are the enrolled people."""
 
-    walker: np.ndarray
+    walker: Annotated[np.ndarray, Meaning.JOINT]
     """(items,): an index into `names`, or −1 for unknown."""
     cycles: np.ndarray
-    """(items,): how many cycles the answer rests on."""
+    """(items,): how many samples the answer rests on."""
     values: np.ndarray
     """(items, people): the likeness to each, from −1 to 1. The highest is the answer's score."""
     threshold: float

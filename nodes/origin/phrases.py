@@ -14,6 +14,7 @@ from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
+from ..signal.table import Table
 from .ports import Origins
 
 _LONGEST_PATH = 1000
@@ -71,6 +72,10 @@ class OriginPaths(Block):
     """(items,): how many bones the origin travelled along."""
     outward: np.ndarray
     """(items,): how many bones further from the pelvis it ended than it began. Negative is inwards."""
+
+    def listed(self) -> Table:
+        counts = {"bones": self.bones.astype(int), "outward": self.outward.astype(int)}
+        return Table.of(self.header, {"start": self.start, "end": self.times, "path": self.path, **counts})
 
 
 def bones_between(layout: Layout, first: int, second: int) -> int:

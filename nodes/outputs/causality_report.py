@@ -11,14 +11,14 @@ from ...runtime.node import Writer
 from ..gait.influence import drive_and_follow, edges_between
 from ..learning.ports import GrangerGraphs
 from ..ports import JointValues, Motion
-from ..views import page
+from ..views import graph_view, page
 from ..views.charts import Heatmap
-from ..views.graph_page import clearest, graph_figure, how_to_read, strongest_table
+from ..views.graph_page import clearest, graph_figure
 from ..views.graph_view import limb_order, span_text
-from ..views.limb_lead import LimbLead
+from ..views.limb_lead import LONGEST_STEP, LimbLead
 from ..views.overview import Overview
 
-_KEPT, _SHOWN, _COLUMNS = 64, 6, 400
+_KEPT, _SHOWN, _COLUMNS, _STRONGEST = 64, 6, 400, 8
 
 
 class _Moment(NamedTuple):
@@ -84,35 +84,19 @@ class CausalityReport(Writer):
         rows = np.unique(((np.arange(_SHOWN) + 0.5) * len(moments) / _SHOWN).astype(int))
         shown = [moments[row] for row in rows]
         pose = clearest(moment.pose for moment in moments)
-        parts = [
-            page.run_opening(self._limbs.finding(length), self.results),
-            self._limbs.section(length),
-            self._over_time(),
-            page.section(
-                "On average",
-                *how_to_read(),
-                graph_figure(f"All windows, from {period}", mean, names, pose, self._body, 440),
-                strongest_table(mean, names),
-            ),
-            page.section(
-                "At a few moments",
-                page.paragraph("The moments are evenly spaced. Each pose is from within its window."),
-                page.grid((graph_figure(span_text(m.span), m.strength, names, m.pose, self._body) for m in shown), 440),
-            ),
-        ]
-        title = f"Which limb leads: {header.recording.name} {header.performer}".strip()
-        self.results.create(header, ".causality.html").write(page.document(title, *parts))
-
-    def _over_time(self) -> str:
-        about = (
-            "A joint drives by the arrows that leave it, and follows by those that reach it. Its lead is the first "
-            "less the second: blue where it leads, and brown where it follows. A joint may lead only its neighbours, "
-            "so the bluest one need not lie in the leading limb. Each column is a window, and grey is a gap."
+        document = page.render(
+            "outputs/causality_report.html",
+            f"Which limb leads: {header.recording.name} {header.performer}".strip(),
+            opening=page.run_opening(self._limbs.finding(length), self.results),
+            length=length,
+            limbs=self._limbs,
+            courses=[_course(f"How much each joint {verb}", each) for verb, each in self._courses.items()],
+            graph_view=graph_view,
+            mean=graph_figure(f"All windows, from {period}", mean, names, pose, self._body, 440),
+            strongest=[[names[a], names[b], float(mean[a, b])] for a, b in graph_view.ranked(mean)[:_STRONGEST]],
+            moments=[graph_figure(span_text(m.span), m.strength, names, m.pose, self._body) for m in shown],
         )
-        lead, *others = (_course(f"How much each joint {verb}", each) for verb, each in self._courses.items())
-        caution = page.paragraph("Darker is more. A joint that drives much may follow as much, so neither is a lead.")
-        parts = page.folded("Driving and following apart", caution, *others) if others else ""
-        return page.section("Joint by joint", page.paragraph(about), lead, parts)
+        self.results.create(header, ".causality.html").write(document)
 
 
 def _course(caption: str, overview: Overview) -> page.Html:
@@ -120,7 +104,7 @@ def _course(caption: str, overview: Overview) -> page.Html:
     summary, order = overview.summary(), limb_order(overview.layout.names)
     edges, heat = summary.edges, summary.even_heat(_COLUMNS)
     times = np.linspace(edges[0], edges[-1], 2 * _COLUMNS + 1)[1::2]
-    heat[times - edges[edges.searchsorted(times, "right") - 1] > 1.5 * np.median(np.diff(edges))] = np.nan
+    heat[times - edges[edges.searchsorted(times, "right") - 1] > LONGEST_STEP * np.median(np.diff(edges))] = np.nan
     names = [overview.layout.names[joint] for joint in order]
     heatmap = Heatmap("", heat.T[order], names, (edges[0], edges[-1]))
     return page.chart(caption, lambda width: heatmap.picture(width, 46 + min(12 * len(names), 600)), 640)

@@ -10,16 +10,14 @@ from ...runtime.blocks import Layout
 from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
-from ..gait.check_ports import Checks
+from ..gait.assumptions import LEVEL, Checks
 from ..gait.influence import edges_between
 from ..learning.ports import Clips, GrangerGraphs
 from ..learning.score_ports import Ablation, Distances, Score, Scores
 from ..ports import Motion
-from ..views import page, score_page
-from ..views.graph_page import clearest, graph_figure, how_to_read
+from ..views import graph_view, page, score_page, score_view
+from ..views.graph_page import clearest, graph_figure
 from ..views.series import sample
-
-_OPEN_GRAPHS, _OPEN_RECORDINGS = 24, 12
 
 
 @node
@@ -51,17 +49,23 @@ class GaitReport(Writer):
         extent = f"{page.counted(sum(map(len, graphs)), 'cycle')} of {page.counted(len(people), 'person', 'people')}"
         finding = score_page.finding(rows) if rows else f"These are the graphs of {extent}. Nobody was scored."
         omissions = self._omissions(graphs, people, rows[0] if rows else None)
-        parts = [
-            page.run_opening(finding, self.results, omissions),
-            score_page.scores(rows) if rows else "",
-            score_page.by_distance(by_distance.rows) if by_distance else "",
-            score_page.matrices(rows[0] if rows else None, distances) if rows or distances else "",
-            page.section("Each person's graph", *self._graphs(people, motion or cycles or [])),
-            score_page.ablation(ablation) if ablation else "",
-            score_page.checks(checks) if checks else "",
-            self._recordings(graphs),
-        ]
-        self.results.create_named("report.html").write(page.document(self.title, *parts))
+        document = page.render(
+            "outputs/gait_report.html",
+            self.title,
+            opening=page.run_opening(finding, self.results, omissions),
+            view=score_page,
+            grids=score_view,
+            graph_view=graph_view,
+            scores=scores,
+            by_distance=by_distance,
+            distances=distances,
+            ablation=ablation,
+            checks=checks,
+            level=LEVEL,
+            graphs=list(self._graphs(people, motion or cycles or [])),
+            takes=self._takes(graphs),
+        )
+        self.results.create_named("report.html").write(document)
 
     def _omissions(self, graphs: Sequence[GrangerGraphs], people: Collection[str], score: Score | None) -> list[str]:
         inputs, walked = self.results.inputs, {block.header.recording.label for block in graphs}
@@ -76,29 +80,19 @@ class GaitReport(Writer):
         }
         return [page.about(text, names, "person", "people") for text, names in groups.items() if names]
 
-    def _recordings(self, graphs: Sequence[GrangerGraphs]) -> page.Html:
-        cycles = Counter[str]()
-        for block in graphs:
-            cycles[block.header.recording.name] += len(block)
-        rows: list[list[page.Cell]] = [[name, "", "failed"] for name in self.results.failures]
-        rows += [[each.name, each.label, cycles[each.name]] for each in self.results.inputs]
-        table = page.table(["Recording", "Person", "Cycles"], rows)
-        listed = page.folded("Each recording", table, opened=len(rows) <= _OPEN_RECORDINGS)
-        return page.section("What was used and discarded", listed)
+    def _takes(self, graphs: Sequence[GrangerGraphs]) -> list[tuple[page.Cell, ...]]:
+        cycles = Counter(block.header.recording.name for block in graphs for _ in block.times)
+        used = [(each.name, each.label, cycles[each.name]) for each in self.results.inputs]
+        return [*((name, "", "failed") for name in self.results.failures), *used]
 
-    def _graphs(self, people: dict[str, list[GrangerGraphs]], bodies: Sequence[Motion | Clips]) -> Iterator[str]:
-        yield from how_to_read()
-        yield page.paragraph("Each picture is the mean over a person's cycles.")
-        takes, figures = {body.header.recording.name: body for body in bodies}, []
+    def _graphs(self, people: dict[str, list[GrangerGraphs]], bodies: Sequence[Motion | Clips]) -> Iterator[page.Html]:
+        takes = {body.header.recording.name: body for body in bodies}
         for person, blocks in list(people.items())[: self.people]:
             names, body = blocks[0].names, takes.get(blocks[0].header.recording.name)
             values = np.concatenate([block.values for block in blocks if block.names == names])
             pose, layout = _pose(body, blocks[0]) if body else (None, Layout(()))
             caption = f"{person or 'Unnamed'}, {page.counted(len(values), 'cycle')}"
-            figures.append(graph_figure(caption, edges_between(values).mean(axis=0), names, pose, layout))
-        yield page.grid(figures[:_OPEN_GRAPHS], 440)
-        if rest := figures[_OPEN_GRAPHS:]:
-            yield page.folded(page.counted(len(rest), "more person", "more people"), page.grid(rest, 440))
+            yield graph_figure(caption, edges_between(values).mean(axis=0), names, pose, layout)
 
 
 def _folder(name: str) -> str:

@@ -2,18 +2,19 @@
 
 from typing import Annotated
 
-import numpy as np
-
 from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
-from ...runtime.spreadsheets import as_text
-from ..formats.table_file import TableFile, named
 from ..gait.gallery import enrolment
 from ..gait.gallery_file import write_gallery
-from ..learning.classifiers import POWER, SHRINKAGE, Power, Shrinkage
+from ..learning.classifiers import POWER, Power, Shrinkage
+from ..learning.discriminant import SHRINKAGE
 from ..learning.ports import Samples
 from ..learning.score_ports import Identities
+from ..signal.table import Table
+from ..views.columns import BlockFile
+
+_DECIMALS = 6
 
 
 @node
@@ -45,15 +46,16 @@ class IdentitiesCsv(Writer):
     file: Annotated[str, Param("The file's name.", pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.csv$")] = "identities.csv"
 
     def process(self, identities: list[Identities]) -> None:
-        titles = ["recording", "performer", "walker", "most_like", "score", "threshold", "cycles"]
-        table = TableFile(self.results.create_named(self.file), titles)
+        table = BlockFile(self.results.create_named(self.file))
         for each in identities:
-            texts = [as_text(each.header.recording.name), as_text(each.header.performer) or None]
-            table.add(
-                np.array([texts], object),
-                named(each.walker % (len(each.names) + 1), (*each.names, "unknown")),
-                named(each.values.argmax(axis=1), each.names),
-                np.round([[each.values.max(), each.threshold]], 6),
-                each.cycles,
-            )
-        table.flush()
+            row = {
+                "recording": [each.header.recording.name],
+                "performer": [each.header.performer],
+                "walker": [(*each.names, "unknown")[each.walker[0]]],
+                "most_like": [each.names[each.values.argmax()]],
+                "score": [round(each.values.max(), _DECIMALS)],
+                "threshold": [round(each.threshold, _DECIMALS)],
+                "cycles": each.cycles,
+            }
+            table.add(Table.of(each.header, row))
+        table.finish()

@@ -1,33 +1,16 @@
 """Writing movement to a file."""
 
-from typing import BinaryIO
-
 from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
 from ..formats.c3d_writer import C3dWriter
-from ..formats.table_file import Suffix, TableFile, seconds, significant
+from ..formats.table_file import Suffix
 from ..formats.trc_writer import TrcWriter
 from ..ports import Motion
+from ..views.columns import BlockFile
 
-
-class _TableWriter:
-    def __init__(self, file: BinaryIO, header: Header) -> None:
-        self._table = TableFile(file, ["time", *(f"{name}_{axis}" for name in header.layout.names for axis in "xyz")])
-
-    def add(self, motion: Motion) -> None:
-        self._table.add(seconds(motion.times), significant(motion.positions, 9))
-
-    def finish(self) -> None:
-        self._table.flush()
-
-
-_WRITERS: dict[str, type[_TableWriter | C3dWriter | TrcWriter]] = {
-    "csv": _TableWriter,
-    "c3d": C3dWriter,
-    "trc": TrcWriter,
-}
+_DIGITS = 9
 
 
 @node
@@ -41,10 +24,11 @@ class MotionFile(Writer):
     suffix: Suffix = ".motion.csv"
 
     def start(self, header: Header) -> None:
-        writer = _WRITERS.get(self.suffix.lower().rpartition(".")[2])
-        if writer is None:
+        kind = self.suffix.lower().rpartition(".")[2]
+        if kind not in ("csv", "c3d", "trc"):
             raise KinepatchError(f"it cannot write '{self.suffix}' files. Use .csv, .c3d or .trc.")
-        self._writer = writer(self.results.create(header, self.suffix), header)
+        file, writer = self.results.create(header, self.suffix), C3dWriter if kind == "c3d" else TrcWriter
+        self._writer = BlockFile(file, _DIGITS) if kind == "csv" else writer(file, header)
 
     def process(self, motion: Motion) -> None:
         self._writer.add(motion)

@@ -1,20 +1,33 @@
 """The origin as tables: a row for each frame, or for each segment."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.engine.windows import after_pauses
+from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
-from ...runtime.spreadsheets import as_text, printable
 from ..evidence.elan_export import elan_document
 from ..evidence.labels import Label
 from ..evidence.ports import Labels
-from ..formats.table_file import Suffix, TableFile, named, seconds, significant
-from ..origin.phrases import OriginPaths
+from ..formats.table_file import Suffix
 from ..origin.ports import Origins
-from ..ports import JointValues
+from ..ports import JointValues, Series
+from ..signal.channels import Meaning
+from ..signal.table import Table
+from ..views.columns import BlockFile, Columns
 from ..views.scene import regions
+from .tables import DIGITS
+
+_MOST_NAMED = 3
+
+
+@dataclass(slots=True, eq=False)
+class _OriginRows(Series):
+    origin: Annotated[np.ndarray, Meaning.JOINT]
 
 
 @node
@@ -28,18 +41,20 @@ class OriginCsv(Writer):
 
     def start(self, header: Header) -> None:
         self._header = header
-        self._table = TableFile(self.results.create(header, self.suffix), ["time", "origin", *header.layout.names])
+        self._file = BlockFile(self.results.create(header, self.suffix), DIGITS)
         self._gaps = 0
         self._wins = np.zeros(len(header.layout.names) + 1, np.int64)
 
     def process(self, origins: Origins, values: JointValues | None = None) -> None:
-        numbers = significant((values or origins).values, 7)
-        self._table.add(seconds(origins.times), named(origins.origin, origins.names), numbers)
+        numbers = (values or origins).values
+        if numbers.shape != origins.values.shape:
+            raise KinepatchError("its values must be one number for each joint of its origins. Use one skeleton.")
+        self._file.add(_OriginRows(origins.header, origins.times, numbers, origins.origin))
         self._gaps += int(np.isnan(numbers).any(axis=1).sum())
         self._wins += np.bincount(origins.origin + 1, minlength=len(self._wins))
 
     def flush(self) -> None:
-        self._table.flush()
+        self._file.finish()
         shares, header = self._wins[1:] / self._wins.sum(), self._header
         figures = {"seconds": self._wins.sum() / header.rate, "gap_share": self._gaps / self._wins.sum()}
         figures |= {"origin_share": shares.sum()} | dict(zip(header.layout.names, shares, strict=True))
@@ -47,7 +62,7 @@ class OriginCsv(Writer):
             title = f"region_{region.replace(' ', '_')}"
             figures[title] = figures.get(title, 0.0) + share
         self.results.tally(header, self.suffix, figures)
-        leaders = [f"{header.layout.names[j]} {shares[j]:.0%}" for j in np.argsort(-shares)[:3] if shares[j]]
+        leaders = [f"{header.layout.names[j]} {shares[j]:.0%}" for j in np.argsort(-shares)[:_MOST_NAMED] if shares[j]]
         found = (
             f"An origin in {shares.sum():.0%} of frames: {', '.join(leaders)}."
             if leaders
@@ -69,9 +84,6 @@ class OriginSegments(Writer):
 
     def start(self, header: Header) -> None:
         self._header = header
-        self._file = self.results.create(header, self.suffix)
-        for_elan = self.suffix.lower().endswith(".eaf")
-        self._table = None if for_elan else TableFile(self._file, ["joint", "start", "end"])
         self._segments: list[Label] = []
         self._labels: Labels | None = None
         self._joint, self._since, self._latest = -1, 0.0, np.inf
@@ -88,34 +100,15 @@ class OriginSegments(Writer):
         self._latest = origins.times[-1]
 
     def flush(self) -> None:
-        self._close(self._latest + 1 / self._header.rate)
-        if self._table:
-            self._table.flush()
+        header, segments = self._header, self._segments
+        self._close(self._latest + 1 / header.rate)
+        file = self.results.create(header, self.suffix)
+        if self.suffix.lower().endswith(".eaf"):
+            file.write(elan_document(header, segments, self._labels, self.results.folder))
         else:
-            self._file.write(elan_document(self._header, self._segments, self._labels, self.results.folder))
+            times = {"start": [each.start for each in segments], "end": [each.end for each in segments]}
+            Columns(Table.of(header, {"joint": [each.name for each in segments], **times})).write(file)
 
     def _close(self, end: float) -> None:
-        if self._joint >= 0 and not self._table:
-            self._segments.append(Label(self._since, end, (printable(self._header.layout.names[self._joint]),)))
-        elif self._joint >= 0 and self._table:
-            self._table.add(
-                named(np.array([self._joint]), self._header.layout.names), seconds(np.array([[self._since, end]]))
-            )
-
-
-@node
-class PathsCsv(Writer):
-    """Write a row for each phrase: its start and end, the origin's path, and how far and which way that went."""
-
-    suffix: Suffix = ".paths.csv"
-
-    def start(self, header: Header) -> None:
-        self._table = TableFile(self.results.create(header, self.suffix), ["start", "end", "path", "bones", "outward"])
-
-    def process(self, paths: OriginPaths) -> None:
-        texts = np.array([as_text(text) for text in paths.path], dtype=object)
-        counts = np.column_stack([paths.bones, paths.outward]).astype(np.int64)
-        self._table.add(seconds(paths.start), seconds(paths.times), texts, counts)
-
-    def flush(self) -> None:
-        self._table.flush()
+        if self._joint >= 0:
+            self._segments.append(Label(self._since, end, (self._header.layout.names[self._joint],)))

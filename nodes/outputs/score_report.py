@@ -9,7 +9,7 @@ from ...runtime.declare import node
 from ...runtime.node import Writer
 from ...runtime.parameters import Param
 from ...runtime.results import Results
-from ..evidence.ports import Agreement, Answer, Estimate
+from ..evidence.ports import Agreement, AnswerScore, Estimate
 from ..evidence.scoring import FEW_STRETCHES
 from ..views import page
 
@@ -29,19 +29,19 @@ _VERDICTS = {
 }
 
 
-def _percent(answer: Answer) -> str:
+def _percent(answer: AnswerScore) -> str:
     value, low, high = answer.agreement
     if answer.key == "chance":  # It is worked out, and not estimated.
         return f"{value:.0%}"
     return f"{value:.0%} ({'no interval' if isnan(low) else f'{floor(100 * low)}% to {ceil(100 * high)}%'})"
 
 
-def _lead(answer: Answer) -> str:
+def _lead(answer: AnswerScore) -> str:
     value, low, high = (100 * number for number in answer.lead)
     return f"{round(value):+d}" + ("" if isnan(low) else f" ({floor(low):+d} to {ceil(high):+d})")
 
 
-def _verdict(answer: Answer, agreement: Agreement) -> str:
+def _verdict(answer: AnswerScore, agreement: Agreement) -> str:
     if answer.lead.low > 0:
         return "ahead"
     if answer.lead.high < 0:
@@ -97,28 +97,8 @@ def _page(agreement: Agreement, results: Results) -> bytes:
         [name, count, *(round(100 * float(answer.by_recording[row])) for answer in answers)]
         for row, (name, count) in enumerate(agreement.recordings)
     ]
-    return page.document(
-        f"Agreement with {_extent(agreement)}",
-        page.run_opening(_finding(agreement), results),
-        *map(page.paragraph, agreement.cautions),
-        page.table(["Answer", "Agreement (95% interval)", "The first row's lead, in points", "The first row is"], rows),
-        page.section(
-            "How to read it",
-            page.bullets(
-                [
-                    "Agreement is the share of a stretch in which the answer is the labelled joint, or an end of the "
-                    "labelled bone. Each stretch counts once. Tracking gaps are left out, for every answer.",
-                    f"The first row gave an answer {agreement.answered:.0%} of the time. The rest counts as missed.",
-                    "Chance is a joint drawn at random. The best constant answer was chosen on these same labels.",
-                    f"The intervals come from resampling whole {agreement.resampled}, as frames are not independent. "
-                    "They are widened for what so few labels may have missed.",
-                ]
-            ),
-        ),
-        page.section(
-            "Each recording, in percent", page.table(["Recording", "Stretches", *(a.title for a in answers)], each)
-        ),
-    )
+    title, opening = f"Agreement with {_extent(agreement)}", page.run_opening(_finding(agreement), results)
+    return page.render("outputs/score_report.html", title, opening=opening, agreement=agreement, rows=rows, each=each)
 
 
 @node

@@ -1,32 +1,96 @@
-"""Any block as a flat list of named channels, such as `head/x` or `origin/strength`."""
+"""Names for the numbers in a block: as channels, such as `head/x`, and as columns, such as `head_x`."""
 
 from collections.abc import Sequence
+from enum import Enum
 from fnmatch import fnmatchcase
 from itertools import product
 from math import prod
+from typing import get_args
 
-from ...runtime.blocks import Block
+from ...runtime.blocks import Block, Layout
 from ...runtime.errors import KinepatchError, suggestion
 
 MOST_CHANNELS = 10_000
 _MAIN_FIELDS = ("values", "labels")
-"""Their channels go by the joints' names alone."""
+"""Their numbers go by the joints' names alone."""
+_SINGULAR = {"times": "time", "labels": "label"}
+
+
+class Meaning(Enum):
+    """What a block's field holds, where its shape cannot tell. Declare it as `Annotated[np.ndarray, Meaning.JOINT]`."""
+
+    JOINT = "(items,): an index into the names, or −1"
+    BONE = "(items,): an index into the links, or −1"
+    PER_BONE = "(items, links)"
+    SPAN = "(items, 2): a start and an end, in seconds"
+    EDGES = "(items, from, to)"
+    FRAMES = "(items, frames, names, ...)"
+
+
+_ORIGIN_PORTS = dict(origin=Meaning.JOINT, runner_up=Meaning.JOINT, bone=Meaning.BONE, differences=Meaning.PER_BONE)  # noqa: C408
+
+
+def meaning_of(block: Block, field: str) -> Meaning | None:
+    if type(block).__module__.endswith(".origin.ports") and field in _ORIGIN_PORTS:  # They declare none yet.
+        return _ORIGIN_PORTS[field]
+    return next((tag for tag in get_args(block.__dataclass_fields__[field].type) if isinstance(tag, Meaning)), None)
+
+
+def _bones(layout: Layout) -> list[str]:
+    return [f"{layout.names[parent]}-{layout.names[child]}" for parent, child in layout.links]
+
+
+def _numbers(count: int) -> list[str]:
+    return [str(place + 1) for place in range(count)]
+
+
+def _components(count: int) -> Sequence[str]:
+    return "xyz"[:count] if count <= 3 else _numbers(count)
+
+
+def _name_parts(block: Block, field: str) -> list[Sequence[str]]:
+    """The names along each axis of a field's row. The field's own comes first, unless the joints' are enough."""
+    shape, names = getattr(block, field).shape[1:], block.names
+    if shape[:1] != (len(names),):
+        return [[field], *map(_numbers, shape)]
+    if field in _MAIN_FIELDS:
+        are_edges = meaning_of(block, field) is Meaning.EDGES
+        return [names, names] if are_edges else [names, *map(_components, shape[1:])]
+    return [[field], *(names if size == len(names) else _components(size) for size in shape)]
 
 
 def field_channels(block: Block, field: str) -> list[str]:
-    """A name for each number in a row of this field, in the order of a flattened row."""
-    shape = getattr(block, field).shape[1:]
-    if prod(shape) > MOST_CHANNELS:
-        raise KinepatchError(f"its input has {prod(shape):,} values at a time, and the limit is {MOST_CHANNELS:,}.")
-    axes: list[Sequence[str]] = [[str(place + 1) for place in range(size)] for size in shape]
-    by_joint = shape[:1] == (len(block.names),)
-    if by_joint:
-        axes[0] = block.names
-    if by_joint and len(shape) == 2:
-        axes[1] = "xyz"[: shape[1]] if shape[1] <= 3 else block.names if shape[1] == shape[0] else axes[1]
-    if not (by_joint and field in _MAIN_FIELDS):
-        axes.insert(0, [field])
-    return ["/".join(parts) for parts in product(*axes)]
+    """A channel for each number in a row of this field, in the order of a flattened row."""
+    if (count := prod(getattr(block, field).shape[1:])) > MOST_CHANNELS:
+        raise KinepatchError(f"its input has {count:,} values at a time, and the limit is {MOST_CHANNELS:,}.")
+    return ["/".join(parts) for parts in product(*_name_parts(block, field))]
+
+
+def field_columns(block: Block, field: str) -> list[str]:
+    """A table's title for each of the same numbers."""
+    shape, names = getattr(block, field).shape[1:], block.names
+    match meaning_of(block, field):
+        case Meaning.PER_BONE:
+            return [f"{field} {bone}" for bone in _bones(block.header.layout)]
+        case Meaning.SPAN:
+            return ["start", "end"]
+        case Meaning.EDGES:
+            return [f"{source} to {target}" for source, target in product(names, repeat=2)]
+        case Meaning.FRAMES:
+            columns = ["_".join(parts) for parts in product(names, *map(_components, shape[2:]))]
+            return [f"{column} {frame}" for frame in _numbers(shape[0]) for column in columns]
+    if not shape:
+        return [_SINGULAR.get(field, field)]
+    first, *rest = _name_parts(block, field)
+    if first is names:
+        return ["_".join(parts) for parts in product(names, *rest)]
+    return [f"{field} {'-'.join(parts)}" for parts in product(*rest)]
+
+
+def index_names(block: Block, field: str) -> Sequence[str] | None:
+    """What a field's numbers stand for, if they are indices."""
+    meaning = meaning_of(block, field)
+    return block.names if meaning is Meaning.JOINT else _bones(block.header.layout) if meaning is Meaning.BONE else None
 
 
 def channels(block: Block) -> dict[str, list[str]]:

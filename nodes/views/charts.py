@@ -1,6 +1,6 @@
 """Pictures of numbers: a labelled grid of colours, and small panels of curves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -54,10 +54,7 @@ class Heatmap:
                 label = fitted(label, size, height - bottom - 4)
                 shapes.append(Text(x + place, bottom + 4, label, size, anchor="end", angle=-90))
         else:
-            for time, label in ticks(first, last, cells.width / 60):
-                at = x + cells.width * (time - first) / (last - first)
-                shapes.append(Line([(at, bottom), (at, bottom + 4)], FAINT))
-                shapes.append(Text(at, bottom + 13, f"{label} s", 10, FAINT, "middle"))
+            shapes += time_axis(first, last, x, cells.width, bottom, 60)
         return Picture(width, height, [*shapes, *self._numbers(cells), *_colour_bar(cells)])
 
     def describe(self, x: float, y: float, width: float, height: float) -> str:
@@ -72,7 +69,8 @@ class Heatmap:
 
     def _numbers(self, cells: Cells) -> list[Shape]:
         across, down = cells.width / self.values.shape[1], cells.height / len(self.values)
-        if self.counts is None or (size := int(min(11, across / text_room(str(self.counts.max()), 1), down))) < 8:
+        size = 0 if self.counts is None else int(min(11, across / text_room(str(self.counts.max()), 1), down))
+        if self.counts is None or size < _SMALLEST_TEXT:
             return []
         middle = sum(cells.scale) / 2
         return [
@@ -86,6 +84,14 @@ class Heatmap:
             )
             for row, column in np.argwhere(self.counts).tolist()
         ]
+
+
+def time_axis(start: float, end: float, left: float, width: float, y: float, spacing: float) -> Iterator[Shape]:
+    """Ticks in seconds below a plot, about so many pixels apart."""
+    for time, label in ticks(start, end, width / spacing):
+        x = left + width * (time - start) / (end - start)
+        yield Line([(x, y), (x, y + 4)], FAINT)
+        yield Text(x, y + 13, f"{label} s", 10, FAINT, "middle")
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:

@@ -7,18 +7,18 @@ from itertools import groupby
 import numpy as np
 
 from . import page
+from .charts import time_axis
 from .graph_view import limb_of
-from .picture import FAINT, RULE, Line, Picture, Shape, Text
+from .picture import RULE, Line, Picture, Shape, Text
 from .scene import MISSING_GREY, REGION_COLOURS
-from .series import ticks
 
 _NONE = "no limb"
 _COLOURS = REGION_COLOURS | {_NONE: MISSING_GREY}
 _ROUNDING = 1e-9
-_LONGEST_STEP = 1.5
+LONGEST_STEP = 1.5
 """In hops. Between windows that lie further apart, some were skipped."""
 _LEFT, _RIGHT, _LANE = 62, 16, 22
-_OPEN_TURNS, _MOST_TURNS = 12, 500
+_MOST_TURNS = 500
 
 
 @dataclass(slots=True)
@@ -36,14 +36,14 @@ class LimbLead:
 
     def __init__(self, names: Sequence[str], hop: float) -> None:
         self._members = np.array([[limb_of(name) == limb for name in names] for limb in REGION_COLOURS])
-        self._hop = hop
+        self.hop = hop
         self._turns: list[_Turn] = []
 
     def add(self, time: float, lead: np.ndarray) -> None:
         """Take the next window, with each joint's lead."""
         sums, turns = self._members @ lead, self._turns
         limb = list(REGION_COLOURS)[sums.argmax()] if sums.max() > _ROUNDING else _NONE
-        if turns and turns[-1].limb == limb and time - turns[-1].last < _LONGEST_STEP * self._hop:
+        if turns and turns[-1].limb == limb and time - turns[-1].last < LONGEST_STEP * self.hop:
             turns[-1].last = time
             turns[-1].windows += 1
         else:
@@ -60,38 +60,24 @@ class LimbLead:
         rest += [f"none in {counts[_NONE]:,}"] if counts[_NONE] else []
         return page.listed([f"The {first} leads in {counts[first]:,} of {windows}", *rest]) + "."
 
-    def section(self, length: float) -> page.Html:
-        about = (
-            f"Each moment here stands for a whole window of {round(length, 1):g} s around it, and a new window starts "
-            f"every {round(self._hop, 2):g} s. So neighbours share their movement, and a change is timed only roughly. "
-            "A limb leads if it tells most about what the others do next, less what they tell about it: its joints' "
-            "columns in lead.csv have the highest sum. Where no lane is filled, windows were skipped for a gap."
-        )
-        return page.section(
-            "Which limb leads when",
-            page.paragraph(about),
-            page.chart("The leading limb", self._picture, 640),
-            self._table(),
-        )
-
-    def _table(self) -> page.Html:
+    def turns(self) -> tuple[str, list[list[page.Cell]]]:
+        """Which turns are listed, and a row for each: its leader, its times and its number of windows."""
         longest = sorted(self._turns, key=lambda turn: -turn.windows)[:_MOST_TURNS]
         rows: list[list[page.Cell]] = [
             [turn.limb, f"{turn.first:.2f} to {turn.last:.2f} s", turn.windows]
             for turn in sorted(longest, key=lambda turn: turn.first)
         ]
-        which = "Each turn" if len(rows) == len(self._turns) else f"The longest {len(rows)} of {len(self._turns):,}"
-        table = page.table(["Leader", "When", "Windows"], rows)
-        return page.folded(which, table, opened=len(rows) <= _OPEN_TURNS)
+        count = len(self._turns)
+        return "Each turn" if len(rows) == count else f"The longest {len(rows)} of {count:,}", rows
 
-    def _picture(self, width: int) -> Picture:
+    def picture(self, width: int) -> Picture:
         """A lane for each limb, filled where it leads."""
         turns, across, foot = self._turns, width - _LEFT - _RIGHT, _LANE * len(_COLOURS)
-        starts = np.array([turn.first for turn in turns]) - self._hop / 2
-        start, end = starts[0], turns[-1].last + self._hop / 2
+        starts = np.array([turn.first for turn in turns]) - self.hop / 2
+        start, end = starts[0], turns[-1].last + self.hop / 2
         pixels = np.linspace(start, end, 2 * across + 1)[1::2]
         leaders = [
-            turns[at].limb if time <= turns[at].last + _LONGEST_STEP * self._hop / 2 else ""
+            turns[at].limb if time <= turns[at].last + LONGEST_STEP * self.hop / 2 else ""
             for time, at in zip(pixels, starts.searchsorted(pixels) - 1, strict=True)
         ]
         lanes = {limb: _LANE * (place + 0.5) for place, limb in enumerate(_COLOURS)}
@@ -102,7 +88,4 @@ class LimbLead:
             if limb:
                 columns, y = list(run), lanes[limb]
                 shapes.append(Line([(_LEFT + columns[0], y), (_LEFT + columns[-1] + 1, y)], _COLOURS[limb], _LANE - 6))
-        for time, label in ticks(start, end, across / 45):
-            x = _LEFT + across * (time - start) / (end - start)
-            shapes += [Line([(x, foot), (x, foot + 4)], FAINT), Text(x, foot + 13, f"{label} s", 10, FAINT, "middle")]
-        return Picture(width, foot + 24, shapes)
+        return Picture(width, foot + 24, [*shapes, *time_axis(start, end, _LEFT, across, foot, 45)])

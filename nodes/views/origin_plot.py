@@ -14,7 +14,8 @@ from ...runtime.blocks import Layout
 from . import scene
 from .abridging import Cuts, mark_cuts, time_title, true_time
 from .overview import BINS, KEY_POSES, Overview, Summary
-from .paper import DPI, FAINT, WIDTH, save_figure, shortened
+from .paper import DPI, FAINT, WIDTH, save_figure
+from .picture import shortened
 
 # The page, in inches.
 _LEFT, _RIGHT = 1.05, 6.5
@@ -125,7 +126,7 @@ def _draw_timeline(axes: Axes, summary: Summary, layout: Layout) -> None:
 
 
 def _draw_heat(axes: Axes, bar: Axes, summary: Summary, layout: Layout) -> None:
-    order, limit = scene.display_order(layout), summary.heat_limit()
+    order, limit = scene.display_order(layout), scene.heat_limit(summary.heat)
     palette = ListedColormap(scene.HEAT_COLOURS / 255).with_extremes(bad=scene.MISSING_GREY)
     pixels = palette(summary.even_heat(BINS)[:, order].T / limit, bytes=True)
     axes.imshow(pixels, extent=(*_period(summary), len(order) - 0.5, -0.5), aspect="auto", interpolation="none")

@@ -1,5 +1,6 @@
 """A take's origins boiled down to a fixed size: their course, the heat map, and a few key poses."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Layout
-from . import scene
+from .bins import Bins, run_starts
 
 BINS = 1024
 """The most columns that a take is cut into. Neighbours merge in pairs when the take outgrows them."""
 KEY_POSES = 6
 _BINS_A_GROUP = 32
 _CHUNK = 2048
+_LONE_FRAME = 0.01
+"""Seconds for which a take of one frame is shown."""
 
 
 class KeyPose(NamedTuple):
@@ -55,10 +58,6 @@ class Summary:
         middles = np.linspace(self.edges[0], self.edges[-1], 2 * columns + 1)[1::2]
         return self.heat[np.searchsorted(self.edges[1:-1], middles, side="right")]
 
-    def heat_limit(self) -> float:
-        """The top of the colour scale."""
-        return scene.heat_limit(self.heat)
-
 
 class Overview:
     """Gathers a take block by block, in memory that does not grow with its length."""
@@ -67,8 +66,8 @@ class Overview:
         self.layout = layout
         self.unit = unit
         joints = len(layout.names)
-        self._tally = _Tally(joints)
-        # Frames are tallied in chunks of one size: the result is then the same for any blocks, and one frame is cheap.
+        self._totals = _Totals(joints)
+        # Frames are summed in chunks of one size: the result is then the same for any blocks, and one frame is cheap.
         self._chunk = (
             np.empty(_CHUNK),
             np.empty(_CHUNK, dtype=np.int64),
@@ -87,15 +86,15 @@ class Overview:
             done += count
             self._waiting += count
             if self._waiting == _CHUNK:
-                self._tally.add(*self._chunk)
+                self._totals.add(*self._chunk)
                 self._waiting = 0
 
     def summary(self) -> Summary:
         """The take so far. More frames may follow."""
-        tally = deepcopy(self._tally)
+        totals = deepcopy(self._totals)
         if self._waiting:
-            tally.add(*(store[: self._waiting] for store in self._chunk))
-        return tally.summary()
+            totals.add(*(store[: self._waiting] for store in self._chunk))
+        return totals.summary()
 
 
 class _Segment(NamedTuple):
@@ -111,80 +110,35 @@ class _Segment(NamedTuple):
         return (rest if rest.merit > self.merit else self)._replace(weight=self.weight + rest.weight)
 
 
-class _Tally:
+class _Totals:
     """Sums for each bin, and each joint's weightiest segment in each group of bins."""
 
     def __init__(self, joints: int) -> None:
-        self.frames = 0
-        self.width = 1
         self.last_time = 0.0
-        self.starts = np.zeros(BINS)
-        self.wins, self.totals, self.counts = np.zeros((3, BINS, joints))
+        self.starts = Bins(BINS, (), np.fmin, np.nan)
+        self.sums = Bins(BINS, (3, joints), np.add, 0.0)
         self.candidates: dict[tuple[int, int], _Segment] = {}
         self.unfinished: _Segment | None = None
 
     def add(self, times: np.ndarray, origin: np.ndarray, values: np.ndarray, positions: np.ndarray) -> None:
-        while self.frames + len(times) > BINS * self.width:
-            self._halve()
-        frames = self.frames + np.arange(len(times))
-        bins = frames // self.width
-        opens = frames % self.width == 0
-        self.starts[bins[opens]] = times[opens]
-        known = np.isfinite(values)
+        first_frame, known = self.sums.rows, np.isfinite(values)
         values = np.where(known, values, 0.0)
         won = origin[:, None] == np.arange(values.shape[1])
-        firsts = _run_starts(bins)
-        for sums, terms in ((self.wins, won), (self.totals, values), (self.counts, known)):
-            sums[bins[firsts]] += np.add.reduceat(terms, firsts, dtype=float)
-        self._add_segments(times, origin, np.abs(values * won).sum(axis=1), positions)
-        self.frames += len(times)
+        self.starts.add(times)
+        self.sums.add(np.stack([won, values, known], axis=1))
         self.last_time = float(times[-1])
-
-    def _halve(self) -> None:
-        self.width *= 2
-        self.starts[: BINS // 2] = self.starts[::2].copy()
-        for sums in (self.wins, self.totals, self.counts):
-            sums[: BINS // 2] = sums[::2] + sums[1::2]
-            sums[BINS // 2 :] = 0
         earlier, self.candidates = self.candidates, {}
-        for segment in earlier.values():
+        for segment in earlier.values():  # Their groups may have merged.
             self._offer(segment)
-
-    def _add_segments(self, times: np.ndarray, origin: np.ndarray, lead: np.ndarray, positions: np.ndarray) -> None:
-        firsts = _run_starts(origin)
-        seen = np.isfinite(positions).all(axis=2)
-        drawable = np.where(origin < 0, seen.any(axis=1), seen[np.arange(len(origin)), origin])
-        # The most complete pose comes first, and strength, kept under 1, decides between those.
-        merit = np.where(drawable, seen.sum(axis=1) + lead / (1 + lead), -np.inf)
-        run = np.searchsorted(firsts, np.arange(len(origin)), side="right")
-        peaks = np.lexsort((-merit, run))[firsts]
-        # The small constant puts any origin above none, even one whose values are missing.
-        weights = np.add.reduceat(lead + 1e-9 * (origin >= 0), firsts)
-
-        def segment(number: int) -> _Segment:
-            row = peaks[number]
-            pose = KeyPose(float(times[row]), int(origin[row]), positions[row].copy())
-            return _Segment(float(weights[number]), float(merit[row]), self.frames + int(row), pose)
-
-        first = segment(0)
-        if self.unfinished and self.unfinished.pose.joint == first.pose.joint:
-            first = self.unfinished.continued(first)
-        elif self.unfinished:
-            self._offer(self.unfinished)
-        if len(firsts) == 1:
-            self.unfinished = first
-            return
-        self._offer(first)
-        inner = 1 + np.flatnonzero(drawable[peaks[1:-1]])
-        groups = (self.frames + peaks[inner]) // (self.width * _BINS_A_GROUP)
-        contests = groups * (positions.shape[1] + 1) + origin[peaks[inner]]
-        ranked = np.lexsort((-weights[inner], contests))
-        for number in inner[ranked[_run_starts(contests[ranked])]]:
-            self._offer(segment(number))
-        self.unfinished = segment(-1)
+        for segment in _segments(first_frame, times, origin, np.abs(values * won).sum(axis=1), positions):
+            if self.unfinished and self.unfinished.pose.joint == segment.pose.joint:
+                segment = self.unfinished.continued(segment)
+            elif self.unfinished:
+                self._offer(self.unfinished)
+            self.unfinished = segment
 
     def _offer(self, segment: _Segment) -> None:
-        contest = segment.frame // (self.width * _BINS_A_GROUP), segment.pose.joint
+        contest = segment.frame // (self.sums.width * _BINS_A_GROUP), segment.pose.joint
         rival = self.candidates.get(contest)
         if segment.merit > -np.inf and (rival is None or segment.weight > rival.weight):
             self.candidates[contest] = segment
@@ -193,18 +147,30 @@ class _Tally:
         """Close the last segment, and work out the means."""
         if self.unfinished:
             self._offer(self.unfinished)
-        used = -(-self.frames // self.width)
-        step = (self.last_time - self.starts[0]) / max(self.frames - 1, 1)
-        edges = np.append(self.starts[:used], self.last_time + (step if step > 0 else 0.01))
-        sizes = np.minimum(self.width, self.frames - self.width * np.arange(used))
-        counts = self.counts[:used]
-        heat = self.totals[:used] / np.where(counts > 0, counts, np.nan)
-        poses = _choose(list(self.candidates.values()), self.frames)
-        return Summary(edges, self.wins[:used] / sizes[:, None], heat, poses)
+        frames, width, starts = self.sums.rows, self.sums.width, self.starts.used
+        step = (self.last_time - starts[0]) / (frames - 1) if frames > 1 else 0
+        edges = np.append(starts, self.last_time + (step if step > 0 else _LONE_FRAME))
+        sizes = np.minimum(width, frames - width * np.arange(len(starts)))
+        wins, totals, counts = self.sums.used.swapaxes(0, 1)
+        heat = totals / np.where(counts > 0, counts, np.nan)
+        return Summary(edges, wins / sizes[:, None], heat, _choose(list(self.candidates.values()), frames))
 
 
-def _run_starts(labels: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(labels, prepend=labels[:1] - 1))
+def _segments(
+    first_frame: int, times: np.ndarray, origin: np.ndarray, lead: np.ndarray, positions: np.ndarray
+) -> Iterator[_Segment]:
+    firsts = run_starts(origin)
+    seen = np.isfinite(positions).all(axis=2)
+    drawable = np.where(origin < 0, seen.any(axis=1), seen[np.arange(len(origin)), origin])
+    # The most complete pose comes first, and strength, kept under 1, decides between those.
+    merit = np.where(drawable, seen.sum(axis=1) + lead / (1 + lead), -np.inf)
+    run = np.searchsorted(firsts, np.arange(len(origin)), side="right")
+    peaks = np.lexsort((-merit, run))[firsts]
+    # The small constant puts any origin above none, even one whose values are missing.
+    weights = np.add.reduceat(lead + 1e-9 * (origin >= 0), firsts)
+    for row, weight in zip(peaks.tolist(), weights.tolist(), strict=True):
+        pose = KeyPose(float(times[row]), int(origin[row]), positions[row].copy())
+        yield _Segment(weight, float(merit[row]), first_frame + row, pose)
 
 
 def _choose(candidates: list[_Segment], frames: int) -> tuple[KeyPose, ...]:

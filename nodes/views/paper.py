@@ -8,8 +8,6 @@ from typing import Any, BinaryIO
 import matplotlib
 from matplotlib.figure import Figure
 
-from ...runtime.spreadsheets import printable
-
 WIDTH = 7.2
 """Inches: two columns of a journal."""
 FAINT = "#8c8c8c"
@@ -43,9 +41,3 @@ def save_figure(draw: Callable[[], Figure], file: BinaryIO, format: str) -> None
         matplotlib.rcdefaults()  # A user's own settings would upset the fixed layout.
         matplotlib.rcParams.update(_STYLE)
         draw().savefig(file, format=format, dpi=DPI, **_SAVING[format])
-
-
-def shortened(text: str, most: int) -> str:
-    """One line of at most so many letters."""
-    text = printable(text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

@@ -78,7 +78,12 @@ def text_room(text: str, size: float) -> float:
     return _LETTER_WIDTH * size * len(text)
 
 
-def fitted(text: str, size: float, room: float) -> str:
-    """A text on one line, shortened in the middle to about this width."""
-    text, most = printable(text), max(4, int(room / (_LETTER_WIDTH * size) + 1e-6))
+def shortened(text: str, most: int) -> str:
+    """A text on one line, shortened in the middle to so many letters."""
+    text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"
+
+
+def fitted(text: str, size: float, room: float) -> str:
+    """A text shortened to about this width."""
+    return shortened(text, max(4, int(room / (_LETTER_WIDTH * size) + 1e-6)))

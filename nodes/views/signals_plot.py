@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .abridging import Cuts, mark_cuts, time_title
-from .paper import DPI, FAINT, WIDTH, save_figure, shortened
+from .bins import Envelope
+from .paper import DPI, FAINT, WIDTH, save_figure
+from .picture import shortened
 from .series import CURVE_COLOURS, value_range
-from .signals_view import Envelope
 
 # The page, in inches.
 _TITLE, _ROW, _CAPTION, _FOOT, _TICKS, _MARGIN = 0.35, 0.72, 0.22, 0.42, 0.45, 0.12

@@ -1,10 +1,9 @@
 """Writing a picture as SVG, for a page."""
 
-import struct
-import zlib
 from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
+from io import BytesIO
 
 import numpy as np
 
@@ -53,13 +52,9 @@ def _element(shape: Shape) -> str:
 
 
 def _png(pixels: np.ndarray) -> bytes:
-    """Colours 0xAARRGGBB as an 8-bit RGB image with no filter."""
-    rows, columns = pixels.shape
-    colours = (pixels[..., None] >> np.array([16, 8, 0], np.uint32)).astype(np.uint8).reshape(rows, -1)
-    chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", columns, rows, 8, 2, 0, 0, 0),
-        b"IDAT" + zlib.compress(np.pad(colours, ((0, 0), (1, 0))).tobytes(), 3),
-        b"IEND",
-    )
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    """Colours 0xAARRGGBB as an image."""
+    from PIL import Image
+
+    file = BytesIO()
+    Image.frombytes("RGB", pixels.shape[::-1], pixels.astype("<u4").tobytes(), "raw", "BGRX").save(file, "png")
+    return file.getvalue()

@@ -6,7 +6,7 @@ from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.evidence.elan_export import elan_document
 from kinepatch.nodes.evidence.labels import Label
 from kinepatch.nodes.evidence.labels_node import ReadLabels
-from kinepatch.runtime.blocks import Recording
+from kinepatch.runtime.blocks import Facts, Recording
 from support import motion
 
 pympi = pytest.importorskip("pympi")
@@ -15,7 +15,7 @@ SEGMENTS = Label(100, 100.5, ("spine",)), Label(100.5, 102, ("head",))
 
 def exported(folder, facts, **parameters):
     block = motion(dance()[:5])
-    block.header = block.header._replace(recording=Recording("day/solo", folder / "solo.c3d", facts=facts))
+    block.header = block.header._replace(recording=Recording("day/solo", folder / "solo.c3d", facts=Facts(**facts)))
     reader = ReadLabels(**parameters)
     reader.start(block.header)
     labels = reader.process(block)

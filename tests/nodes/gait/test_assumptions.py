@@ -4,7 +4,7 @@ from scipy import linalg, stats
 from statsmodels.tsa.stattools import adfuller
 
 from kinepatch.nodes.body.walkers import walk
-from kinepatch.nodes.gait.assumptions import assumption_checks, dickey_fuller, passes
+from kinepatch.nodes.gait.assumptions import CHECKS, assumption_checks, dickey_fuller, passes
 from kinepatch.nodes.learning.ports import Clips
 from kinepatch.runtime.blocks import Header, Layout, Recording
 from kinepatch.runtime.errors import KinepatchError
@@ -13,6 +13,10 @@ from kinepatch.runtime.errors import KinepatchError
 def clips(values, names="abcd"):
     header, count = Header(Recording("take"), Layout(tuple(names)), 1.0), len(values)
     return Clips(header, np.arange(count), np.zeros((count, 2)), np.full(count, "", object), values)
+
+
+def shares(checks):
+    return np.column_stack([checks.columns[name] for name in CHECKS])
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -40,8 +44,8 @@ def test_known_processes_pass_and_fail_as_they_should():
     noise, steps = random.normal(size=(2, 60, 156, 3))
     values = np.stack([noise, steps.cumsum(axis=1), random.exponential(size=noise.shape), 1 + 0 * noise], axis=2)
     checks = assumption_checks([clips(values[:25]), clips(values[:0]), clips(values[25:])])
-    white, wandering, skewed, still = checks.passed[0]
-    assert checks.tested.tolist() == [[180, 180, 180, 0]]
+    white, wandering, skewed, still = shares(checks)
+    assert checks.columns["series tested"].tolist() == [180, 180, 180, 0]
     assert min(*white, wandering[2], skewed[0]) > 0.88
     assert max(wandering[0], *skewed[1:]) < 0.12
     assert np.isnan(still).all()
@@ -49,7 +53,7 @@ def test_known_processes_pass_and_fail_as_they_should():
 
 def test_a_still_body_and_what_cannot_be_checked():
     values = np.zeros((1, 30, 4, 3))
-    assert np.isnan(assumption_checks([clips(values)]).passed).all()
+    assert np.isnan(shares(assumption_checks([clips(values)]))).all()
     for blocks, message in (
         ([], "no clips"),
         ([clips(values[:, :10])], "too short"),

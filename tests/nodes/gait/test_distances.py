@@ -10,12 +10,13 @@ from simulated_samples import block, walks
 from sklearn.covariance import ShrunkCovariance
 from sklearn.metrics import davies_bouldin_score
 
-from kinepatch.nodes.learning import distances
+from kinepatch.nodes.learning import space as space_module
 from kinepatch.nodes.learning.data_set import gather
-from kinepatch.nodes.learning.distances import PaperMeasure, Space, distance
+from kinepatch.nodes.learning.distances import distance
 from kinepatch.nodes.learning.dtw import dtw_distances
-from kinepatch.nodes.learning.norms import NORMS, ky_fan
+from kinepatch.nodes.learning.norms import NORMS, MatrixMeasure, ky_fan
 from kinepatch.nodes.learning.ports import Clips, Samples
+from kinepatch.nodes.learning.space import Space
 from kinepatch.runtime.errors import KinepatchError
 
 norm = np.linalg.norm
@@ -62,7 +63,7 @@ def test_mahalanobis_is_fitted_without_the_fold(shape):
     space = distance(walks(shape=shape), measure="mahalanobis", shrinkage=0.2).space
     flat = space.data.flat
     inverse = ShrunkCovariance(shrinkage=0.2).fit(flat).precision_
-    np.testing.assert_allclose(space.matrix().values, cdist(flat, flat, "mahalanobis", VI=inverse), atol=1e-9)
+    np.testing.assert_allclose(space.shown[1], cdist(flat, flat, "mahalanobis", VI=inverse), atol=1e-9)
     for fold, found in zip(space.data.protocols, space.neighbours(3), strict=True):
         for row in range(len(flat)):
             training = np.flatnonzero(fold != fold[row])
@@ -73,11 +74,11 @@ def test_mahalanobis_is_fitted_without_the_fold(shape):
 
 def test_indices_match_their_definitions():
     data = gather(walks())
-    groups = [data.flat[data.person == who] for who in range(4)]
+    groups = [data.flat[data.target == who] for who in range(4)]
     centres = np.array([group.mean(axis=0) for group in groups])
     spread = max(norm(group - centre, axis=1).mean() for group, centre in zip(groups, centres, strict=True))
     dunn = cdist(centres, centres)[np.triu_indices(4, 1)].min() / spread
-    assert Space(data, "frobenius").separation == pytest.approx((davies_bouldin_score(data.flat, data.person), dunn))
+    assert Space(data, "frobenius").separation == pytest.approx((davies_bouldin_score(data.flat, data.target), dunn))
 
 
 @pytest.mark.parametrize("measure", ["total", "spectral", "mahalanobis"])
@@ -87,25 +88,25 @@ def test_tiles_change_nothing_but_how_much_is_shown(measure, monkeypatch):
         each.values[:] = each.values > 0 if measure == "total" else each.values  # With ties.
     whole = distance(samples, measure=measure).space
     expected = whole.neighbours(3), whole.separation
-    monkeypatch.setattr(distances, "TILE", 5)
+    monkeypatch.setattr(space_module, "TILE", 5)
     tiled = distance(samples, measure=measure)
     assert np.array_equal(tiled.space.neighbours(3), expected[0])
     assert tiled.space.separation == pytest.approx(expected[1])
-    assert (tiled.matrix.values.shape, tiled.matrix.total) == ((5, 5), 42)
-    assert list(tiled.matrix.labels) == sorted(tiled.matrix.labels)
+    assert (tiled.space.shown[1].shape, len(tiled.space.data)) == ((5, 5), 42)
+    assert list(tiled.columns["person"]) == sorted(tiled.columns["person"])
 
 
 def test_dtw_is_for_series():
     clips = walks(shape=(12, 2, 3), kind=Clips)
     series = gather(clips).values.reshape(-1, 12, 6)
-    np.testing.assert_allclose(distance(clips, measure="dtw").matrix.values, dtw_distances(series, series))
+    np.testing.assert_allclose(distance(clips, measure="dtw").space.shown[1], dtw_distances(series, series))
     with pytest.raises(KinepatchError, match="no frames"):
         distance(walks(), measure="dtw")
 
 
-@pytest.mark.parametrize("measure", get_args(PaperMeasure))
+@pytest.mark.parametrize("measure", get_args(MatrixMeasure))
 def test_plain_vectors_have_distances(measure):
-    values = distance(walks(shape=(5,), kind=Samples), measure=measure).matrix.values
+    values = distance(walks(shape=(5,), kind=Samples), measure=measure).space.shown[1]
     assert (values[np.triu_indices(len(values), 1)] > 0).all()
 
 
@@ -121,5 +122,5 @@ def test_incomplete_and_unlabelled_samples_are_left_out():
     assert "Left out 2 of 3" in samples[0].header.recording.notes[0]
     with pytest.raises(KinepatchError, match="folder"):
         gather([block(np.ones((2, 3, 3)), "", 0)])
-    with pytest.raises(KinepatchError, match="no recording has any cycles"):
+    with pytest.raises(KinepatchError, match="no recording has any samples"):
         gather([])

@@ -10,8 +10,8 @@ from simulated_samples import walks as simulated_walks
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.body.synthetic import still
 from kinepatch.nodes.body.walkers import walk
+from kinepatch.nodes.gait.comparisons import compare_distances
 from kinepatch.nodes.gait.lasso import granger_graphs
-from kinepatch.nodes.learning.evaluation import compare_distances
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.plan import Plan
 from support import DATA, command, motion, needs_data, write_motion_table

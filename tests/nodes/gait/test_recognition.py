@@ -9,11 +9,12 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from kinepatch.nodes.gait.ablation import ablation
+from kinepatch.nodes.gait.comparisons import compare_distances
 from kinepatch.nodes.learning.classifiers import classifier
 from kinepatch.nodes.learning.data_set import gather, members
 from kinepatch.nodes.learning.discriminant import Scatter
 from kinepatch.nodes.learning.distances import distance
-from kinepatch.nodes.learning.evaluation import compare_distances, evaluation
+from kinepatch.nodes.learning.evaluation import evaluation
 from kinepatch.nodes.outputs.metrics_file import MetricsFile
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.results import Results
@@ -45,20 +46,20 @@ def test_guesses_equal_scikit_learn_refitted_for_each_fold(settings, model, peop
     data, found = gather(samples), classifier(samples, **settings)
     features = np.sign(data.flat) * np.abs(data.flat) ** settings.get("power", 1)
     for fold, guess in zip(data.protocols, found.guesses, strict=True):
-        expected = cross_val_predict(model, features, data.person, groups=fold, cv=LeaveOneGroupOut())
+        expected = cross_val_predict(model, features, data.target, groups=fold, cv=LeaveOneGroupOut())
         assert np.array_equal(guess, expected)
     row = evaluation(found).rows[0]
-    assert 0 < row.ccr == np.mean(expected == data.person) < 1
-    assert np.array_equal(row.confusion, confusion_matrix(data.person, expected))
+    assert 0 < row.ccr == np.mean(expected == data.target) < 1
+    assert np.array_equal(row.confusion, confusion_matrix(data.target, expected))
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (9, 9)])
 def test_downdated_decisions_equal_a_refit(shape):
     data = gather(walks(shape=shape))
-    scatter = Scatter(data.flat, data.person, 0.05)
-    for rows in [np.array([3]), np.array([0, 1, 12, 30]), *members(data.person)]:
+    scatter = Scatter(data.flat, data.target, 0.05)
+    for rows in [np.array([3]), np.array([0, 1, 12, 30]), *members(data.target)]:
         kept = np.setdiff1d(np.arange(len(data)), rows)
-        model = LinearDiscriminantAnalysis("lsqr", 0.05).fit(data.flat[kept], data.person[kept])
+        model = LinearDiscriminantAnalysis("lsqr", 0.05).fit(data.flat[kept], data.target[kept])
         expected = model.decision_function(data.flat[rows])
         found = scatter.without(rows).decisions(scatter.points[rows])[:, model.classes_]
         np.testing.assert_allclose(found - found[:, :1], expected - expected[:, :1], atol=1e-8)

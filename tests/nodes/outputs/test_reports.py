@@ -33,6 +33,7 @@ from kinepatch.runtime.blocks import Header, Layout, Recording, Settled
 from kinepatch.runtime.results import Results
 from kinepatch.runtime.runs.batch import Batch
 from kinepatch.runtime.runs.folder import commit
+from kinepatch.runtime.spreadsheets import printable
 from support import DATA, command, motion, needs_data, write_motion_table
 
 MARKUP = '<b x="1">&amp;'
@@ -52,7 +53,7 @@ class Parsed(HTMLParser):
         self.addresses += [value for name, value in attributes if name in ("href", "src")]
 
     def handle_data(self, text):
-        self.texts.append(text)
+        self.texts += [text] if text.strip() else []
 
 
 def graphs_of(values, layout=BODY20, label="a"):
@@ -105,7 +106,7 @@ def test_a_matrix_is_a_png_that_others_can_read():
 def test_any_text_stays_text(text):
     picture = Heatmap(text, np.ones((1, 1)), [text], [text]).picture(300, 200)
     parsed = Parsed(page.document(text, page.table([text], [[MARKUP + text]]), page.figure(text, picture)))
-    assert scene.printable(MARKUP + text) in parsed.texts
+    assert printable(MARKUP + text) in parsed.texts
 
 
 def test_graphs_alone_make_a_bounded_page(tmp_path):
@@ -192,11 +193,14 @@ def test_the_gait_page_says_who_was_scored_and_who_was_lost(tmp_path):
     assert re.search("broken/0</td>.*?failed", rest)
 
 
-def test_another_classifiers_score_is_not_set_beside_the_graphs():
+def test_another_classifiers_score_is_not_set_beside_the_graphs(tmp_path):
     samples = simulated_walks()
     scores = evaluation(classifier(samples), evaluation(classifier(samples, method="lda")), name="Rival")
     assert "Rival" not in score_page.finding(scores.rows)
-    assert not re.search("Granger graph((?!</table>).)*Rival", score_page.scores(scores.rows))
+    with Results(tmp_path) as results:
+        GaitReport(results=results).process(samples, scores)
+        tables = re.findall("<table.*?</table>", commit(results)[0][0].read_text("utf-8"), re.DOTALL)
+    assert [("Granger graph" in each, "Rival" in each) for each in tables[:2]] == [(True, False), (False, True)]
 
 
 def test_with_many_people_each_has_a_graph_and_each_mistake_is_named(tmp_path):
@@ -232,7 +236,7 @@ def test_a_lane_is_filled_where_its_limb_leads_and_not_across_a_gap():
     for time, lead in {0: 1, 1: 1, 4: 1, 5: -1, 6: -1, 7: 0}.items():
         limbs.add(time, np.array([lead, -lead]))
     assert limbs.finding(4) == "The left arm leads in 3 of 6 windows of 4 s, the right leg in 2 and none in 1."
-    wide = limbs.section(4).partition("</svg>")[0]
+    wide = svg(limbs.picture(640), "")
     bars = re.findall(r'd="M([\d.]+) \S+ ([\d.]+) \S+ fill="none" stroke="(\S+)" stroke-width="16', wide)
     edges = np.array([bar[:2] for bar in bars], float)
     seconds = 8 * (edges - edges.min()) / np.ptp(edges) - 0.5

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kinepatch.nodes.outputs.signals_figure import SignalsFigure
+from kinepatch.nodes.outputs.figures import SignalsFigure
+from kinepatch.nodes.views.bins import Envelope
 from kinepatch.nodes.views.signals_plot import draw_signals
-from kinepatch.nodes.views.signals_view import Envelope
 from kinepatch.runtime.blocks import Header, Layout, Recording
 from kinepatch.runtime.errors import KinepatchError
 

@@ -1,5 +1,6 @@
 import io
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.origin.ports import Origins
 from kinepatch.nodes.ports import JointValues
+from kinepatch.nodes.signal.channels import Meaning
 from kinepatch.nodes.views import scene
 from kinepatch.nodes.views.body_view import BodyView, body_ports
 from kinepatch.nodes.views.columns import Columns
@@ -139,7 +141,7 @@ def test_a_new_port_type_becomes_a_table_with_no_formulas():
     @dataclass(slots=True, eq=False)
     class Events(Block):
         text: np.ndarray
-        origin: np.ndarray
+        leader: Annotated[np.ndarray, Meaning.JOINT]
         weights: np.ndarray
 
     weights = np.arange(18.0).reshape(2, 3, 3)
@@ -150,6 +152,6 @@ def test_a_new_port_type_becomes_a_table_with_no_formulas():
     columns.write(file)
     table = pd.read_csv(io.BytesIO(file.getvalue()), keep_default_na=False)
     assert table["text"].tolist() == ["'=1", "x"]
-    assert table["origin"].tolist() == ["'=b", ""]
+    assert table["leader"].tolist() == ["'=b", ""]
     assert table["weights c-a"].tolist() == weights[:, 2, 0].tolist()
     assert [columns.text(0, column) for column in (1, 2, 4)] == ["=1", "=b", "1.0000"]
