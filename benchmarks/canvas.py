@@ -12,6 +12,7 @@ from kinepatch.gui.model.arrange import arranged
 from kinepatch.gui.theme import apply_theme
 from kinepatch.runtime import edits
 from kinepatch.runtime.patch import FORMAT_VERSION, Patch, find_patch, load_patch
+from kinepatch.runtime.plan import Plan
 
 FRAMES, GOAL = 60, 60
 
@@ -25,7 +26,7 @@ class PaintCounter(QObject):
 
 
 def large_patch():
-    piece, patch = arranged(load_patch(find_patch("origin"))), Patch(FORMAT_VERSION)
+    piece, patch = arranged(Plan(load_patch(find_patch("origin")))), Patch(FORMAT_VERSION)
     for copy in range(200 // len(piece.nodes)):
         patch, _ = edits.paste(patch, piece, (800 * (copy % 5), 460 * (copy // 5)))
     return patch

@@ -74,7 +74,7 @@ def measure(blocks, take):
 
         def zoom(viewer=viewer):
             for step in [*range(1, 11), *range(9, -1, -1)]:
-                viewer.show_period(whole.zoomed(2**step, playhead.time, playhead.rate))
+                viewer.show_period(Period(whole.end - whole.length / 2**step, whole.end))
                 QApplication.processEvents()
 
         first, again = (1e3 * best_times(show, rounds=rounds)[0] for rounds in (1, 3))

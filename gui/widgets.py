@@ -1,11 +1,12 @@
 """Small widgets that several windows use. Users' text is never read as markup."""
 
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QLabel, QLayout, QMessageBox, QPushButton, QWidget
 
 Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | None
@@ -19,6 +20,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     widget.setText(text)
     widget.setWordWrap(wrap)
     widget.setProperty("role", role)
+    return widget
+
+
+def button(title: str, act: Callable[[], object], role: str = "") -> QPushButton:
+    """The role "primary" marks the likely next step. Only that button answers Enter in a dialog."""
+    widget = made(QPushButton(title), role=role, autoDefault=bool(role))
+    widget.clicked.connect(lambda: act())
     return widget
 
 

@@ -4,7 +4,7 @@ Its own executors, save format and clipboard are not used: the executors fire wi
 and the formats hold pickles.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -85,3 +85,30 @@ class Graph:
             except CycleError as error:
                 cycles.append(error.args[1])
                 needs = {name: feeds for name, feeds in needs.items() if name not in cycles[-1]}
+
+    def reached(self, names: Iterable[str], backwards: bool = False) -> set[str]:
+        """These nodes, and all that the drawn wires lead to from them. A subpatch counts as one node."""
+        found, waiting = set[str](), list(names)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                waiting += self.neighbours(name, backwards)
+        return found
+
+    def neighbours(self, name: str, backwards: bool = False) -> list[str]:
+        """The node at the far end of each wire out of a node, or into it."""
+        if backwards:
+            return [output.node for output in self.sources(name).values()]
+        return [node.name for node in self._flow.node_successors[self._nodes[name]]]
+
+    def depths(self, names: Collection[str]) -> dict[str, int]:
+        """The longest path of drawn wires to each of these nodes, among them. A cycle is cut at one wire."""
+        needs = {name: [feed for feed in self.neighbours(name, backwards=True) if feed in names] for name in names}
+        while True:
+            try:
+                depths: dict[str, int] = {}
+                for name in TopologicalSorter(needs).static_order():
+                    depths[name] = max((depths[feed] + 1 for feed in needs[name]), default=0)
+                return depths
+            except CycleError as error:
+                needs[error.args[1][0]].remove(error.args[1][-2])

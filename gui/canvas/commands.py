@@ -3,25 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QObject, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from ...runtime import edits
 from ...runtime.errors import KinepatchError, explain
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Note, Patch, PatchNode, load_patch, parse_patch, patch_text
+from ...runtime.plan import Plan
 from ..model import folding
 from ..model.arrange import NODE_WIDTH, arranged, shown_places
-from .faces import INPUT, Socket
+from .faces import INPUT, OUTPUT, Socket
 from .items import HEADER, NOTE_WIDTH, ROW
 from .scene import bounds
-from .wiring import Offer, refusal, wire_between
-
-if TYPE_CHECKING:
-    from .view import Canvas
+from .surface import Surface
+from .wiring import Offer, offers, refusal, wire_between
 
 MAX_CLIPBOARD = 2_000_000
 _FILES = "Patches (*.json)"
@@ -29,10 +27,13 @@ _FILES = "Patches (*.json)"
 
 class Commands(QObject):
     library_changed = Signal()
+    starting = Signal()
 
-    def __init__(self, canvas: "Canvas") -> None:
+    def __init__(self, canvas: Surface) -> None:
         super().__init__(canvas)
-        self._canvas, self._scene, self._document = canvas, canvas.board, canvas.document
+        self.canvas, self._scene, self._document = canvas, canvas.board, canvas.document
+        self.menu = QMenu(canvas)
+        canvas.selection_changed.connect(self.refresh)
         self._conditions: dict[QAction, Callable[[], object]] = {}
         action, scene, nodes = self._action, self._scene, self._scene.selected_nodes
 
@@ -40,7 +41,7 @@ class Commands(QObject):
             return bool(nodes() or scene.selected_notes())
 
         self.actions = [
-            action("Add Node…", ["Tab"], lambda: canvas.open_search(canvas.pointer())),
+            action("Add Node…", ["Tab"], lambda: self.open_search(canvas.pointer())),
             action("Add Note", ["N"], lambda: self.edit_note(len(scene.notes))),
             None,
             action("Cut", ["Ctrl+X"], self.cut, cards),
@@ -70,7 +71,7 @@ class Commands(QObject):
     ) -> QAction:
         def triggered() -> None:
             with self.reporting():
-                self._canvas.cancel_gesture()
+                self.starting.emit()
                 run()
 
         action = QAction(title, self)
@@ -78,7 +79,7 @@ class Commands(QObject):
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.setShortcutVisibleInContextMenu(True)
         action.triggered.connect(triggered)
-        self._canvas.addAction(action)
+        self.canvas.addAction(action)
         if when:
             self._conditions[action] = when
         return action
@@ -93,47 +94,62 @@ class Commands(QObject):
         try:
             yield
         except (KinepatchError, OSError) as error:
-            self._canvas.say(explain(error))
-
-    @property
-    def patch(self) -> Patch:
-        return self._scene.pinned(self._document.patch)
+            self.canvas.say(explain(error))
 
     @property
     def _home(self) -> Path | None:
         """The folder that new paths are made relative to. An unsaved patch has none."""
         return self._document.folder if self._document.path else None
 
-    def apply(self, patch: Patch, title: str) -> None:
-        self._canvas.keeps_fitted = False
-        self._document.apply(patch, title)
+    def open_search(self, pixel: QPoint, wired_to: Socket | None = None) -> None:
+        point = self.canvas.mapToScene(pixel)
+        fitting = [offer for offer in offers() if not wired_to or offer.socket_for(wired_to, "new")]
+        prompt = "Search for a node"
+        if wired_to and wired_to.type:
+            prompt = f"Nodes that {'take' if wired_to.side == OUTPUT else 'give'} {wired_to.type.title}"
+        at = self.canvas.viewport().mapToGlobal(pixel)
+        self.canvas.search.offer(fitting, prompt, at, lambda offer: self.add_offer(offer, point, wired_to))
+
+    def open_menu(self, pixel: QPoint) -> None:
+        point = self.canvas.mapToScene(pixel)
+        if not (card := self._scene.card_at(point)):
+            self.canvas.select_cards([], self._scene.wire_at(point, self.canvas.reach / 2))
+        elif not card.isSelected():
+            self.canvas.select_cards([card])
+        self.menu.clear()
+        for action in self.actions:
+            if action is None:
+                self.menu.addSeparator()
+            elif action.isEnabled():
+                self.menu.addAction(action)
+        self.menu.popup(self.canvas.viewport().mapToGlobal(pixel))
 
     def add(self, entry: PatchNode, at: QPointF, wish: str = "") -> str:
-        patch, name = edits.add(self.patch, replace(entry, at=_whole(at)), wish)
-        self.apply(patch, f"Add {name}")
-        self._canvas.select([name])
+        patch, name = edits.add(self.canvas.patch, replace(entry, at=_whole(at)), wish)
+        self.canvas.apply(patch, f"Add {name}")
+        self.canvas.select([name])
         return name
 
     def add_offer(self, offer: Offer, at: QPointF | None = None, wired_to: Socket | None = None) -> None:
         """Add a node at a point or a free spot. With a wire, its port comes to lie at the point."""
         with self.reporting():
-            entry, at = offer.entry(self._home), self._canvas.free_spot() if at is None else at
+            entry, at = offer.entry(self._home), self.canvas.free_spot() if at is None else at
             if not wired_to:
-                self.add(entry, self._canvas.nudged_into_view(at), offer.name)
+                self.add(entry, self.canvas.nudged_into_view(at), offer.name)
                 return
             corner = at - QPointF(NODE_WIDTH if wired_to.side == INPUT else 0, HEADER + ROW / 2 + 3)
             patch, name = edits.add(
-                self.patch, replace(entry, at=_whole(self._canvas.nudged_into_view(corner))), offer.name
+                self.canvas.patch, replace(entry, at=_whole(self.canvas.nudged_into_view(corner))), offer.name
             )
             if socket := offer.socket_for(wired_to, name):
-                if reason := refusal(patch, self._document.folder, wired_to, socket):
+                if reason := refusal(Plan(patch, self._document.path), wired_to, socket):
                     raise KinepatchError(reason)
                 patch = edits.connect(patch, wire_between(wired_to, socket))
-            self.apply(patch, f"Add {name}")
-            self._canvas.select([name])
+            self.canvas.apply(patch, f"Add {name}")
+            self.canvas.select([name])
 
     def _selection(self) -> Patch:
-        return edits.excerpt(self.patch, self._scene.selected_nodes(), self._scene.selected_notes())
+        return edits.excerpt(self.canvas.patch, self._scene.selected_nodes(), self._scene.selected_notes())
 
     def copy(self) -> None:
         QGuiApplication.clipboard().setText(patch_text(edits.rebase(self._selection(), self._document.folder, None)))
@@ -144,10 +160,12 @@ class Commands(QObject):
 
     def delete(self, title: str = "Delete") -> None:
         wires = [self._scene.chosen_wire] if self._scene.chosen_wire else []
-        self.apply(edits.remove(self.patch, self._scene.selected_nodes(), wires, self._scene.selected_notes()), title)
+        self.canvas.apply(
+            edits.remove(self.canvas.patch, self._scene.selected_nodes(), wires, self._scene.selected_notes()), title
+        )
 
     def remove_loose_wires(self) -> None:
-        self.apply(edits.remove(self.patch, wires=self._scene.loose_wires), "Remove broken wires")
+        self.canvas.apply(edits.remove(self.canvas.patch, wires=self._scene.loose_wires), "Remove broken wires")
 
     def paste(self) -> None:
         text = QGuiApplication.clipboard().text()
@@ -157,9 +175,9 @@ class Commands(QObject):
             piece = edits.rebase(parse_patch(text), self._document.folder, self._home)
         except KinepatchError as error:
             raise KinepatchError(f"The clipboard holds no patch text: {error}") from None
-        piece = edits.move(piece, places := shown_places(piece, {}))
+        piece = edits.move(piece, places := shown_places(Plan(piece, self._document.path), {}))
         corners = [*places.values(), *(note.at for note in piece.notes)] or [(0, 0)]
-        at = self._canvas.mapToScene(self._canvas.pointer())
+        at = self.canvas.mapToScene(self.canvas.pointer())
         while any(card.pos() == QPointF(*_whole(at)) for card in self._scene.cards()):
             at += QPointF(24, 24)
         self._insert(piece, at - QPointF(*min(corners)), "Paste")
@@ -170,9 +188,9 @@ class Commands(QObject):
 
     def _insert(self, piece: Patch, offset: QPointF, title: str) -> None:
         old_notes = len(self._scene.notes)
-        patch, names = edits.paste(self.patch, piece, _whole(offset))
-        self.apply(patch, title)
-        self._canvas.select_cards(
+        patch, names = edits.paste(self.canvas.patch, piece, _whole(offset))
+        self.canvas.apply(patch, title)
+        self.canvas.select_cards(
             [*(self._scene.nodes[name] for name in names.values()), *self._scene.notes[old_notes:]]
         )
 
@@ -186,69 +204,68 @@ class Commands(QObject):
             new = "_".join(text.split())
             with self.reporting():
                 if new != old:
-                    self.apply(edits.rename(self.patch, old, new), f"Rename {old}")
-                    self._canvas.select([new])
+                    self.canvas.apply(edits.rename(self.canvas.patch, old, new), f"Rename {old}")
+                    self.canvas.select([new])
 
-        self._canvas.edit_text(old, QRectF(self._scene.nodes[old].pos(), QSizeF(NODE_WIDTH, HEADER)), 1, keep)
+        self.canvas.edit_text(old, QRectF(self._scene.nodes[old].pos(), QSizeF(NODE_WIDTH, HEADER)), 1, keep)
 
     def edit_note(self, index: int) -> None:
         """Edit a note, or write a new one at the pointer if the index is past the last."""
         notes = self._document.patch.notes
-        note = notes[index] if index < len(notes) else Note("", _whole(self._canvas.mapToScene(self._canvas.pointer())))
+        note = notes[index] if index < len(notes) else Note("", _whole(self.canvas.mapToScene(self.canvas.pointer())))
 
         def keep(text: str) -> None:
             if text != note.text:
-                self.apply(edits.write_note(self.patch, index, Note(text, note.at)), "Write note")
+                self.canvas.apply(edits.write_note(self.canvas.patch, index, Note(text, note.at)), "Write note")
 
         box = self._scene.notes[index].frame if index < len(notes) else QRectF(*note.at, NOTE_WIDTH, 0)
-        self._canvas.edit_text(note.text, box, 4, keep)
+        self.canvas.edit_text(note.text, box, 4, keep)
 
     def bypass(self) -> None:
         names = self._scene.selected_nodes()
         on = not all(self._document.patch.nodes[name].bypass for name in names)
-        self.apply(edits.set_bypass(self._document.patch, names, on), "Bypass" if on else "End bypass")
+        self.canvas.apply(edits.set_bypass(self._document.patch, names, on), "Bypass" if on else "End bypass")
 
     def arrange(self) -> None:
-        room = self._canvas.viewport().size()
+        room = self.canvas.viewport().size()
         view = max(room.width(), 300), max(room.height(), 200)
-        self.apply(arranged(self._document.patch, self._scene.heights(), view), "Tidy layout")
-        self._canvas.fit()
+        self.canvas.apply(arranged(self._document.plan, self._scene.heights(), view), "Tidy layout")
+        self.canvas.fit()
 
     def _selected_subpatch(self) -> str:
         names = self._scene.selected_nodes()
         return names[0] if len(names) == 1 and self._scene.nodes[names[0]].face.folded else ""
 
     def fold(self) -> None:
-        patch, name = folding.fold(self.patch, self._scene.selected_nodes(), self._document.folder)
-        self.apply(patch, "Fold")
-        self._canvas.select([name])
+        patch, name = folding.fold(Plan(self.canvas.patch, self._document.path), self._scene.selected_nodes())
+        self.canvas.apply(patch, "Fold")
+        self.canvas.select([name])
 
     def unfold(self) -> None:
-        patch, names = folding.unfold(self.patch, self._selected_subpatch(), self._document.folder)
-        self.apply(patch, "Unfold")
-        self._canvas.select(names)
+        patch, names = folding.unfold(self.canvas.patch, self._selected_subpatch(), self._document.folder)
+        self.canvas.apply(patch, "Unfold")
+        self.canvas.select(names)
 
     def save_subpatch(self) -> None:
         name, library = self._selected_subpatch(), folding.library_folder()
         library.mkdir(parents=True, exist_ok=True)
-        if chosen := QFileDialog.getSaveFileName(self._canvas, "Save subpatch", str(library / f"{name}.json"), _FILES)[
-            0
-        ]:
+        chosen, _ = QFileDialog.getSaveFileName(self.canvas, "Save subpatch", str(library / f"{name}.json"), _FILES)
+        if chosen:
             file = Path(chosen)
             if not file.suffix and not file.with_suffix(".json").exists():
                 file = file.with_suffix(".json")
             folding.save_subpatch(self._document.patch.nodes[name], self._document.folder, file)
             self.library_changed.emit()
             listed = file in folding.saved_subpatches()
-            self._canvas.say(f"Saved {file.name}." + (" It is in the palette, under My subpatches." if listed else ""))
+            self.canvas.say(f"Saved {file.name}." + (" It is in the palette, under My subpatches." if listed else ""))
 
     def link_subpatch(self) -> None:
         """Add a node that follows a patch file, so that later changes to the file apply here too."""
-        if chosen := QFileDialog.getOpenFileName(self._canvas, "Link subpatch", str(self._document.folder), _FILES)[0]:
+        if chosen := QFileDialog.getOpenFileName(self.canvas, "Link subpatch", str(self._document.folder), _FILES)[0]:
             load_patch(Path(chosen))
             holder = Patch(FORMAT_VERSION, nodes={"it": PatchNode(SUBPATCH, {"path": chosen})})
             entry = edits.rebase(holder, Path(), self._home).nodes["it"]
-            self.add(entry, self._canvas.free_spot(), Path(chosen).stem)
+            self.add(entry, self.canvas.free_spot(), Path(chosen).stem)
 
 
 def _whole(point: QPointF) -> edits.Point:

@@ -1,30 +1,26 @@
 """What a mouse button does from press to release. A gesture edits the patch once, at its end."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 
 from ...runtime import edits
 from ...runtime.patch import Wire
+from ...runtime.plan import Plan
 from .. import theme
-from ..model.folding import reached
+from .commands import Commands
 from .faces import INPUT, OUTPUT, Socket
 from .items import Card, NodeItem
 from .wires import WireItem, curve
 from .wiring import refusal, types_fit, wire_between
-
-if TYPE_CHECKING:
-    from .view import Canvas
 
 SLOP = 4
 """A press that moves fewer pixels than this is a click."""
 
 
 class Gesture:
-    def __init__(self, canvas: "Canvas", pixel: QPoint) -> None:
-        self.canvas, self.scene, self.pixel = canvas, canvas.board, pixel
-        self.origin = canvas.mapToScene(pixel)
+    def __init__(self, commands: Commands, pixel: QPoint) -> None:
+        self.commands, self.canvas, self.scene = commands, commands.canvas, commands.canvas.board
+        self.pixel, self.origin = pixel, self.canvas.mapToScene(pixel)
         self.dragging = False
 
     def move(self, pixel: QPoint) -> None:
@@ -71,12 +67,12 @@ class Pan(Gesture):
 
 class PanOrMenu(Pan):
     def click(self) -> None:
-        self.canvas.open_menu(self.pixel)
+        self.commands.open_menu(self.pixel)
 
 
 class Box(Gesture):
-    def __init__(self, canvas: "Canvas", pixel: QPoint, extend: bool) -> None:
-        super().__init__(canvas, pixel)
+    def __init__(self, commands: Commands, pixel: QPoint, extend: bool) -> None:
+        super().__init__(commands, pixel)
         self._kept = [card for card in self.scene.cards() if extend and card.isSelected()]
 
     def begin(self) -> None:
@@ -102,8 +98,8 @@ class Box(Gesture):
 
 
 class PickWire(Box):
-    def __init__(self, canvas: "Canvas", pixel: QPoint, wire: Wire) -> None:
-        super().__init__(canvas, pixel, False)
+    def __init__(self, commands: Commands, pixel: QPoint, wire: Wire) -> None:
+        super().__init__(commands, pixel, False)
         self._wire = wire
 
     def click(self) -> None:
@@ -112,15 +108,15 @@ class PickWire(Box):
 
 
 class Move(Gesture):
-    def __init__(self, canvas: "Canvas", pixel: QPoint, card: Card, extend: bool) -> None:
-        super().__init__(canvas, pixel)
+    def __init__(self, commands: Commands, pixel: QPoint, card: Card, extend: bool) -> None:
+        super().__init__(commands, pixel)
         selected = [each for each in self.scene.cards() if each.isSelected()]
         self._after_click = [card]
         if extend:
             self._after_click = [each for each in selected if each is not card] + [card] * (card not in selected)
         if card not in selected:
             selected = self._after_click
-            canvas.select_cards(selected)
+            self.canvas.select_cards(selected)
         self._starts = {each: each.pos() for each in selected}
         names = {each.name for each in selected if isinstance(each, NodeItem)}
         self._touched = self.scene.wires_of(names)
@@ -138,7 +134,7 @@ class Move(Gesture):
 
     def drop(self, point: QPointF) -> None:
         self.scene.route({*self._touched, *self.scene.returning_wires()})
-        self.canvas.commands.apply(self.canvas.commands.patch, "Move")
+        self.canvas.apply(self.canvas.patch, "Move")
 
     def click(self) -> None:
         self.canvas.select_cards(self._after_click)
@@ -147,11 +143,11 @@ class Move(Gesture):
 class Wiring(Gesture):
     """Draws a wire from a port. From an input that has one, it picks that wire up."""
 
-    def __init__(self, canvas: "Canvas", pixel: QPoint, pressed: Socket) -> None:
-        super().__init__(canvas, pixel)
+    def __init__(self, commands: Commands, pixel: QPoint, pressed: Socket) -> None:
+        super().__init__(commands, pixel)
         self._lifted = self.scene.wire_into(pressed.port) if pressed.side == INPUT else None
         self._fixed = self.scene.socket(self._lifted.source, OUTPUT) if self._lifted else pressed
-        self._patch = edits.remove(canvas.commands.patch, wires=[self._lifted] if self._lifted else [])
+        self._patch = edits.remove(self.canvas.patch, wires=[self._lifted] if self._lifted else [])
         self._preview = WireItem()
         self._refusals: dict[Socket, str] = {}
 
@@ -166,7 +162,8 @@ class Wiring(Gesture):
         self.scene.addItem(self._preview)
         if self._lifted:
             self.scene.wires[self._lifted].hide()
-        cyclic = reached(self._patch, [self._fixed.port.node], backwards=self._fixed.side == OUTPUT)
+        self._plan = Plan(self._patch, self.canvas.document.path) if self._lifted else self.canvas.document.plan
+        cyclic = self._plan.graph.reached([self._fixed.port.node], backwards=self._fixed.side == OUTPUT)
         for name, node in self.scene.nodes.items():
             fitting = [s for s in node.sockets if name not in cyclic and types_fit(self._fixed, s)]
             node.display(inviting=frozenset(fitting + [s for s in node.sockets if s == self._fixed]))
@@ -188,7 +185,7 @@ class Wiring(Gesture):
 
     def _refusal(self, target: Socket) -> str:
         if target not in self._refusals:
-            self._refusals[target] = refusal(self._patch, self.canvas.document.folder, self._fixed, target)
+            self._refusals[target] = refusal(self._plan, self._fixed, target)
         return self._refusals[target]
 
     def drag(self, point: QPointF) -> None:
@@ -209,13 +206,13 @@ class Wiring(Gesture):
                 node.display(inviting=None)
 
     def drop(self, point: QPointF) -> None:
-        target, commands = self._target(point), self.canvas.commands
+        target = self._target(point)
         if target and self._refusal(target):
             self.canvas.say(self._refusal(target))
         elif target:
             if (wire := wire_between(self._fixed, target)) != self._lifted:
-                commands.apply(edits.connect(self._patch, wire), "Connect")
+                self.canvas.apply(edits.connect(self._patch, wire), "Connect")
         elif self._lifted:
-            commands.apply(self._patch, "Disconnect")
+            self.canvas.apply(self._patch, "Disconnect")
         elif not isinstance(self.scene.card_at(point), NodeItem) and not self.scene.socket_at(point, self.canvas.reach):
-            self.canvas.open_search(self.canvas.mapFromScene(point), self._fixed)
+            self.commands.open_search(self.canvas.mapFromScene(point), self._fixed)

@@ -21,7 +21,7 @@ _NO_PEN = Qt.PenStyle.NoPen
 
 
 @cache
-def font(pixels: int, bold: bool = False) -> QFont:
+def _font(pixels: int, bold: bool = False) -> QFont:
     """Sized in scene units and unhinted, so that text keeps its width at every zoom."""
     made = QFont()
     made.setPixelSize(pixels)
@@ -35,11 +35,11 @@ def node_height(face: Face) -> float:
 
 
 def _width(text: str, pixels: int) -> float:
-    return QFontMetricsF(font(pixels)).horizontalAdvance(text)
+    return QFontMetricsF(_font(pixels)).horizontalAdvance(text)
 
 
 def _wrapped_height(text: str, pixels: int, width: float) -> float:
-    return QFontMetricsF(font(pixels)).boundingRect(QRectF(0, 0, width, 1e4), _WRAP, text).height()
+    return QFontMetricsF(_font(pixels)).boundingRect(QRectF(0, 0, width, 1e4), _WRAP, text).height()
 
 
 def _write(painter: QPainter, box: QRectF, text: str, style: QFont, colour: str, align: Qt.AlignmentFlag) -> None:
@@ -122,7 +122,7 @@ class NodeItem(Card):
 
     def _brief_error(self) -> str:
         first = " ".join(self.error.partition("\n")[0].split())
-        return QFontMetricsF(font(11)).elidedText(first, Qt.TextElideMode.ElideRight, 2.7 * WIDTH)
+        return QFontMetricsF(_font(11)).elidedText(first, Qt.TextElideMode.ElideRight, 2.7 * WIDTH)
 
     def _resize(self) -> None:
         height = _wrapped_height(self._brief_error(), 11, WIDTH - 12) + 8 if self.error else 0
@@ -144,20 +144,20 @@ class NodeItem(Card):
         ink = theme.FAINT if face.bypass or face.placeholder else theme.INK
         if ink == theme.INK:
             self._paint_header(painter)
-        _write(painter, QRectF(PAD, 0, WIDTH - 2 * PAD, HEADER), self.name, font(13, True), ink, _LEFT)
+        _write(painter, QRectF(PAD, 0, WIDTH - 2 * PAD, HEADER), self.name, _font(13, True), ink, _LEFT)
         footer = QRectF(PAD, self.body.bottom() - FOOTER, WIDTH - 2 * PAD, FOOTER - 2)
         fault = "missing" if face.placeholder else "needs a wire" if self.unfinished else "error" if self.error else ""
         state = fault or ("bypassed" if face.bypass else self.time)
-        _write(painter, footer, state, font(10), alarm if fault else theme.FAINT, _RIGHT)
+        _write(painter, footer, state, _font(10), alarm if fault else theme.FAINT, _RIGHT)
         caption = "" if face.caption == self.name else face.caption
-        _write(painter, footer.adjusted(0, 0, -_width(state, 10) - 4, 0), caption, font(10), theme.FAINT, _LEFT)
+        _write(painter, footer.adjusted(0, 0, -_width(state, 10) - 4, 0), caption, _font(10), theme.FAINT, _LEFT)
         self._paint_ports(painter, ink)
         if self.error and (self.isSelected() or not (self.crowded or self.unfinished)):
             painter.setPen(_NO_PEN)
             painter.setBrush(QColor("#fff3dc" if self.unfinished else theme.ERROR_WASH))
             painter.drawRoundedRect(self._callout, 4, 4)
             painter.setPen(QColor(alarm))
-            painter.setFont(font(11))
+            painter.setFont(_font(11))
             painter.drawText(self._callout.adjusted(6, 4, -6, 0), _WRAP, self._brief_error())
 
     def _paint_header(self, painter: QPainter) -> None:
@@ -179,7 +179,7 @@ class NodeItem(Card):
                 invited = self.inviting is not None and socket in self.inviting
                 painter.setOpacity(1 if self.inviting is None or invited else 0.3)
                 align = _LEFT if socket.side == INPUT else _RIGHT
-                _write(painter, box, socket.port.name, font(12), ink if socket.type else theme.ERROR, align)
+                _write(painter, box, socket.port.name, _font(12), ink if socket.type else theme.ERROR, align)
                 if invited or (socket.side != INPUT and socket.port == self.watched):
                     painter.setPen(QPen(colour if invited else QColor(theme.INK), 1.5))
                     painter.setBrush(QColor(theme.PAPER))
@@ -203,6 +203,6 @@ class NoteItem(Card):
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         self._outline(painter, "#fff8d2", QPen(QColor(theme.ACCENT if self.isSelected() else "#dfcf84"), 1))
-        painter.setFont(font(12))
+        painter.setFont(_font(12))
         painter.setPen(QColor(theme.INK))
         painter.drawText(self.body.adjusted(PAD, PAD, -PAD, 0), _WRAP, self.text)

@@ -4,19 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QLabel,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-    QPlainTextEdit,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QLabel, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from .. import theme
-from ..widgets import label
+from ..widgets import column, label
 from .colours import dot
 from .wiring import Offer
 
@@ -29,7 +20,7 @@ def _inside(box: QRect, room: QRect) -> QPoint:
     return QPoint(max(room.x(), x), max(room.y(), y))
 
 
-class Search(QFrame):
+class NodeSearch(QFrame):
     """Type a few letters, and choose a node with the arrows and Enter, or with a click."""
 
     def __init__(self, parent: QWidget) -> None:
@@ -48,10 +39,7 @@ class Search(QFrame):
         self._summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setMouseTracking(True)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(8, 8, 8, 8)
-        for widget in (self.box, self.list, self._summary):
-            column.addWidget(widget)
+        column(self.box, self.list, self._summary, on=self, margin=8)
         self.resize(290, 310)
         self.box.installEventFilter(self)
         self.box.textChanged.connect(self._filter)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...runtime.reference import port_text
 from .. import theme
-from ..widgets import tip
+from ..widgets import column, tip
 from .colours import dot
 from .view import OFFER_MIME, Canvas
 from .wiring import Offer, offers
@@ -24,7 +24,7 @@ class _Row(QTreeWidgetItem):
         self.setIcon(0, dot(next(iter(offer.outputs), None)))
 
 
-class _Tree(QTreeWidget):
+class _OfferTree(QTreeWidget):
     def mimeTypes(self) -> list[str]:
         return [OFFER_MIME]
 
@@ -42,7 +42,7 @@ class Palette(QWidget):
         super().__init__()
         self._canvas = canvas
         self.rows: list[_Row] = []
-        self.filter, self.tree = QLineEdit(placeholderText="Filter nodes", clearButtonEnabled=True), _Tree()
+        self.filter, self.tree = QLineEdit(placeholderText="Filter nodes", clearButtonEnabled=True), _OfferTree()
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(10)
         self.tree.setDragDropMode(QTreeWidget.DragDropMode.DragOnly)
@@ -51,10 +51,7 @@ class Palette(QWidget):
         colours.setColor(colours.ColorRole.Highlight, QColor(theme.ACCENT_WASH))
         colours.setColor(colours.ColorRole.HighlightedText, QColor(theme.INK))
         self.tree.setPalette(colours)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 6, 6, 0)
-        column.addWidget(self.filter)
-        column.addWidget(self.tree)
+        column(self.filter, self.tree, on=self, margin=6)
         self.filter.textChanged.connect(self._narrow)
         self.filter.returnPressed.connect(self._add_best)
         self.tree.itemDoubleClicked.connect(self._add)

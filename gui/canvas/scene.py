@@ -44,7 +44,7 @@ class Scene(QGraphicsScene):
         stale = {wire.target.node for wire in drawn if wire not in self.wires}
         stale |= {name for name, face in self._faces.items() if face != before.get(name)}
         self._keep_items(self.wires, drawn, lambda _: WireItem())
-        for name, at in shown_places(patch, self.heights()).items():
+        for name, at in shown_places(plan, self.heights()).items():
             item = self.nodes[name]
             item.display(face=self._faces[name])
             if item.pos() != QPointF(*at):

@@ -1,266 +1,55 @@
-"""The canvas on which a patch is built."""
+"""The canvas on which a patch is built. It turns the mouse and the keys into gestures and commands."""
 
-from collections.abc import Callable, Collection, Iterable
-from math import ceil, floor, log2
 from typing import Any
 
-from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QAction,
-    QColor,
-    QContextMenuEvent,
-    QDragEnterEvent,
-    QDragMoveEvent,
-    QDropEvent,
-    QHelpEvent,
-    QInputDevice,
-    QKeyEvent,
-    QMouseEvent,
-    QNativeGestureEvent,
-    QPainter,
-    QPen,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
-)
-from PySide6.QtWidgets import QGraphicsView, QMenu, QToolTip
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QMouseEvent
 
-from ...runtime.patch import PatchNode, Port, Wire
-from ...runtime.reference import port_text
-from .. import theme
+from ...runtime.patch import PatchNode
 from ..document import Document
-from ..model.arrange import NODE_HEIGHT, NODE_WIDTH
-from ..widgets import label, tip
+from ..model.arrange import NODE_WIDTH
 from . import gestures
 from .commands import Commands
-from .faces import OUTPUT, Socket, sentence
-from .items import HEADER, Card, NoteItem
-from .overlays import Bubble, Search, TextEditor
-from .scene import Scene, bounds
+from .items import HEADER, NoteItem
+from .surface import Surface
 from .wiring import offers
 
 OFFER_MIME = "application/x-kinepatch-node"
-LEAST_ZOOM, MOST_ZOOM = 0.05, 3.0
 _EXTEND = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
-_HINT = "Double-click to add a node, or drag one in from the palette.\nThen drag from port to port to wire them."
 
 
-class Canvas(QGraphicsView):
-    node_selected = Signal(str)
-    """A node's id, or "" for none or several."""
-    port_clicked = Signal(object)
-    """The output that feeds a clicked port or wire."""
-    message = Signal(str)
-
+class Canvas(Surface):
     def __init__(self, document: Document) -> None:
-        super().__init__()
-        self.document, self.board = document, Scene(self)
-        self.keeps_fitted = True
-        """Whether resizing fits the patch again: so from `fit` until the user pans, zooms or edits."""
-        self._gesture: gestures.Gesture | None = None
-        self._pointer: QPoint | None = None
-        self._announced = ""
-        self.setScene(self.board)
-        self.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-        self.setFrameShape(self.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setTransformationAnchor(self.ViewportAnchor.NoAnchor)
+        super().__init__(document)
         self.setAcceptDrops(True)
-        self.viewport().setMouseTracking(True)
-        self.search, self.editor, self.bubble = Search(self), TextEditor(self), Bubble(self)
-        self.hint, self.banner = label(_HINT, "faint"), label("", "error", wrap=True)
-        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for overlay in (self.hint, self.banner):
-            overlay.setParent(self)
-            overlay.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-            overlay.stackUnder(self.editor)
+        self._gesture: gestures.Gesture | None = None
         self.commands = Commands(self)
-        self.edit_actions: list[QAction | None] = self.commands.actions
-        self.menu = QMenu(self)
+        self.commands.starting.connect(self.cancel_gesture)
         document.changed.connect(self._mirror)
         self._mirror()
 
     def _mirror(self) -> None:
         self._end_gesture()
-        self.editor.finish(kept=False)
-        plan = self.document.plan
-        self.board.mirror(plan)
-        homeless = [sentence("", p.message) for p in plan.problems if p.node.partition("/")[0] not in plan.patch.nodes]
-        self.banner.setText("\n".join(homeless[:3]))
-        self.banner.setVisible(bool(homeless))
-        self.hint.setVisible(not self.board.cards())
-        self._place_overlays()
-        self._announce()
-
-    def _place_overlays(self) -> None:
-        self.hint.setGeometry(self.rect())
-        self.banner.setGeometry(8, 8, self.width() - 16, self.banner.heightForWidth(self.width() - 16))
-
-    def _announce(self) -> None:
-        self.commands.refresh()
-        names = self.board.selected_nodes()
-        if (name := names[0] if len(names) == 1 else "") != self._announced:
-            self._announced = name
-            self.node_selected.emit(name)
-
-    def show_status(self, micros_per_frame: dict[str, float], errors: dict[str, str]) -> None:
-        """Show times and errors, by flat id. Those inside a subpatch appear on its node."""
-        self.board.show_status(dict(micros_per_frame), dict(errors))
-
-    def mark_watched(self, port: Port | None) -> None:
-        self.board.mark(port, self.board.chosen_wire)
-
-    def select(self, ids: Iterable[str]) -> None:
-        self.select_cards([self.board.nodes[name] for name in ids if name in self.board.nodes])
-
-    def select_cards(self, cards: Collection[Card], wire: Wire | None = None) -> None:
-        chosen = set(cards)
-        for card in self.board.cards():
-            card.choose(card in chosen)
-        if wire != self.board.chosen_wire:
-            self.board.mark(self.board.watched, wire)
-        self._announce()
+        super()._mirror()
 
     def add_node(self, type_name: str, params: dict[str, Any] | None = None) -> str:
         """Add a node at a free spot in view, and return its id."""
         return self.commands.add(PatchNode(type_name, params or {}), self.free_spot())
 
-    def free_spot(self) -> QPointF:
-        """A place for a new node: beside the selected one, or else mid-view. The view widens if it is full."""
-        taken = [card.sceneBoundingRect().adjusted(-28, -8, 28, 8) for card in self.board.cards()]
-        room, size = self._in_view().adjusted(16, 16, -16, -16), QRectF(0, 0, NODE_WIDTH, NODE_HEIGHT + 50)
-        beside = [self.board.nodes[name].frame.topRight() + QPointF(40, 0) for name in self.board.selected_nodes()]
-        wish = beside[0] if beside else room.center() - size.center() if taken else room.topLeft() + QPointF(10, 20)
-        grid = [
-            room.topLeft() + QPointF(room.width() * x / 30, room.height() * y / 15)
-            for x in range(30)
-            for y in range(15)
-        ]
-        for spot in sorted([wish, *grid], key=lambda spot: QLineF(spot, wish).length()):
-            if room.contains(box := size.translated(spot)) and not any(map(box.intersects, taken)):
-                return spot
-        spot = bounds(taken).bottomLeft() + QPointF(39, 0) if taken else room.topLeft()
-        self._show(room.united(size.translated(spot)))
-        return spot
-
-    def nudged_into_view(self, corner: QPointF) -> QPointF:
-        """The nearest corner at which a new node is seen whole."""
-        room = self._in_view().adjusted(10, 6, -NODE_WIDTH - 10, -NODE_HEIGHT - 16)
-        x, y = min(corner.x(), room.right()), min(corner.y(), room.bottom())
-        return QPointF(max(room.left(), x), max(room.top(), y))
-
-    def say(self, text: str) -> None:
-        self.bubble.show_at(text, self.pointer())
-        self.message.emit(text)
-
-    def pointer(self) -> QPoint:
-        """Where the mouse last was in the view, or else the middle."""
-        room = self.viewport().rect()
-        return self._pointer if self._pointer is not None and room.contains(self._pointer) else room.center()
-
-    def open_search(self, pixel: QPoint, wired_to: Socket | None = None) -> None:
-        point = self.mapToScene(pixel)
-        fitting = [offer for offer in offers() if not wired_to or offer.socket_for(wired_to, "new")]
-        prompt = "Search for a node"
-        if wired_to and wired_to.type:
-            prompt = f"Nodes that {'take' if wired_to.side == OUTPUT else 'give'} {wired_to.type.title}"
-        at = self.viewport().mapToGlobal(pixel)
-        self.search.offer(fitting, prompt, at, lambda offer: self.commands.add_offer(offer, point, wired_to))
-
-    def open_menu(self, pixel: QPoint) -> None:
-        point = self.mapToScene(pixel)
-        if not (card := self.board.card_at(point)):
-            self.select_cards([], self.board.wire_at(point, self.reach / 2))
-        elif not card.isSelected():
-            self.select_cards([card])
-        self.menu.clear()
-        for action in self.edit_actions:
-            if action is None:
-                self.menu.addSeparator()
-            elif action.isEnabled():
-                self.menu.addAction(action)
-        self.menu.popup(self.viewport().mapToGlobal(pixel))
-
-    def edit_text(self, text: str, box: QRectF, lines: int, keep: Callable[[str], None]) -> None:
-        self.editor.edit(text, QRect(self.mapFromScene(box.topLeft()), (box.size() * self.zoom).toSize()), lines, keep)
-
-    @property
-    def zoom(self) -> float:
-        return self.transform().m11()
-
-    @property
-    def reach(self) -> float:
-        """How near to a port, in the scene, counts as on it."""
-        return min(20, max(9, 9 / self.zoom))
-
-    def _in_view(self) -> QRectF:
-        return self.mapToScene(self.viewport().rect()).boundingRect()
-
-    def fit(self) -> None:
-        """Show the whole patch, at no more than its natural size."""
-        boxes = [item.sceneBoundingRect() for item in (*self.board.cards(), *self.board.wires.values())]
-        self._show(bounds(boxes))
-        self.keeps_fitted = True
-
-    def _show(self, box: QRectF) -> None:
-        box, room = box.adjusted(-8, -8, 8, 8), self.viewport().rect()
-        zoom = max(LEAST_ZOOM, min(1, room.width() / box.width(), room.height() / box.height()))
-        self.setTransform(QTransform.fromScale(zoom, zoom))
-        self.centerOn(box.center())
-
-    def pan(self, pixels: QPoint) -> None:
-        self.keeps_fitted = False
-        self.editor.finish()
-        for bar, step in ((self.horizontalScrollBar(), pixels.x()), (self.verticalScrollBar(), pixels.y())):
-            bar.setValue(bar.value() - step)
-
-    def zoom_by(self, factor: float, pixel: QPoint) -> None:
-        """Zoom about a point of the view."""
-        point, zoom = self.mapToScene(pixel), min(MOST_ZOOM, max(LEAST_ZOOM, self.zoom * factor))
-        self.setTransform(QTransform.fromScale(zoom, zoom))
-        self.pan(pixel - self.mapFromScene(point))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._place_overlays()
-        if self.keeps_fitted:
-            self.fit()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """A wheel zooms. Two fingers on a trackpad pan, and zoom with Ctrl or by pinching."""
-        fingers = (
-            event.deviceType() == QInputDevice.DeviceType.TouchPad or event.phase() != Qt.ScrollPhase.NoScrollPhase
-        )
-        if (fingers or event.angleDelta().x()) and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.pan(event.angleDelta() / 2 if event.pixelDelta().isNull() else event.pixelDelta())
-        else:
-            self.zoom_by(1.0015 ** event.angleDelta().y(), event.position().toPoint())
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
-            self.zoom_by(1 + event.value(), event.position().toPoint())
-            return True
-        if isinstance(event, QHelpEvent) and (socket := self.board.socket_at(self.mapToScene(event.pos()), self.reach)):
-            text = port_text(socket.type) if socket.type else f"{socket.port.name} (unknown)"
-            QToolTip.showText(event.globalPos(), tip(f"{text}\nClick to see it. Drag to wire it."), self)
-            return True
-        return super().viewportEvent(event)
-
     def _gesture_for(self, event: QMouseEvent) -> gestures.Gesture:
         pixel, extend = event.position().toPoint(), bool(event.modifiers() & _EXTEND)
         point = self.mapToScene(pixel)
         if event.button() == Qt.MouseButton.RightButton:
-            return gestures.PanOrMenu(self, pixel)
+            return gestures.PanOrMenu(self.commands, pixel)
         if event.button() != Qt.MouseButton.LeftButton or event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            return gestures.Pan(self, pixel)
+            return gestures.Pan(self.commands, pixel)
         if socket := self.board.socket_at(point, self.reach):
-            return gestures.Wiring(self, pixel, socket)
+            return gestures.Wiring(self.commands, pixel, socket)
         if card := self.board.card_at(point):
-            return gestures.Move(self, pixel, card, extend)
+            return gestures.Move(self.commands, pixel, card, extend)
         if wire := self.board.wire_at(point, self.reach / 2):
-            return gestures.PickWire(self, pixel, wire)
-        return gestures.Box(self, pixel, extend)
+            return gestures.PickWire(self.commands, pixel, wire)
+        return gestures.Box(self.commands, pixel, extend)
 
     def _end_gesture(self) -> None:
         gesture, self._gesture = self._gesture, None
@@ -302,7 +91,7 @@ class Canvas(QGraphicsView):
         point = self.mapToScene(self.pointer())
         if type(self._gesture) is gestures.Box:
             self._end_gesture()
-            self.open_search(self.pointer())
+            self.commands.open_search(self.pointer())
         elif isinstance(self._gesture, gestures.Move) and (card := self.board.card_at(point)):
             self._end_gesture()
             self.select_cards([card])
@@ -312,7 +101,7 @@ class Canvas(QGraphicsView):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         # The mouse's menu waits for the release, since dragging with that button pans.
         if event.reason() != QContextMenuEvent.Reason.Mouse:
-            self.open_menu(self.pointer())
+            self.commands.open_menu(self.pointer())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Escape:
@@ -339,16 +128,3 @@ class Canvas(QGraphicsView):
                 corner = self.mapToScene(event.position().toPoint()) - QPointF(NODE_WIDTH / 2, HEADER / 2)
                 self.commands.add_offer(offer, corner)
                 self.setFocus()
-
-    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        painter.fillRect(rect, QColor(theme.CANVAS))
-        step = 20 * 2 ** ceil(log2(1.3 / self.zoom))
-        xs = range(floor(rect.left() / step), ceil(rect.right() / step) + 1)
-        ys = range(floor(rect.top() / step), ceil(rect.bottom() / step) + 1)
-        lines = [QLineF(x * step, rect.top() - step, x * step, rect.bottom() + step) for x in xs]
-        lines += [QLineF(rect.left() - step, y * step, rect.right() + step, y * step) for y in ys]
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(QPen(QColor(theme.CANVAS).darker(103), 0))
-        painter.drawLines(lines)
-        painter.restore()

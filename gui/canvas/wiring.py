@@ -12,7 +12,7 @@ from ...runtime.errors import KinepatchError
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Patch, PatchNode, Port, Wire
 from ...runtime.plan import Plan, mismatch
 from ...runtime.registry import node_names
-from ..model.folding import contents, reached, saved_subpatches
+from ..model.folding import contents, saved_subpatches
 from .faces import INPUT, OUTPUT, Socket
 
 SAVED = "my subpatches"
@@ -28,18 +28,18 @@ def wire_between(one: Socket, other: Socket) -> Wire:
     return Wire.between(one.port, other.port) if one.side == OUTPUT else Wire.between(other.port, one.port)
 
 
-def refusal(patch: Patch, folder: Path, one: Socket, other: Socket) -> str:
+def refusal(plan: Plan, one: Socket, other: Socket) -> str:
     """Why these two ports cannot be wired, or "" if they can."""
     if one.side == other.side:
         return f"Both are {one.side}s. A wire runs from an output, on the right of a node, to an input, on the left."
     source, target = (one, other) if one.side == OUTPUT else (other, one)
     if source.type and target.type and not types_fit(source, target):
         return mismatch(source.port, source.type, target.port, target.type)
-    if source.port.node in reached(patch, [target.port.node]):
+    if source.port.node in plan.graph.reached([target.port.node]):
         return f"That would make a cycle: '{target.port.node}' would depend on its own result."
-    file = folder / "patch.json"
-    known, after = Plan(patch, file).problems, Plan(edits.connect(patch, wire_between(source, target)), file).problems
-    return next((f"'{p.node}'{p.message[2:]}" for p in after if p not in known and "live source" in p.message), "")
+    wired = Plan(edits.connect(plan.patch, wire_between(source, target)), plan.file)
+    new = (problem for problem in wired.problems if problem not in plan.problems and "live source" in problem.message)
+    return next((f"'{problem.node}'{problem.message.removeprefix('it')}" for problem in new), "")
 
 
 class Offer(NamedTuple):

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
-    QHBoxLayout,
     QLineEdit,
     QMenu,
     QSlider,
@@ -20,9 +19,10 @@ from PySide6.QtWidgets import (
 )
 
 from ...runtime.parameters import Parameter
-from ..widgets import made
+from ..widgets import made, row
 
 _SLIDER_STEPS = 200
+_WIDEST_SLIDER_RANGE = 1000
 
 
 class Field(QWidget):
@@ -33,8 +33,7 @@ class Field(QWidget):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__()
         self.parameter = parameter
-        self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(0, 0, 0, 0)
+        self.row = row(on=self, margin=0)
 
     def show_value(self, value: Any) -> None:
         with QSignalBlocker(self):
@@ -55,7 +54,7 @@ class _Switch(Field):
         self.box.setChecked(bool(value))
 
 
-class _Choice(Field):
+class _OneOf(Field):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
         self.box = _steady(QComboBox)()
@@ -142,7 +141,7 @@ class _Number(Field):
         self.empty.toggled.connect(lambda empty: self.edited.emit(None) if empty else self._report(self.box.value()))
         if parameter.optional:
             self.row.addWidget(self.empty, 1)
-        elif self._range <= 1000:
+        elif self._range <= _WIDEST_SLIDER_RANGE:
             self.row.addWidget(self.slider, 1)
         else:
             self.row.addStretch()
@@ -180,4 +179,4 @@ def _steady(kind: Any) -> Any:
 
 def field_for(parameter: Parameter) -> Field:
     kinds = {bool: _Switch, int: _Number, float: _Number, Path: _File}
-    return (_Choice if parameter.choices else kinds.get(parameter.kind, _Text))(parameter)
+    return (_OneOf if parameter.choices else kinds.get(parameter.kind, _Text))(parameter)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QScrollArea, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QScrollArea, QToolButton, QWidget
 
 from ...runtime import edits
 from ...runtime.errors import KinepatchError
@@ -15,7 +15,7 @@ from ...runtime.patch import SUBPATCH, PatchNode
 from ...runtime.reference import default_text, examples
 from ..document import Document
 from ..model.sources import source_types, with_source
-from ..widgets import label, made, tip
+from ..widgets import Part, button, column, label, made, row, tip
 from .fields import Field, field_for
 
 _HINT = """Select a node to see its settings.
@@ -80,73 +80,57 @@ class Inspector(QScrollArea):
         self.remedy.setVisible(bool(self._remedied))
 
     def _build(self, nodes: Mapping[str, PatchNode]) -> None:
-        page = QWidget()
-        column = QVBoxLayout(page)
-        column.setSpacing(3)
         self.fields, self._resets, self._groups = {}, {}, {}
-        self.error, self.remedy = label(role="error", wrap=True), QPushButton()
+        self.error = label(role="error", wrap=True)
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.remedy.setProperty("role", "primary")
-        self.remedy.clicked.connect(lambda: self.remedy_wanted.emit(self._remedied))
-        column.addWidget(self.error)
-        column.addWidget(self.remedy)
+        self.remedy = button("", lambda: self.remedy_wanted.emit(self._remedied), "primary")
+        sections = [column(*self._section(name, entry), gap=3) for name, entry in nodes.items()]
+        helps: list[Part] = list(self._help(nodes[self._name].type)) if len(nodes) == 1 else []
         if not nodes:
-            column.addWidget(label(self._document.patch.about, "heading", wrap=True))
-            column.addSpacing(8)
-            column.addWidget(label(_HINT, "faint", wrap=True))
-        for name, entry in nodes.items():
-            self._add_node(column, name, entry, len(nodes) == 1)
-        column.addStretch()
+            helps = [label(self._document.patch.about, "heading", wrap=True), label(_HINT, "faint", wrap=True)]
+        page = QWidget()
+        column(self.error, self.remedy, *sections, *helps, None, on=page, gap=10)
         if old := self.takeWidget():
             old.deleteLater()  # One of its fields may be the sender of the edit that led here.
         self.setWidget(page)
 
-    def _add_node(self, column: QVBoxLayout, name: str, entry: PatchNode, with_help: bool) -> None:
-        heading = QHBoxLayout()
-        heading.addWidget(label(name, "heading"))
-        heading.addWidget(label(entry.type if entry.type != name else "", "faint"), 1)
-        column.addLayout(heading)
+    def _section(self, name: str, entry: PatchNode) -> Iterator[Part]:
+        yield row(label(name, "heading"), label(entry.type if entry.type != name else "", "faint"), None)
         kind = edits.known_type(entry.type)
         if kind:
-            column.addWidget(label(kind.summary, wrap=True))
+            yield label(kind.summary, wrap=True)
         if kind and kind.is_source and kind.outputs and "/" not in name:
-            self.source_type = QComboBox()
+            self.source_type = made(QComboBox(), toolTip="Swap this source for another kind")
             self.source_type.addItems(source_types())
             self.source_type.setCurrentText(entry.type)
-            self.source_type.setToolTip("Swap this source for another kind")
             self.source_type.textActivated.connect(partial(self._swap, name))
-            column.addWidget(self.source_type)
+            yield self.source_type
         from_file = entry.type == SUBPATCH and entry.patch is None
         for parameter in kind.parameters.values() if kind else [_SUBPATCH_FILE] * from_file:
-            self._add_field(column, name, parameter)
-        column.addSpacing(12)
-        for paragraph in kind.doc.split("\n\n")[1:] if kind and with_help else ():
-            column.addWidget(label(" ".join(paragraph.replace("`", "").split()), "faint", wrap=True))
-        if with_help and (example := examples().get(entry.type)):
-            self.example = QPushButton(f"Open an example: {example}")
-            self.example.clicked.connect(lambda: self.example_wanted.emit(example))
-            column.addSpacing(8)
-            column.addWidget(self.example)
+            yield self._group(name, parameter)
 
-    def _add_field(self, column: QVBoxLayout, name: str, parameter: Parameter) -> None:
+    def _help(self, type_name: str) -> Iterator[Part]:
+        kind = edits.known_type(type_name)
+        for paragraph in kind.doc.split("\n\n")[1:] if kind else ():
+            yield label(" ".join(paragraph.replace("`", "").split()), "faint", wrap=True)
+        if example := examples().get(type_name):
+            self.example = button(f"Open an example: {example}", partial(self.example_wanted.emit, example))
+            yield self.example
+
+    def _group(self, name: str, parameter: Parameter) -> QWidget:
         field = self.fields[name, parameter.name] = field_for(parameter)
         field.setToolTip(tip(f"{parameter.accepts.capitalize()}. The default is {default_text(parameter)}."))
         field.edited.connect(partial(self._set, name, parameter))
         reset = self._resets[name, parameter.name] = made(QToolButton(), text="reset", toolTip="Back to the default")
         reset.setFixedHeight(20)
         reset.clicked.connect(lambda: self._set(name, parameter, edits.DEFAULT))
-        title, caption = QHBoxLayout(), label(parameter.name.replace("_", " "), "heading")
-        caption.setFixedHeight(20)
-        title.addWidget(caption, 1)
-        title.addWidget(reset)
+        caption = made(label(parameter.name.replace("_", " "), "heading"), minimumHeight=20)
         group = self._groups[name, parameter.name] = QWidget()
-        rows = QVBoxLayout(group)
+        rows = column(
+            row(caption, None, reset), field, label(parameter.about.help, "faint", wrap=True), on=group, gap=3
+        )
         rows.setContentsMargins(0, 8, 0, 0)
-        rows.setSpacing(3)
-        rows.addLayout(title)
-        rows.addWidget(field)
-        rows.addWidget(label(parameter.about.help, "faint", wrap=True))
-        column.addWidget(group)
+        return group
 
     def _swap(self, name: str, kind: str) -> None:
         try:

@@ -116,7 +116,9 @@ class LabelStrip(TimePlot[Motion]):
                 name.setPos((start + end) / 2, 0.5)
                 yield name
         if marked := self._dragged or self.current:
-            pen = pg.mkPen(theme.ACCENT, width=2, style=Qt.PenStyle.SolidLine if marked.joints else Qt.PenStyle.DashLine)
+            pen = pg.mkPen(
+                theme.ACCENT, width=2, style=Qt.PenStyle.SolidLine if marked.joints else Qt.PenStyle.DashLine
+            )
             yield pg.BarGraphItem(x0=[marked.start], x1=[marked.end], y0=0.02, y1=0.98, pen=pen, brush=(0, 0, 0, 0))
 
     def _frame_time(self, x: float) -> float:

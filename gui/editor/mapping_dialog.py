@@ -3,20 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
-    QGridLayout,
-    QHBoxLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QPushButton,
     QSlider,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -30,7 +26,7 @@ from ...nodes.views.scene import display_order, viewpoint
 from ...runtime.errors import KinepatchError, explain
 from .. import theme
 from ..model.mappings import NameTakenError, ambiguous, keep_mapping
-from ..widgets import fit_screen, label, tip
+from ..widgets import button, column, fit_screen, label, row, tip
 from .cloud_view import CloudView
 
 _ORDER = [JOINTS[index] for index in display_order(BODY20)]
@@ -106,48 +102,27 @@ class MappingDialog(QDialog):
         self.status, self.problem = label(wrap=True), label(role="error", wrap=True)
         self.problem.hide()
         self.name_field = QLineEdit(maxLength=60)
-        self.swap_button = QPushButton("Swap left and right", autoDefault=False)
-        self.clear_button = QPushButton("Clear this joint", autoDefault=False)
-        self.save_button, cancel = QPushButton("Save"), QPushButton("Cancel", autoDefault=False)
-        self.save_button.setProperty("role", "primary")
-        cancel.clicked.connect(self.reject)
+        self.swap_button = button("Swap left and right", self._swap)
+        self.clear_button = button("Clear this joint", self._clear)
+        self.save_button, cancel = button("Save", self.accept, "primary"), button("Cancel", self.reject)
 
-        frames, bottom, grid = QHBoxLayout(), QHBoxLayout(), QGridLayout()
-        frames.addWidget(self.frame_slider, 1)
-        frames.addWidget(self._time)
-        columns = (
-            (label("Joints", "heading"), self.joint_list, self.swap_button),
-            (label("Drag to turn, right-drag to move, scroll to zoom", "faint"), self.cloud),
-            (self._heading, self.marker_list, self.clear_button),
-        )
-        for column, (widgets, stretch) in enumerate(zip(columns, (3, 5, 2), strict=True)):
-            grid.setColumnStretch(column, stretch)
-            for row, widget in enumerate(widgets):
-                grid.addWidget(widget, row, column)
-        grid.addLayout(frames, 2, 1)
-        grid.setColumnMinimumWidth(2, self.fontMetrics().horizontalAdvance("Markers of the shoulder center") + 30)
-        bottom.addWidget(label("Name of this marker set"))
-        bottom.addWidget(self.name_field, 1)
-        bottom.addStretch(1)
-        bottom.addWidget(cancel)
-        bottom.addWidget(self.save_button)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(10)
-        layout.addWidget(label(_HELP, wrap=True))
-        layout.addLayout(grid, 1)
-        layout.addWidget(self.status)
-        layout.addWidget(self.problem)
-        layout.addLayout(bottom)
+        self._heading.setMinimumWidth(self.fontMetrics().horizontalAdvance("Markers of the shoulder center") + 30)
+        how_to_look = label("Drag to turn, right-drag to move, scroll to zoom", "faint")
+        joints = column(label("Joints", "heading"), self.joint_list, self.swap_button)
+        picture = column(how_to_look, self.cloud, row(self.frame_slider, self._time), grow=self.cloud)
+        middle = row(joints, picture, column(self._heading, self.marker_list, self.clear_button))
+        for place, share in enumerate((3, 5, 2)):
+            middle.setStretch(place, share)
+        name = label("Name of this marker set"), self.name_field
+        bottom = row(*name, None, cancel, self.save_button, grow=self.name_field)
+        column(label(_HELP, wrap=True), middle, self.status, self.problem, bottom, on=self, grow=middle, gap=10)
 
     def _connect(self) -> None:
         self.joint_list.currentItemChanged.connect(self._refresh)
         self.marker_list.itemChanged.connect(self._toggle_item)
         self.cloud.clicked.connect(self._toggle)
         self.frame_slider.valueChanged.connect(self._draw)
-        self.swap_button.clicked.connect(self._swap)
-        self.clear_button.clicked.connect(self._clear)
         self.name_field.textChanged.connect(self._renamed)
-        self.save_button.clicked.connect(self.accept)
 
     def _first_members(self, start: Path | None) -> dict[str, list[int]]:
         try:
@@ -225,16 +200,15 @@ class MappingDialog(QDialog):
     def _refresh(self) -> None:
         mapping, needed = self.mapping, derivation(self._members)[1]
         derived = [joint for joint in JOINTS if joint not in mapping and joint not in needed]
-        for joint, row in self._rows.items():
+        for joint, item in self._rows.items():
             gap, colour = ("needed", theme.ERROR) if joint in needed else ("derived", theme.FAINT)
-            row.setText(1, ", ".join(mapping.get(joint, [gap])))
-            row.setToolTip(1, tip(row.text(1)))
-            row.setForeground(1, QColor(theme.INK if joint in mapping else colour))
-        self.marker_list.blockSignals(True)
-        for point in range(len(self._names)):
-            ticked = point in self._members.get(self.joint, [])
-            self.marker_list.item(point).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-        self.marker_list.blockSignals(False)
+            item.setText(1, ", ".join(mapping.get(joint, [gap])))
+            item.setToolTip(1, tip(item.text(1)))
+            item.setForeground(1, QColor(theme.INK if joint in mapping else colour))
+        with QSignalBlocker(self.marker_list):
+            for point in range(len(self._names)):
+                ticked = point in self._members.get(self.joint, [])
+                self.marker_list.item(point).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
         self._heading.setText(f"Markers of the {_spoken([self.joint])}")
         lines = [f"Still needed: {_spoken(needed)}." if needed else "Check the skeleton, above all its left and right."]
         if derived:

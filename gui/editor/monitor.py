@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...runtime.blocks import Traffic
-from ..widgets import label, made
+from ..widgets import button, column, label, made
 
 
 class Monitor(QWidget):
@@ -22,15 +22,10 @@ class Monitor(QWidget):
         self.arriving.header().setStretchLastSection(False)
         self.arriving.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.arriving.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.use = QPushButton("Read it this way")
-        self.use.setProperty("role", "primary")
-        self.use.clicked.connect(lambda: self.accepted.emit(self._proposed))
+        self.use = button("Read it this way", lambda: self.accepted.emit(self._proposed), "primary")
         self._proposed: Mapping[str, Any] = {}
         self._rows: object = None
-        column = QVBoxLayout(self)
-        for widget in (self.state, self.arriving, self.proposal, self.use):
-            column.addWidget(widget, 100 * (widget is self.arriving))
-        column.addStretch(1)
+        column(self.state, self.arriving, self.proposal, self.use, None, on=self).setStretchFactor(self.arriving, 100)
 
     def show_traffic(self, traffic: Traffic, delay: float) -> None:
         """`delay` is the seconds from a frame to its answer."""

@@ -1,16 +1,16 @@
 """The first screen: shipped patches and recent files."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from ...runtime.patch import load_patch
 from ...runtime.registry import shipped_patches
 from .. import theme
 from ..model.memory import recent_files
-from ..widgets import label, made, tip
+from ..widgets import button, column, label, made, row, tip
 
 _WELCOME = "See where a movement starts, and which joints drive which. Choose an analysis, then drop your take on it."
 _COLUMNS = 3
@@ -47,17 +47,7 @@ class StartScreen(QScrollArea):
         self.cards: dict[str, QPushButton] = {}
 
     def rebuild(self) -> None:
-        page, content = QWidget(), made(QWidget(), maximumWidth=1040)
-        QHBoxLayout(page).addWidget(content)
-        column = QVBoxLayout(content)
-        column.setSpacing(10)
-        title = label("Kinepatch")
-        title.setStyleSheet("font-size: 30px; font-weight: 600")
-        column.addStretch()
-        column.addWidget(title)
-        column.addWidget(label(_WELCOME, "faint"))
-        column.addSpacing(8)
-        column.addWidget(self._drop_zone())
+        title = made(label("Kinepatch"), styleSheet="font-size: 30px; font-weight: 600")
         recent = [
             (path.name, _tail(str(path.parent)), partial(self.file_chosen.emit, path)) for path in recent_files()[:6]
         ]
@@ -66,48 +56,41 @@ class StartScreen(QScrollArea):
             heading: [(name, load_patch(files[name]).about, partial(self.shipped_chosen.emit, name)) for name in names]
             for heading, names in _by_purpose(files).items()
         }
-        for heading, cards in ({"Recent": recent} | shipped).items():
-            if cards:
-                column.addSpacing(12)
-                column.addWidget(label(heading, "heading"))
-                grid = QGridLayout()
-                for place, card in enumerate(cards):
-                    grid.addWidget(self._card(*card, lines=2 if cards is recent else 4), *divmod(place, _COLUMNS))
-                for place in range(_COLUMNS):
-                    grid.setColumnStretch(place, 1)
-                column.addLayout(grid)
-        column.addStretch(2)
+        groups = [self._group(heading, cards, lines=4) for heading, cards in shipped.items() if cards]
+        groups = [self._group("Recent", recent, lines=2), *groups] if recent else groups
+        page, content = QWidget(), made(QWidget(), maximumWidth=1040)
+        column(None, column(title, label(_WELCOME, "faint")), self._drop_zone(), *groups, None, on=content, gap=20)
+        row(content, on=page)
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(page)
+
+    def _group(self, heading: str, cards: Sequence[tuple[str, str, Callable[[], None]]], lines: int) -> QLayout:
+        grid = QGridLayout()
+        for place, card in enumerate(cards):
+            grid.addWidget(self._card(*card, lines), *divmod(place, _COLUMNS))
+        for place in range(_COLUMNS):
+            grid.setColumnStretch(place, 1)
+        return column(label(heading, "heading"), grid, gap=10)
 
     def _drop_zone(self) -> QWidget:
         zone = made(QWidget(), objectName="zone", minimumHeight=110)
         zone.setStyleSheet(
             f"#zone {{ border: 2px dashed {theme.LINE}; border-radius: 10px; background: {theme.PAPER}; }}"
         )
-        row = QHBoxLayout(zone)
-        row.addStretch()
-        row.addWidget(label("Drop a recording here to see its origin of movement, or", "heading"))
-        browse, many, new = QPushButton("Open a file…"), QPushButton("Run on many takes…"), QPushButton("New patch")
-        browse.setProperty("role", "primary")
-        for button, signal in ((browse, self.browse_wanted), (many, self.many_wanted), (new, self.new_wanted)):
-            button.clicked.connect(signal)
-            row.addWidget(button)
-        row.addStretch()
+        invitation = label("Drop a recording here to see its origin of movement, or", "heading")
+        browse = button("Open a file…", self.browse_wanted.emit, "primary")
+        others = button("Run on many takes…", self.many_wanted.emit), button("New patch", self.new_wanted.emit)
+        row(None, invitation, browse, *others, None, on=zone)
         return zone
 
     def _card(self, title: str, text: str, act: Callable[[], None], lines: int) -> QPushButton:
-        card = self.cards[title] = made(
-            QPushButton(), accessibleName=title, toolTip=tip(text), cursor=Qt.CursorShape.PointingHandCursor
-        )
+        card = self.cards[title] = button("", act)
+        made(card, accessibleName=title, toolTip=tip(text), cursor=Qt.CursorShape.PointingHandCursor)
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         card.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 20)
-        card.clicked.connect(lambda: act())
-        column = QVBoxLayout(card)
-        column.setSpacing(2)
-        for part in (label(title, "heading"), label(text, "faint", wrap=lines > 2)):
+        parts = label(title, "heading"), label(text, "faint", wrap=lines > 2)
+        for part in parts:
             part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-            column.addWidget(part)
-        column.addStretch()
+        column(*parts, None, on=card, gap=2)
         return card

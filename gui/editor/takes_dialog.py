@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QWidget
 
 from ...runtime.spreadsheets import WORKBOOKS
-from ..widgets import label, made
+from ..widgets import button, column, label, made, row
 
 _HELP = "Drop recordings or folders here. Each take gets its own results, and one table has a row for every take."
 _NO_SHEET = "An Excel or CSV file with a column 'file' adds your own columns, such as dancer and condition."
@@ -23,31 +23,21 @@ class TakesDialog(QDialog):
         self.sheet: Path | None = None
         self.list, self._sheet_name = QListWidget(), label(_NO_SHEET, "faint")
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        self.run = made(QPushButton("Run"), role="primary", default=True)
-        self.run.clicked.connect(self.accept)
-        rows = [
-            {"Add files…": self._add_files, "Add a folder…": self._add_folder, "Remove": self._remove},
-            {"Choose a sheet…": self._choose_sheet},
-            {"Cancel": self.reject},
-        ]
-        column = QVBoxLayout(self)
-        column.addWidget(label(_HELP, wrap=True))
-        column.addWidget(self.list)
-        for buttons, last in zip(rows, (None, self._sheet_name, self.run), strict=True):
-            row = QHBoxLayout()
-            row.addStretch(last is self.run)
-            for title, act in buttons.items():
-                button = made(QPushButton(title), autoDefault=False)
-                button.clicked.connect(act)
-                row.addWidget(button)
-            row.addWidget(last) if last else None
-            row.addStretch(last is not self.run)
-            column.addLayout(row)
+        self.run = made(button("Run", self.accept, "primary"), default=True)
+        adding = button("Add files…", self._add_files), button("Add a folder…", self._add_folder)
+        column(
+            label(_HELP, wrap=True),
+            self.list,
+            row(*adding, button("Remove", self._remove), None),
+            row(button("Choose a sheet…", self._choose_sheet), self._sheet_name, None),
+            row(None, button("Cancel", self.reject), self.run),
+            on=self,
+        )
         self.add(paths)
 
     @property
     def paths(self) -> list[Path]:
-        return [Path(self.list.item(row).text()) for row in range(self.list.count())]
+        return [Path(self.list.item(at).text()) for at in range(self.list.count())]
 
     def add(self, paths: Sequence[Path]) -> None:
         known = set(self.paths)

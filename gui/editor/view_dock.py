@@ -4,16 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDockWidget,
-    QHBoxLayout,
-    QMenu,
-    QSizePolicy,
-    QStackedWidget,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDockWidget, QMenu, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from ...runtime.blocks import Block
 from ...runtime.errors import KinepatchError, explain
@@ -21,7 +12,7 @@ from ...runtime.patch import Port, View
 from ...runtime.plan import Plan
 from ..playhead import Playhead
 from ..viewers.base import Viewer, viewers_for
-from ..widgets import ask_save_path, label, made
+from ..widgets import ask_save_path, label, made, row
 from .icons import icon
 
 
@@ -40,7 +31,7 @@ class ViewDock(QDockWidget):
         self.port = Port("", "")
         self.viewer: Viewer | None = None
         self.viewer_name = ""
-        self._companions: dict[str, Port] = {}
+        self._related: dict[str, Port] = {}
         self._shown: list[Block | None] = []
         self._stack, self.notice = QStackedWidget(), label(role="faint", wrap=True)
         self._stack.setMinimumSize(220, 160)
@@ -53,11 +44,8 @@ class ViewDock(QDockWidget):
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.choice.activated.connect(lambda: self.viewer_chosen.emit(self.choice.currentData()))
         self.setTitleBarWidget(QWidget())
-        self._bar = QHBoxLayout(self.titleBarWidget())
+        self._bar = row(self._title, self.choice, on=self.titleBarWidget(), grow=self._title, gap=1)
         self._bar.setContentsMargins(8, 3, 2, 3)
-        self._bar.setSpacing(1)
-        self._bar.addWidget(self._title, 1)
-        self._bar.addWidget(self.choice)
         if pinnable:
             self.pin = self._button("pin", "Keep this view open, and save it with the patch")
             self.pin.clicked.connect(self.pin_wanted)
@@ -76,7 +64,7 @@ class ViewDock(QDockWidget):
     @property
     def ports(self) -> list[Port]:
         """The outputs that it needs."""
-        return [self.port, *self._companions.values()] if self.viewer else []
+        return [self.port, *self._related.values()] if self.viewer else []
 
     def aim(self, plan: Plan, view: View) -> None:
         """Look at this port, in the named viewer if that can show it, and otherwise in the best one."""
@@ -101,7 +89,7 @@ class ViewDock(QDockWidget):
         self.choice.setCurrentIndex(self.choice.findData(name))
         self.setWindowTitle(f"{view.port} · {self.choice.currentText()}")
         runs = plan.output(self.port).node in plan.steps
-        self._companions = self.viewer.companions(plan, self.port) if self.viewer and runs else {}
+        self._related = self.viewer.related_ports(plan, self.port) if self.viewer and runs else {}
 
     def show_blocks(self, blocks: Mapping[Port, Block], why_empty: str) -> None:
         shown = [blocks.get(port) for port in self.ports]
@@ -112,7 +100,7 @@ class ViewDock(QDockWidget):
             return
         try:
             self.viewer.show_block(
-                shown[0], {role: blocks[port] for role, port in self._companions.items() if port in blocks}
+                shown[0], {role: blocks[port] for role, port in self._related.items() if port in blocks}
             )
         except Exception as error:  # A viewer may come from anyone, and must not take the editor down.
             self.say(f"This viewer failed: {explain(error)}")

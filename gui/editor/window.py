@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from ...runtime import edits
 from ...runtime.errors import KinepatchError, explain
@@ -16,7 +16,7 @@ from ...runtime.runs.outcome import Outcome
 from ...runtime.runs.summary import cautions
 from ..document import Document
 from ..model.memory import read_unsaved, recent_files, remember
-from ..widgets import ask, ask_save_path, fit_screen, label, made
+from ..widgets import ask, ask_save_path, button, fit_screen, label, made
 from .autosave import Autosave, abandoned_work
 from .icons import icon
 from .runs import Runs
@@ -75,7 +75,7 @@ class EditorWindow(QMainWindow):
         redo.setShortcuts(
             list({k.toString(): k for k in (*QKeySequence.keyBindings(_KEY.Redo), QKeySequence("Ctrl+Y"))}.values())
         )
-        for action in (undo, redo, None, *self.workspace.canvas.edit_actions):
+        for action in (undo, redo, None, *self.workspace.canvas.commands.actions):
             edit.addAction(action) if action else edit.addSeparator()
         view.addActions([panel.toggleViewAction() for panel in self.workspace.panels])
         view.addSeparator()
@@ -94,10 +94,8 @@ class EditorWindow(QMainWindow):
         self.tools.addAction(save)
         self.take_name = made(label(role="heading"), alignment=Qt.AlignmentFlag.AlignCenter, minimumWidth=1)
         self.take_name.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.run_button = made(QPushButton("Run"), toolTip="Run the patch, and write its result files")
-        self.run_button.setProperty("role", "primary")
+        self.run_button = made(button("Run", self.run, "primary"), toolTip="Run the patch, and write its result files")
         self.run_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.run_button.clicked.connect(self.run)
         self.tools.addWidget(self.take_name)
         self.tools.addWidget(self.run_button)
 
@@ -171,8 +169,10 @@ class EditorWindow(QMainWindow):
                 patch, recording = _playing(Plan(patch), recording.absolute().as_posix()), None
             if self.may_discard():
                 self._begin(patch, None if shipped else file, file.stem)
-                remember(file) if not shipped else None
-                self.open_file(recording) if recording else None
+                if not shipped:
+                    remember(file)
+                if recording:
+                    self.open_file(recording)
         except KinepatchError as error:
             ask(self, str(error), "OK")
 

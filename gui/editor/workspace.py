@@ -9,6 +9,7 @@ from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
+from ...nodes.evidence.videos import video_beside
 from ...nodes.ports import Motion
 from ...runtime.edits import set_parameter
 from ...runtime.engine.playback import note_video_offset
@@ -20,7 +21,7 @@ from ..model.labels import body_port, reads_labels
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead
-from ..viewers.video import VideoPanel, video_beside
+from ..viewers.video import VideoPanel
 from ..widgets import ask, column, label
 from .inspector import Inspector
 from .live_session import LiveSession

@@ -1,11 +1,13 @@
 """Automatic layout: layers from left to right with few crossings, wrapped into rows to suit the view."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import ceil
 from statistics import fmean
 
 from ...runtime.edits import Point, move
+from ...runtime.flow import Graph
 from ...runtime.patch import Patch
+from ...runtime.plan import Plan
 
 NODE_WIDTH = 140
 NODE_HEIGHT = 70
@@ -16,22 +18,21 @@ ROW_GAP = 36
 VIEW = (950.0, 330.0)
 
 
-def arranged(patch: Patch, heights: Mapping[str, float] | None = None, view: Point = VIEW) -> Patch:
+def arranged(plan: Plan, heights: Mapping[str, float] | None = None, view: Point = VIEW) -> Patch:
     """The patch with every node placed anew, to be as large as can be in a view of this size. Notes go below."""
-    places = layout(patch, heights or {}, view)
+    patch = plan.patch
+    places = _places(_layers(plan.graph, patch.nodes), heights or {}, view)
     below = _bottom(places, heights or {}) + ROW_GAP
     return move(patch, places, {index: (index * 1.25 * COLUMN, below) for index in range(len(patch.notes))})
 
 
-def shown_places(patch: Patch, heights: Mapping[str, float]) -> dict[str, Point]:
+def shown_places(plan: Plan, heights: Mapping[str, float]) -> dict[str, Point]:
     """Where each node is drawn. Those with no place of their own are laid out below the others."""
-    placed = {name: entry.at for name, entry in patch.nodes.items() if entry.at}
-    loose = {name: entry for name, entry in patch.nodes.items() if not entry.at}
-    if not loose:
-        return placed
+    placed = {name: entry.at for name, entry in plan.patch.nodes.items() if entry.at}
+    unplaced = [name for name in plan.patch.nodes if name not in placed]
     left = min((x for x, _ in placed.values()), default=0)
     top = _bottom(placed, heights) + ROW_GAP if placed else 0
-    found = layout(Patch(patch.kinepatch, nodes=loose, wires=patch.wires), heights, VIEW)
+    found = _places(_layers(plan.graph, unplaced), heights, VIEW)
     return placed | {name: (left + x, top + y) for name, (x, y) in found.items()}
 
 
@@ -39,8 +40,7 @@ def _bottom(places: Mapping[str, Point], heights: Mapping[str, float]) -> float:
     return max((y + heights.get(name, NODE_HEIGHT) for name, (_, y) in places.items()), default=0)
 
 
-def layout(patch: Patch, heights: Mapping[str, float], view: Point) -> dict[str, Point]:
-    layers = _layers(patch)
+def _places(layers: list[list[str]], heights: Mapping[str, float], view: Point) -> dict[str, Point]:
     if not layers:
         return {}
     tall = [sum(heights.get(name, NODE_HEIGHT) + GAP for name in layer) - GAP for layer in layers]
@@ -64,39 +64,17 @@ def layout(patch: Patch, heights: Mapping[str, float], view: Point) -> dict[str,
     return places
 
 
-def _layers(patch: Patch) -> list[list[str]]:
-    before: dict[str, list[str]] = {name: [] for name in patch.nodes}
-    after: dict[str, list[str]] = {name: [] for name in patch.nodes}
-    for wire in patch.wires:
-        source, target = wire.source.node, wire.target.node
-        if source != target and source in before and target in before:
-            before[target].append(source)
-            after[source].append(target)
-    depth = _depths(before, after)
+def _layers(graph: Graph, names: Collection[str]) -> list[list[str]]:
+    depth = graph.depths(names)
+    before = {name: [other for other in graph.neighbours(name, backwards=True) if other in depth] for name in names}
+    after = {name: [other for other in graph.neighbours(name) if other in depth] for name in names}
     for name in depth:
         if after[name] and not before[name]:  # A source sits just before the first node that it feeds.
             depth[name] = max(0, min(depth[other] for other in after[name]) - 1)
-    layers = [[name for name in patch.nodes if depth[name] == level] for level in sorted(set(depth.values()))]
+    layers = [[name for name in names if depth[name] == level] for level in sorted(set(depth.values()))]
     rank = {name: index - len(layer) / 2 for layer in layers for index, name in enumerate(layer)}
     for sweep, neighbours in [(layers, before), (layers[::-1], after)] * 2 + [(layers, before)]:
         for layer in sweep:
             layer.sort(key=lambda name: fmean(rank[other] for other in neighbours[name] or [name]))
             rank.update({name: index - len(layer) / 2 for index, name in enumerate(layer)})
     return layers
-
-
-def _depths(before: dict[str, list[str]], after: dict[str, list[str]]) -> dict[str, int]:
-    """The longest path to each node. A cycle is cut at its first node."""
-    waiting = {name: len(feeds) for name, feeds in before.items()}
-    ready = [name for name, count in waiting.items() if not count]
-    depth: dict[str, int] = {}
-    while waiting:
-        name = ready.pop() if ready else next(iter(waiting))
-        del waiting[name]
-        depth[name] = max((depth[feed] + 1 for feed in before[name] if feed in depth), default=0)
-        for other in after[name]:
-            if other in waiting:
-                waiting[other] -= 1
-                if not waiting[other]:
-                    ready.append(other)
-    return depth

@@ -9,7 +9,7 @@ from ...runtime import edits
 from ...runtime.errors import KinepatchError
 from ...runtime.files import user_folder
 from ...runtime.patch import SUBPATCH, Patch, PatchNode, Port, Wire, save_patch
-from ...runtime.registry import node_type
+from ...runtime.plan import Plan
 from ...runtime.subpatches import inner_patch
 from .arrange import COLUMN, shown_places
 
@@ -23,15 +23,15 @@ def saved_subpatches() -> list[Path]:
     return sorted(library_folder().glob("*.json"))
 
 
-def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str]:
+def fold(plan: Plan, nodes: Collection[str]) -> tuple[Patch, str]:
     """The patch with these nodes in one subpatch, and its name.
 
     Its ports are those that the rest of the patch uses, and those that have no wire yet.
     """
-    inner = edits.excerpt(patch, nodes)
+    patch, graph, inner = plan.patch, plan.graph, edits.excerpt(plan.patch, nodes)
     if not inner.nodes:
         raise KinepatchError("Select the nodes to fold first.")
-    if between := (reached(patch, nodes) & reached(patch, nodes, backwards=True)) - set(nodes):
+    if between := (graph.reached(nodes) & graph.reached(nodes, backwards=True)) - set(nodes):
         raise KinepatchError(f"'{min(between)}' lies between the selected nodes. Select it too.")
     rest = replace(patch, wires=tuple(wire for wire in patch.wires if wire not in inner.wires))
     group = edits.free_name("group", patch.nodes)
@@ -52,17 +52,12 @@ def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str
         return [Port(group, inlets.setdefault(port, name))]
 
     rest = edits.reroute(rest, outlet, inlet)
-    for name, entry in inner.nodes.items():
-        try:
-            inputs, outputs = port_names(entry, folder)
-        except KinepatchError:
-            continue  # A placeholder has only the ports that its wires name.
-        for port in [Port(name, each) for each in inputs]:
-            if all(wire.target != port for wire in inner.wires):
-                inlet(port)
-        for port in [Port(name, each) for each in outputs]:
-            if all(wire.source != port for wire in inner.wires):
-                outlet(port)
+    wired_inputs, wired_outputs = {wire.target for wire in inner.wires}, {wire.source for wire in inner.wires}
+    for side, wired, expose in (("input", wired_inputs, inlet), ("output", wired_outputs, outlet)):
+        # A placeholder has only the ports that its wires name.
+        for port in (Port(name, key) for name in inner.nodes for key in plan.ports(name, side) or ()):
+            if port not in wired:
+                expose(port)
     inner = replace(
         inner,
         inputs={name: tuple(str(port) for port in inlets if inlets[port] == name) for name in inlets.values()},
@@ -80,34 +75,11 @@ def fold(patch: Patch, nodes: Collection[str], folder: Path) -> tuple[Patch, str
     return replace(rest, nodes=entries), group
 
 
-def port_names(entry: PatchNode, folder: Path) -> tuple[list[str], list[str]]:
-    """A node's inputs and outputs. It raises KinepatchError for an unknown type or a missing subpatch."""
-    if entry.type == SUBPATCH:
-        inner, _ = inner_patch(entry, folder)
-        return list(inner.inputs), list(inner.outputs)
-    kind = node_type(entry.type)
-    return [port.name for port in kind.inputs_with(())], [port.name for port in kind.outputs]
-
-
-def reached(patch: Patch, nodes: Collection[str], backwards: bool = False) -> set[str]:
-    """These nodes, and all that their wires lead to."""
-    following: dict[str, list[str]] = {}
-    for wire in patch.wires:
-        start, end = (wire.target, wire.source) if backwards else (wire.source, wire.target)
-        following.setdefault(start.node, []).append(end.node)
-    found, todo = set(nodes), list(nodes)
-    while todo:
-        new = set(following.get(todo.pop(), ())) - found
-        found |= new
-        todo += new
-    return found
-
-
 def unfold(patch: Patch, node: str, folder: Path) -> tuple[Patch, list[str]]:
     """The patch with a subpatch's nodes in its place, and their names. Nodes to the right make room."""
     entry = patch.nodes[node]
     inner = contents(entry, folder, folder)
-    inner = edits.move(inner, places := shown_places(inner, {}))
+    inner = edits.move(inner, places := shown_places(Plan(inner, folder / "patch.json"), {}))
     if entry.bypass:
         inner = edits.set_bypass(inner, inner.nodes, True)
     left, top = min(places.values(), default=(0, 0))

@@ -27,7 +27,7 @@ def body_port(plan: Plan) -> Port | None:
     ports = [
         *(step.feeds.get("motion") for _, step in steps if step.type_name == _READER),
         *(Port(name, "motion") for name, step in steps if step.type_name == "joint_reducer"),
-        *(Port(name, out.name) for name in plan.sources for out in plan.steps[name].type.outputs if out.kind is Motion),
+        *(Port(name, out.name) for name in plan.sources for out in plan.steps[name].outputs if out.kind is Motion),
     ]
     return None if plan.is_live else next(filter(None, ports), None)
 

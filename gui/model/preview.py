@@ -36,6 +36,15 @@ class _Output:
     spans: dict[Key, tuple[float, float, float]] = field(default_factory=dict)
     """Each stream's first time, last time and rate."""
 
+    def whole(self, take: str, performer: str) -> Block | None:
+        """A performer's stream as one block, or else a stream that serves all performers."""
+        streams = self.streams or {}
+        general = (blocks for key, blocks in streams.items() if blocks[0].header.recording.shared or key == (take, ""))
+        if not (blocks := streams.get((take, performer)) or next(general, None)):
+            return None
+        blocks[:] = [blocks[0].join(blocks)]
+        return blocks[0]
+
 
 @dataclass
 class _Computed:
@@ -213,19 +222,14 @@ class Preview:
 
     def _fetch(self, plan: Plan, ports: Collection[Port], snapshot: Snapshot, time: float, progress: Progress) -> None:
         assert snapshot.recording
-        wanted, large = (snapshot.recording.name, snapshot.performer), snapshot.partial
+        large = snapshot.partial
         for port in ports:
             real = plan.output(port)
             output = self._nodes[real.node].outputs.get(real.name) if real.node in self._nodes else None
             if output and (output.streams is None or output.size > PORT_BYTES):
                 large.append(port)
-            elif output and output.streams:
-                general = (
-                    b for key, b in output.streams.items() if b[0].header.recording.shared or key == (wanted[0], "")
-                )
-                if blocks := output.streams.get(wanted) or next(general, None):
-                    blocks[:] = [blocks[0].join(blocks)]
-                    snapshot.blocks[port] = blocks[0]
+            elif output and (block := output.whole(snapshot.recording.name, snapshot.performer)):
+                snapshot.blocks[port] = block
         if not large:
             return
         reals = [plan.output(port) for port in large]

@@ -28,12 +28,8 @@ def outside_hosts(plan: Plan) -> list[str]:
     named: list[str] = []
     for step in plan.steps.values():
         named += [step.parameters["host"]] if "host" in step.parameters else []
-        named += [receiver.rpartition(":")[0] for receiver in step.parameters.get("receivers", ()) if ":" in receiver]
-        named += [
-            receiver
-            for receiver in step.parameters.get("receivers", ())
-            if ":" not in receiver and not receiver.isdigit()
-        ]
+        receivers = (receiver for receiver in step.parameters.get("receivers", ()) if not receiver.isdigit())
+        named += [receiver.rsplit(":", 1)[0] for receiver in receivers]
     return [host or "any address" for host in named if not _is_loopback(host)]
 
 

@@ -33,12 +33,12 @@ class Viewer(QWidget):
         playhead.moved.connect(self._playhead_moved)
 
     @classmethod
-    def companions(cls, plan: Plan, port: Port) -> dict[str, Port]:
+    def related_ports(cls, plan: Plan, port: Port) -> dict[str, Port]:
         """Other outputs that it draws along with `port`, each under a name of its choice."""
         return {}
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        """Show new data, which is never empty. A companion that has none is left out.
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
+        """Show new data, which is never empty. A related port that has none is left out.
 
         A block is the whole take or, where that would be too large to keep, a stretch around the playhead.
         """
@@ -82,8 +82,9 @@ class Viewer(QWidget):
         return super().event(event)
 
     def _playhead_moved(self) -> None:
-        # A dock behind another's tab still counts as visible, but has no region.
-        if self.isVisible() and not self.visibleRegion().isEmpty():
+        # A dock behind another's tab counts as visible, but has no region. Nor has a widget that its child covers.
+        parts = self, *self.findChildren(QWidget)
+        if self.isVisible() and any(not part.visibleRegion().isEmpty() for part in parts):
             self.follow_playhead()
 
 

@@ -21,7 +21,7 @@ from .plot import MARGIN
 from .plot_items import Curve, markup
 from .time_plot import TimePlot
 
-_AXIS_ROOM, _SWATCH_ROOM, _LEGEND_LINES, _LEGEND_PITCH = 50, 30, 2, 20
+_AXIS_ROOM, _SWATCH_ROOM, _LEGEND_LINES, _LEGEND_PITCH = 50, 40, 2, 20
 _MOST_THICK_CURVES = 8
 
 
@@ -35,10 +35,9 @@ class CurvesViewer(TimePlot[Series]):
         self.chosen: list[str] = []
         self.left.setWidth(_AXIS_ROOM)
         self.left.setGrid(40)
-        self.legend = pg.LegendItem(horSpacing=0, labelTextColor=theme.INK, labelTextSize=f"{TEXT_SIZE}px")
+        self.legend = pg.LegendItem(offset=(MARGIN, TOP - 6), labelTextColor=theme.INK, labelTextSize=f"{TEXT_SIZE}px")
         self.legend.setParentItem(self.plot)
         self.legend.layout.setContentsMargins(0, 0, 0, 0)
-        self.legend.setPos(MARGIN, TOP - 4)
         self._listed: tuple[list[str], int] = ([], 0)
         self.joint_list = made(QListWidget(), selectionMode=QListWidget.SelectionMode.NoSelection)
         self.joint_list.itemClicked.connect(self._toggle)
@@ -54,8 +53,8 @@ class CurvesViewer(TimePlot[Series]):
         menu.aboutToShow.connect(self._list_joints)
         self.joint_button.setMenu(menu)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        super().show_block(block, companions)
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
+        super().show_block(block, related)
         self._apply_choice()
 
     def choose(self, names: Iterable[str]) -> None:

@@ -33,7 +33,7 @@ class SampleViewer(Viewer):
         self._drawn: int | None = None
         self.choice = Choice(self, ["At the playhead", "Mean"])
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         assert isinstance(block, Samples)
         self.samples = SampleView(block)
         self.redraw()
@@ -106,12 +106,12 @@ class BodyArrowsViewer(SampleViewer, SkeletonViewer):
     suits: ClassVar = {GrangerGraphs: 25}
 
     @classmethod
-    def companions(cls, plan: Plan, port: Port) -> dict[str, Port]:
+    def related_ports(cls, plan: Plan, port: Port) -> dict[str, Port]:
         return motion_ports(plan, port)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        super().show_block(block, companions)
-        SkeletonViewer.show_block(self, fullest_motion(block.names, companions) or block, {})
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
+        super().show_block(block, related)
+        SkeletonViewer.show_block(self, fullest_motion(block.names, related) or block, {})
 
     def follow_playhead(self) -> None:
         self.update()

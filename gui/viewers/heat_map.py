@@ -23,10 +23,10 @@ class HeatMapViewer(JointRows[Series]):
         super().__init__(playhead)
         self.colours = ColourScale(self)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         assert isinstance(block, Series)
         self._heat = Heat(block)
-        super().show_block(block, companions)
+        super().show_block(block, related)
 
     def items(self, block: Series, columns: int) -> Iterator[pg.GraphicsObject]:
         period = self.period

@@ -102,7 +102,7 @@ class MatrixViewer(_Grid):
     graph: BodyGraph | None = None
     _drawn: int | None = None
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         assert isinstance(block, BodyGraph)
         self.graph, self._scale = block, scene.heat_range(sample(block.weights, 64))
         self._order = scene.display_order(block.header.layout)
@@ -147,7 +147,7 @@ class ResultMatrixViewer(_Grid):
         self._heatmaps: dict[str, Heatmap] = {}
         self.choice = Choice(self)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         self._heatmaps = heatmaps(block)
         self.choice.offer(self._heatmaps)
         self.place_corner()

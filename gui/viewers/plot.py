@@ -13,8 +13,8 @@ from .. import theme
 from ..playhead import Playhead
 from ..widgets import column
 from .base import Viewer
-from .drawing import LINE_HEIGHT, TEXT_SIZE, notches
-from .plot_items import Cells, NameAxis, markup, styled
+from .drawing import TEXT_SIZE, notches
+from .plot_items import CellImage, NameAxis, markup, styled
 
 MARGIN = 8
 _ZOOM_A_NOTCH = 1.4
@@ -73,10 +73,11 @@ class PlotViewer(Viewer):
             item.setCacheMode(_CACHE.DeviceCoordinateCache)
             self.box.addItem(item, ignoreBounds=True)
 
-    def show_heading(self, *lines: str) -> None:
-        room = self.heading_room
-        self.heading.setText("<br>".join(markup(line, room - MARGIN) for line in lines))
-        self.heading.setGeometry(2, 0, room, LINE_HEIGHT * len(lines))
+    def show_heading(self, first: str, second: str = "") -> None:
+        """The first line ends before the control in the corner, and the second runs below it."""
+        lines = markup(first, self.heading_room - MARGIN), markup(second, self.width() - MARGIN)
+        self.heading.setText("<div style='margin-bottom: 6px'>{}</div>{}".format(*lines))
+        self.heading.setGeometry(2, 0, self.width(), 0)
 
     @property
     def area(self) -> QRectF:
@@ -123,7 +124,7 @@ class ColourScale:
     WIDTH = 56
 
     def __init__(self, viewer: PlotViewer) -> None:
-        self.image = Cells(axisOrder="row-major")
+        self.image = CellImage(axisOrder="row-major")
         self._bar = pg.ColorBarItem(width=9, interactive=False, colorMapMenu=False)
         self._bar.setImageItem(self.image, insert_in=viewer.plot)
         self._bar.setFixedWidth(self.WIDTH)

@@ -43,7 +43,7 @@ class NameAxis(pg.AxisItem):  # type: ignore[misc]
     def show_names(self, names: Sequence[str], length: float, most_room: float) -> int:
         """Fit them to an axis of about this length. Returns the room that they take across it."""
         edges = [0, *(at for at in range(1, len(names)) if names[at] != names[at - 1]), len(names)]
-        style = font(np.clip(length / (len(edges) - 1) - 1, _SMALLEST_TEXT, TEXT_SIZE))
+        style = font(np.clip(length // (len(edges) - 1) - 1, _SMALLEST_TEXT, TEXT_SIZE))
         self._names = {(first + last) / 2: elided(names[first], style, most_room) for first, last in pairwise(edges)}
         room = max(map(QFontMetrics(style).horizontalAdvance, self._names.values())) + 2 * _NAME_GAP
         self.setTickFont(style)
@@ -84,7 +84,7 @@ class Curve(pg.PlotCurveItem):  # type: ignore[misc]
         painter.strokePath(path, pg.mkPen(self.opts["pen"].color(), width=self.opts["pen"].widthF(), cosmetic=False))
 
 
-class Cells(pg.ImageItem):  # type: ignore[misc]
+class CellImage(pg.ImageItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *options: Any) -> None:
         if not _is_vector(painter) or self.image is None:
             super().paint(painter, *options)

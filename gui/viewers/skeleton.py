@@ -38,11 +38,11 @@ class SkeletonViewer(PaintedViewer):
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
     @classmethod
-    def companions(cls, plan: Plan, port: Port) -> dict[str, Port]:
+    def related_ports(cls, plan: Plan, port: Port) -> dict[str, Port]:
         return body_ports(plan, port)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        self.view = BodyView(block, companions, self.view)
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
+        self.view = BodyView(block, related, self.view)
         self.update()
 
     @property

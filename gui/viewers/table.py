@@ -3,15 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QEvent,
-    QModelIndex,
-    QObject,
-    QPersistentModelIndex,
-    QRectF,
-    Qt,
-    QTimer)
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPalette
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -89,7 +81,7 @@ class TableViewer(Viewer):
         table.viewport().installEventFilter(self)
         widgets.column(table, on=self, margin=0)
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         old, new = self._rows.columns, Columns(block)
         if old and old.titles == new.titles and old.rows == new.rows:
             self._rows.columns = new

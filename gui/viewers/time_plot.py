@@ -41,15 +41,15 @@ class TimePlot(PlotViewer, Generic[B]):
         self.box.setMouseEnabled(y=False)
         self.box.sigXRangeChanged.connect(self.redraw)
         self._line = QGraphicsPolygonItem(self.plot)
-        self._line.setPen(pg.mkPen(None))
+        self._line.setPen(pg.mkPen(255, 255, 255, 110))  # so that it shows on dark colours too
         self._line.setBrush(QColor(theme.INK))
 
     def items(self, block: B, columns: int) -> Iterator[pg.GraphicsObject]:
         """What shows the period in view, boiled down to so many columns."""
         raise NotImplementedError
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
-        zoomed = self.block and self.period.length < 0.999 * Period.of(self.block).length
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
+        zoomed = self.block and self.period.length < Period.of(self.block).length - 0.5 / block.header.rate
         self.block, whole = cast(B, block), Period.of(block)
         shown = self.period if zoomed else whole
         shortest = min(_FEWEST_FRAMES / block.header.rate, whole.length)
@@ -79,7 +79,7 @@ class TimePlot(PlotViewer, Generic[B]):
         if self.block and self.block.names:
             self.show_items(self.items(self.block, max(1, int(self.box.width() * self.devicePixelRatioF()))))
         height = self.box.height()
-        outline = [(-3.5, -5), (4.5, -5), (1, 0), (1, height), (0, height), (0, 0)]
+        outline = [(-5, -6), (5, -6), (1, 0), (1, height), (-1, height), (-1, 0)]
         self._line.setPolygon(QPolygonF([QPointF(*corner) for corner in outline]))
         self.follow_playhead()
 

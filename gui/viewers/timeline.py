@@ -24,10 +24,10 @@ class TimelineViewer(JointRows[Origins]):
     title = "Timeline"
     suits: ClassVar = {Origins: 30}
 
-    def show_block(self, block: Block, companions: Mapping[str, Block]) -> None:
+    def show_block(self, block: Block, related: Mapping[str, Block]) -> None:
         assert isinstance(block, Origins)
         self._leads = Leads(block)
-        super().show_block(block, companions)
+        super().show_block(block, related)
 
     def items(self, block: Origins, columns: int) -> Iterator[pg.GraphicsObject]:
         yield self.rows(block)

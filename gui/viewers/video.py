@@ -3,21 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSizePolicy, QWidget
 
-from ...nodes.evidence.videos import video_beside
 from ...runtime.errors import KinepatchError
 from .. import theme
 from ..playhead import Playhead
 from ..system import require_video
-from ..widgets import label, tip
+from ..widgets import column, label, row, tip
 
 if TYPE_CHECKING:
     from .video_player import VideoPlayer
-
-__all__ = ["VideoPanel", "video_beside"]
 
 _NO_VIDEO = "No video.\nPut one with the take's name in its folder, such as walk.mp4 beside walk.c3d."
 _LONGEST_OFFSET = 86_400.0
@@ -32,7 +29,7 @@ class _Screen(QWidget):
         self.message = label(role="faint", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        QVBoxLayout(self).addWidget(self.message)
+        column(self.message, on=self)
 
     def sizeHint(self) -> QSize:
         return QSize(400, 225)
@@ -68,17 +65,8 @@ class VideoPanel(QWidget):
         self.mute_box = QCheckBox("Mute")
         self._name = label(role="faint")
         self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        controls = QHBoxLayout()
-        controls.setContentsMargins(8, 4, 8, 4)
-        controls.setSpacing(8)
-        controls.addWidget(self._name, 1)
-        for widget in (label("Offset"), self.offset_box, self.mute_box):
-            controls.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.picture, 1)
-        layout.addLayout(controls)
+        controls = row(self._name, label("Offset"), self.offset_box, self.mute_box, grow=self._name, margin=4, gap=8)
+        column(self.picture, controls, on=self, grow=self.picture, margin=0, gap=0)
         self.offset_box.valueChanged.connect(self._apply_settings)
         self.offset_box.valueChanged.connect(self.offset_changed)
         self.mute_box.toggled.connect(self._apply_settings)
@@ -91,9 +79,8 @@ class VideoPanel(QWidget):
 
     def open(self, path: Path | None, offset: float = 0.0) -> None:
         """Show this video, or none. For the one that is already shown, only the offset changes."""
-        self.offset_box.blockSignals(True)
-        self.offset_box.setValue(offset)
-        self.offset_box.blockSignals(False)
+        with QSignalBlocker(self.offset_box):
+            self.offset_box.setValue(offset)
         if path != self.path:
             self.path, self._problem = path, ""
             if path and not self.player:

@@ -99,14 +99,14 @@ class BodyFrame:
 
 
 class BodyView:
-    """A block and the companions from `body_ports`. Those with other joints than the block's are left out.
+    """A block and the related blocks from `body_ports`. Those with other joints than the block's are left out.
 
     Give the view that this one replaces as `earlier`, and unchanged clusters are not matched again.
     """
 
-    def __init__(self, block: Block, companions: Mapping[str, Block], earlier: "BodyView | None" = None) -> None:
+    def __init__(self, block: Block, related: Mapping[str, Block], earlier: "BodyView | None" = None) -> None:
         def part(name: str, kind: type[B]) -> B | None:
-            offers = (companions.get(name), block)
+            offers = (related.get(name), block)
             return next((b for b in offers if isinstance(b, kind) and b.names == block.names), None)
 
         self.motion, self.clusters = part("motion", Motion), part("clusters", Clusters)

@@ -22,16 +22,19 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
+from kinepatch.gui.canvas.colours import port_colour
 from kinepatch.gui.canvas.palette import Palette
 from kinepatch.gui.canvas.view import Canvas
 from kinepatch.gui.document import Document
 from kinepatch.gui.model.arrange import arranged
 from kinepatch.nodes.ports import Motion
+from kinepatch.runtime import edits
 from kinepatch.runtime.declare import node
 from kinepatch.runtime.node import WHOLE_RECORDING, Source
 from kinepatch.runtime.patch import Port, find_patch, load_patch, parse_patch, patch_text
+from kinepatch.runtime.plan import Plan
 
-ORIGIN = arranged(load_patch(find_patch("origin")))
+ORIGIN = arranged(Plan(load_patch(find_patch("origin"))))
 EMPTY = (30, 570)
 SHIFT, NO_KEYS = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.NoModifier
 DAMAGED = parse_patch("""{"kinepatch": 1, "nodes": {
@@ -113,6 +116,57 @@ def test_a_wire_dropped_on_nothing_offers_what_fits(qtbot, canvas):
     assert canvas.document.patch.wires[-2:] == wires and canvas.document.history.count() == 2
 
 
+def test_a_following_output_takes_the_colour_and_the_wires_of_its_input(qtbot, canvas):
+    add_by_search(qtbot, canvas, "low_pass", (300, 490))
+    add_by_search(qtbot, canvas, "values_csv", (600, 490))
+
+    def colour(port):
+        return port_colour(canvas.board.socket(Port.parse(port), "output").type)
+
+    drag_wire(qtbot, canvas, "reducer.motion", "low_pass.values")
+    assert colour("low_pass.values") == colour("reducer.motion") != colour("speed.values")
+    drag_wire(qtbot, canvas, "low_pass.values", "weighting.values")
+    assert "gives Motion" in canvas.said.pop()
+    drag_wire(qtbot, canvas, "speed.values", "low_pass.values")
+    drag_wire(qtbot, canvas, "low_pass.values", "values_csv.values")
+    assert canvas.board.wires["low_pass.values -> values_csv.values"].pen().color() == colour("speed.values")
+    assert not canvas.said and not canvas.document.plan.problems
+
+
+@pytest.mark.parametrize(
+    ("kind", "stem", "other"), [("combine", "values", "osc_out"), ("osc_out", "stream", "combine")]
+)
+def test_a_repeating_input_keeps_a_spare_port_through_every_edit(qtbot, canvas, kind, stem, other):
+    document, feeds = canvas.document, [Port("speed", "values"), Port("shapley", "origins"), Port("filter", "origins")]
+
+    def ports(name):
+        return [socket.port.name for socket in canvas.board.nodes[name].face.inputs]
+
+    def fed(name):
+        return list(document.plan.steps[name].feeds.values())
+
+    add_by_search(qtbot, canvas, kind, (300, 460))
+    for number, feed in enumerate(feeds[:2], 1):
+        drag_wire(qtbot, canvas, str(feed), f"{kind}.{stem}{number}")
+    three = [f"{stem}{number}" for number in (1, 2, 3)]
+    assert ports(kind) == three
+    canvas.select([kind])
+    press(qtbot, canvas, "Ctrl+G")
+    assert ports("group") == three and fed(f"group/{kind}") == feeds[:2]
+    drag_wire(qtbot, canvas, str(feeds[2]), f"group.{stem}3")
+    canvas.select(["group"])
+    press(qtbot, canvas, "Ctrl+Shift+G")
+    assert ports(kind) == [*three, f"{stem}4"] and fed(kind) == feeds
+    canvas.select(["speed", kind])
+    press(qtbot, canvas, "Ctrl+C")
+    press(qtbot, canvas, "Ctrl+V")
+    assert ports(f"{kind}2") == three[:2]
+    press(qtbot, canvas, "Del")
+    canvas.apply(edits.change_type(document.patch, kind, other), "Change type")
+    assert fed(kind) == feeds and len(ports(kind)) == 4
+    assert not canvas.said and not document.plan.problems
+
+
 def test_a_box_of_nodes_moves_as_one_edit_and_escape_cancels(qtbot, canvas):
     drag(qtbot, canvas, (2, 2), node_pixel(canvas, "reducer"))
     assert canvas.board.selected_nodes() == ["source", "reducer"]
@@ -157,12 +211,14 @@ def test_the_wheel_zooms_about_the_pointer_and_the_right_button_pans(qtbot, canv
     QApplication.sendEvent(canvas.viewport(), QWheelEvent(*turn, Qt.ScrollPhase.NoScrollPhase, False))
     assert canvas.zoom > 1.2 and (node_pixel(canvas, "source") - at).manhattanLength() <= 2
     drag(qtbot, canvas, EMPTY, (130, 570), Qt.MouseButton.RightButton)
-    assert (node_pixel(canvas, "source") - at - QPoint(100, 0)).manhattanLength() <= 4 and not canvas.menu.isVisible()
+    assert (
+        node_pixel(canvas, "source") - at - QPoint(100, 0)
+    ).manhattanLength() <= 4 and not canvas.commands.menu.isVisible()
     press(qtbot, canvas, "F")
     assert node_pixel(canvas, "source") == at
     click(qtbot, canvas, at, button=Qt.MouseButton.RightButton)
-    assert "Duplicate" in [action.text() for action in canvas.menu.actions()]
-    canvas.menu.close()
+    assert "Duplicate" in [action.text() for action in canvas.commands.menu.actions()]
+    canvas.commands.menu.close()
 
 
 # Qt 6.8, the oldest that is supported, has no other constructor.
@@ -183,7 +239,7 @@ def test_a_saved_subpatch_comes_back_from_the_palette(qtbot, canvas, monkeypatch
     press(qtbot, canvas, "Ctrl+G")
     canvas.show_status({"group/speed": 20, "group/weighting": 30}, {"group/speed": "it broke"})
     assert (canvas.board.nodes["group"].time, canvas.board.nodes["group"].error) == ("50 µs", "speed: it broke")
-    next(action for action in canvas.edit_actions if action and action.text() == "Save Subpatch…").trigger()
+    next(action for action in canvas.commands.actions if action and action.text() == "Save Subpatch…").trigger()
     drop(canvas, palette.tree.mimeData(palette.rows[-1:]))
     nodes = canvas.document.patch.nodes
     assert nodes["group2"].patch == nodes["group"].patch

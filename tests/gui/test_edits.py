@@ -25,7 +25,7 @@ HERE = Path()
 
 
 def test_parameters_are_set_and_reset_inside_a_subpatch():
-    patch, group = folding.fold(ORIGIN, ["source", "reducer"], HERE)
+    patch, group = folding.fold(Plan(ORIGIN), ["source", "reducer"])
     changed = edits.set_parameter(patch, f"{group}/source", "path", Path("takes/a.c3d"))
     assert Plan(changed).steps[f"{group}/source"].parameters["path"] == Path("takes/a.c3d")
     assert edits.set_parameter(changed, f"{group}/source", "path", edits.DEFAULT) == patch != changed
@@ -41,7 +41,7 @@ def test_renaming_and_removing_carry_wires_and_views_along():
 
 
 def test_rebased_paths_name_the_same_files(tmp_path):
-    patch, _ = folding.fold(edits.set_parameter(ORIGIN, "source", "path", "takes\\a.c3d"), ["source"], HERE)
+    patch, _ = folding.fold(Plan(edits.set_parameter(ORIGIN, "source", "path", "takes\\a.c3d")), ["source"])
     patch, _ = edits.add(patch, PatchNode("subpatch", {"path": "part.json"}), "linked")
     for new, prefix in ((tmp_path / "b" / "c", "../../a/"), (None, f"{tmp_path.as_posix()}/a/")):
         moved = edits.rebase(patch, tmp_path / "a", new)
@@ -73,11 +73,12 @@ def feeds(patch):
 
 @given(st.sets(st.sampled_from(list(ORIGIN.nodes)), min_size=1, max_size=4))
 def test_folding_changes_nothing_that_runs_and_unfolding_undoes_it(chosen):
-    between = folding.reached(ORIGIN, chosen) & folding.reached(ORIGIN, chosen, backwards=True)
+    graph = Plan(ORIGIN).graph
+    between = graph.reached(chosen) & graph.reached(chosen, backwards=True)
     if between != chosen:
         with pytest.raises(KinepatchError, match="lies between"):
-            folding.fold(ORIGIN, chosen, HERE)
-    folded, group = folding.fold(ORIGIN, between, HERE)
+            folding.fold(Plan(ORIGIN), chosen)
+    folded, group = folding.fold(Plan(ORIGIN), between)
     assert feeds(folded) == feeds(ORIGIN)
     again, names = folding.unfold(folded, group, HERE)
     assert set(names) == between and sorted(again.wires) == sorted(ORIGIN.wires) and again.views == ORIGIN.views
@@ -85,7 +86,7 @@ def test_folding_changes_nothing_that_runs_and_unfolding_undoes_it(chosen):
 
 def test_a_folded_and_a_linked_patch_write_the_same_table(tmp_path):
     plain = edits.remove(ORIGIN, ["figure"])
-    folded, group = folding.fold(plain, set(plain.nodes) - {"reducer", "source"}, tmp_path)
+    folded, group = folding.fold(Plan(plain), set(plain.nodes) - {"reducer", "source"})
     folding.save_subpatch(folded.nodes[group], tmp_path, tmp_path / "parts" / "part.json")
     linked = replace(folded, nodes=folded.nodes | {group: PatchNode("subpatch", {"path": "parts/part.json"})})
     tables = []
@@ -99,8 +100,8 @@ def test_a_folded_and_a_linked_patch_write_the_same_table(tmp_path):
 
 
 def wired(count, pairs):
-    wires = tuple(Wire(f"n{a}.out -> n{b}.in") for a, b in pairs)
-    return Patch(1, nodes={f"n{index}": PatchNode("any") for index in range(count)}, wires=wires)
+    wires = tuple(Wire(f"n{a}.out -> n{b}.in{a}") for a, b in pairs)
+    return Plan(Patch(1, nodes={f"n{index}": PatchNode("any") for index in range(count)}, wires=wires))
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), max_size=25))

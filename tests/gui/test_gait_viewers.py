@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 
 from kinepatch.gui.playhead import Playhead
 from kinepatch.gui.viewers.base import viewers_for
-from kinepatch.gui.viewers.choice import TOP
+from kinepatch.gui.viewers.drawing import TOP
 from kinepatch.gui.viewers.export import export_data, export_picture
 from kinepatch.nodes.learning.ports import FeatureSeries
 from kinepatch.nodes.learning.score_ports import Identities
@@ -48,7 +48,7 @@ def opened(qtbot, blocks):
     def open_viewer(name, port="lasso.graphs"):
         viewer = viewers_for(type(blocks[port]))[name](playhead)
         qtbot.addWidget(viewer)
-        others = viewer.companions(gait_plan(), Port.parse(port)) if "." in port else {}
+        others = viewer.related_ports(gait_plan(), Port.parse(port)) if "." in port else {}
         viewer.show_block(blocks[port], {key: blocks[".".join(other)] for key, other in others.items()})
         viewer.resize(420, 300)
         with qtbot.waitExposed(viewer):

@@ -8,7 +8,8 @@ import pytest
 
 from kinepatch.gui import system
 from kinepatch.gui.playhead import Playhead
-from kinepatch.gui.viewers.video import VideoPanel, video_beside
+from kinepatch.gui.viewers.video import VideoPanel
+from kinepatch.nodes.evidence.videos import video_beside
 
 RATE, SECONDS, BITS = 25, 8, 8
 

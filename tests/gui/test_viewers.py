@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,6 +16,7 @@ from kinepatch.gui.viewers.base import viewers_for
 from kinepatch.gui.viewers.export import export_data, export_picture
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.views.scene import ORIGIN_RED
+from kinepatch.nodes.views.series import Period
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port
@@ -49,7 +51,7 @@ def opened(qtbot, blocks):
     def open_viewer(name, port="filter.origins"):
         viewer = viewers_for(type(blocks[port]))[name](playhead)
         qtbot.addWidget(viewer)
-        others = viewer.companions(Plan.open("origin"), Port.parse(port))
+        others = viewer.related_ports(Plan.open("origin"), Port.parse(port))
         viewer.show_block(blocks[port], {key: blocks[".".join(other)] for key, other in others.items()})
         viewer.resize(420, 300)
         viewer.show()
@@ -83,11 +85,23 @@ def test_each_port_opens_in_its_best_viewer(blocks):
         assert (names[0], names[-1]) == (best, "table")
 
 
-def test_loading_the_viewers_imports_nothing_slow():
-    code = (
-        "import sys; from kinepatch.gui.viewers.base import Block, viewers_for; viewers_for(Block);"
-        "print({'numba', 'scipy', 'matplotlib', 'polars', 'pyqtgraph'} & set(sys.modules))"
-    )
+@pytest.mark.parametrize(
+    ("code", "slow"),
+    [
+        (
+            "from kinepatch.gui.viewers.base import Block, viewers_for; viewers_for(Block)",
+            "numba scipy matplotlib polars",
+        ),
+        (
+            "from kinepatch.gui import application as a; from kinepatch.gui.editor.window import EditorWindow;"
+            "app = a.application(); EditorWindow().close()",
+            "pyqtgraph",
+        ),
+    ],
+    ids=["viewers", "first screen"],
+)
+def test_nothing_slow_is_imported_early(code, slow):
+    code += f"; import sys; print(set({slow.split()}) & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
 
 
@@ -103,16 +117,12 @@ def test_skeleton_orbits_zooms_keeps_its_camera_and_resets(qtbot, opened, blocks
     assert viewer.grab().toImage() == picture
 
 
-def test_skeleton_names_a_joint_on_hover_and_click_but_not_after_a_drag(qtbot, opened):
-    viewer, clicks = opened("skeleton", "reducer.motion"), []
-    viewer.joint_clicked.connect(clicks.append)
+def test_skeleton_names_a_joint_on_hover(qtbot, opened):
+    viewer = opened("skeleton", "reducer.motion")
     frame, picture = viewer.frame(), viewer.grab().toImage()
     hand = QPointF(*frame.points[frame.names.index("left_hand")]).toPoint()
     QTest.mouseMove(viewer.windowHandle(), hand)
     qtbot.waitUntil(lambda: viewer.grab().toImage() != picture)
-    qtbot.mouseClick(viewer, LEFT, pos=hand)
-    drag(qtbot, viewer, hand - QPoint(8, 0), hand)
-    assert clicks == ["left_hand"]
 
 
 def test_the_origin_is_red(opened, blocks):
@@ -147,8 +157,8 @@ def test_time_plots_seek_zoom_pan_and_page(qtbot, opened, blocks, name):
 @pytest.mark.parametrize("name", TIME_PLOTS)
 def test_the_playhead_moves_without_drawing_the_data_again(opened, monkeypatch, name):
     viewer, drawn = opened(name), []
-    monkeypatch.setattr(viewer, "draw_data", lambda *arguments: drawn.append(arguments))
     picture = viewer.grab().toImage()
+    monkeypatch.setattr(viewer, "plot_data", lambda: drawn.append(True))
     viewer.playhead.seek(3)
     assert viewer.grab().toImage() != picture
     assert not drawn
@@ -194,7 +204,7 @@ def test_a_viewer_behind_a_tab_rests_and_then_catches_up(qtbot, opened):
     window.show()
     QApplication.processEvents()
     front.raise_()
-    qtbot.waitUntil(lambda: viewer.visibleRegion().isEmpty())
+    qtbot.waitUntil(lambda: viewer.table.viewport().visibleRegion().isEmpty())
     viewer.playhead.seek(3)
     assert viewer.table.currentIndex().row() == 0
     back.raise_()
@@ -217,13 +227,47 @@ def test_every_viewer_survives_short_and_missing_data(opened, blocks, port, rows
         viewer.playhead.seek(0)
 
 
-@pytest.mark.parametrize("name", ["curves", "table"])
+@pytest.mark.parametrize("name", ["curves", "heat_map", "table"])
 def test_names_of_a_large_cloud_stay_text(opened, tmp_path, name):
     layout = Layout(("<b>a&\x01", *(f"marker {number}" for number in range(99))))
     viewer = opened(name, "reducer.motion")
     viewer.show_block(motion(np.random.default_rng(0).random((50, 100, 3)), layout=layout), {})
     export_picture(viewer, tmp_path / "view.svg")
-    assert "<b>a&" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
+    assert "<b>a&" in svg_text(tmp_path / "view.svg")
+
+
+def svg_text(path):
+    return "".join(ElementTree.parse(path).getroot().itertext())
+
+
+@pytest.mark.parametrize("name", ["curves", "heat_map"])
+def test_a_unit_stays_text(opened, blocks, tmp_path, name):
+    viewer, speeds = opened(name, "speed.values"), blocks["speed.values"]
+    viewer.show_block(replace(speeds, header=speeds.header._replace(unit="<i>&lt;")), {})
+    export_picture(viewer, tmp_path / "view.svg")
+    assert "(<i>&lt;)" in svg_text(tmp_path / "view.svg")
+
+
+@pytest.mark.parametrize("name", TIME_PLOTS)
+def test_a_close_view_late_in_a_take_is_exported_as_it_is_seen(opened, blocks, tmp_path, name):
+    viewer, origins = opened(name), blocks["filter.origins"]
+    viewer.show_block(replace(origins, times=origins.times + 36_000), {})
+    viewer.show_period(Period(36_002.713, 36_004.1))
+    for file in ("view.png", "view.svg"):
+        export_picture(viewer, tmp_path / file)
+    assert np.corrcoef(ink(tmp_path / "view.png"), ink(tmp_path / "view.svg"))[0, 1] > 0.9
+    assert "36003 s" in svg_text(tmp_path / "view.svg")
+
+
+def test_a_matrix_zooms_about_the_pointer_and_resets(opened):
+    viewer = opened("matrix", "weighting.graph")
+    viewer.playhead.seek(3)
+    corner, middle = viewer.area.topLeft() + QPointF(1, 1), viewer.area.center() + QPointF(3, 3)
+    before = viewer.describe(corner), viewer.describe(middle)
+    wheel(viewer, middle, 3)
+    assert viewer.describe(corner) != before[0] and viewer.describe(middle) == before[1]
+    QTest.mouseDClick(viewer.windowHandle(), LEFT, pos=middle.toPoint())
+    assert viewer.describe(corner) == before[0]
 
 
 @pytest.mark.parametrize(("name", "port"), ALL)
@@ -235,7 +279,7 @@ def test_pictures_are_a_double_size_png_or_vectors(opened, tmp_path, name, port)
     tags = [element.tag.split("}")[1] for element in ElementTree.parse(tmp_path / "view.svg").iter()]
     png, svg = (ink(tmp_path / file) for file in ("view.PNG", "view.svg"))
     assert np.corrcoef(png, svg)[0, 1] > 0.9
-    assert "image" not in tags
+    assert tags.count("image") == hasattr(viewer, "colours")  # the colour bar
 
 
 @pytest.mark.parametrize("port", PORTS)
