@@ -127,7 +127,7 @@ def _has_numbers(head: bytes) -> bool:
 def _head(path: Path) -> bytes:
     if path.is_dir():
         for reader in readers():
-            if reader.first_file and (file := reader.first_file(path)) and reader_for(head := _head(file)) is reader:
+            if reader.first_file and (part := reader.first_file(path)) and reader_for(head := _head(part)) is reader:
                 return head
         raise KinepatchError("it is a folder, not a file, and holds no OpenPose frames.")
     if not path.is_file():

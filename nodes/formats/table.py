@@ -148,7 +148,7 @@ class TextTable:
     def _row_lines(self, offset: int, cells: CellBlock) -> np.ndarray:
         """The lines that are rows. Any other must be blank."""
         skipped = cells.misfits(self.width)
-        for index in np.flatnonzero(skipped):
+        for index in np.flatnonzero(skipped).tolist():
             if not_blank(line := cells.line(index)):
                 found = split(line, self.separator)
                 count = len(found if len(found) < self.width else trimmed(found))
