@@ -84,6 +84,7 @@ class OriginSegments(Writer):
 
     def start(self, header: Header) -> None:
         self._header = header
+        self._file = self.results.create(header, self.suffix)
         self._segments: list[Label] = []
         self._labels: Labels | None = None
         self._joint, self._since, self._latest = -1, 0.0, np.inf
@@ -102,12 +103,11 @@ class OriginSegments(Writer):
     def flush(self) -> None:
         header, segments = self._header, self._segments
         self._close(self._latest + 1 / header.rate)
-        file = self.results.create(header, self.suffix)
         if self.suffix.lower().endswith(".eaf"):
-            file.write(elan_document(header, segments, self._labels, self.results.folder))
+            self._file.write(elan_document(header, segments, self._labels, self.results.folder))
         else:
             times = {"start": [each.start for each in segments], "end": [each.end for each in segments]}
-            Columns(Table.of(header, {"joint": [each.name for each in segments], **times})).write(file)
+            Columns(Table.of(header, {"joint": [each.name for each in segments], **times})).write(self._file)
 
     def _close(self, end: float) -> None:
         if self._joint >= 0:
