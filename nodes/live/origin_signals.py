@@ -16,6 +16,7 @@ from ..origin.ports import Origins
 from ..ports import Motion, Signals
 
 INDEX, NAME, STRENGTH, TRACKING, WEIGHT = "origin/index", "origin/name", "origin/strength", "tracking", "weight/"
+_WHEN_LOST: dict[str, int | str] = {NAME: "", INDEX: -1, STRENGTH: 0, TRACKING: 0}
 
 
 def joint_names(signals: Sequence[str]) -> list[str]:
@@ -25,7 +26,7 @@ def joint_names(signals: Sequence[str]) -> list[str]:
 
 def when_lost(signal: str) -> int | str | None:
     """What a signal becomes when the dancer is gone, or None if it keeps its last value."""
-    return 0 if signal.startswith(WEIGHT) else {NAME: "", INDEX: -1, STRENGTH: 0, TRACKING: 0}.get(signal)
+    return 0 if signal.startswith(WEIGHT) else _WHEN_LOST.get(signal)
 
 
 @kernel()

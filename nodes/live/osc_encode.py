@@ -91,12 +91,14 @@ def datagrams(messages: Sequence[bytes], tag: bytes | None) -> list[bytes]:
     """Bundles with this time tag, or with None each message alone."""
     if tag is None:
         return [message[4:] for message in messages]
-    bundles: list[bytes] = []
+    bundles, room = [], 0
     for message in messages:
-        if not bundles or len(bundles[-1]) + len(message) > MOST_BYTES:
-            bundles.append(BUNDLE + tag)
-        bundles[-1] += message
-    return bundles
+        if len(message) > room:
+            bundles.append([BUNDLE, tag])
+            room = _ROOM
+        bundles[-1].append(message)
+        room -= len(message)
+    return [b"".join(parts) for parts in bundles]
 
 
 class FrameEncoder:
