@@ -54,7 +54,7 @@ def against_refitting():
     times = best_times(
         lambda: classifier(samples, method="lda"),
         lambda: [
-            cross_val_predict(model, data.flat, data.person, groups=fold, cv=LeaveOneGroupOut())
+            cross_val_predict(model, data.flat, data.target, groups=fold, cv=LeaveOneGroupOut())
             for fold in data.protocols
         ],
         rounds=2,

@@ -88,6 +88,8 @@ class NodeType:
             return self.inputs
         numbers = {int(match[1]) for name in wired if (match := re.fullmatch(rf"{last.name}([1-9]\d{{0,3}})", name))}
         numbers |= {max(numbers, default=0) + 1} if spare or not numbers else set()
+        if self.is_sender:  # Its addresses go by an input's number, so it is told of the gaps.
+            numbers = set(range(1, max(numbers) + 1))
         first = min(numbers) if len(self.inputs) == 1 else 0
         repeated = (replace(last, name=f"{last.name}{n}", optional=n != first) for n in sorted(numbers))
         return (*self.inputs[:-1], *repeated)

@@ -1,11 +1,13 @@
 """The port types of the origin method."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from ...runtime.blocks import Block
 from ..ports import JointValues
+from ..signal.channels import Meaning
 
 
 @dataclass(slots=True, eq=False)
@@ -14,7 +16,7 @@ class BodyGraph(Block):
 
     weights: np.ndarray
     """(frames, joints, joints), symmetric with a zero diagonal."""
-    differences: np.ndarray
+    differences: Annotated[np.ndarray, Meaning.PER_BONE]
     """(frames, bones): how much the feature differs across each bone, in the header's unit."""
 
 
@@ -30,11 +32,11 @@ class Clusters(Block):
 class Origins(JointValues):
     """The joint that leads each frame, with the values that it was chosen by."""
 
-    origin: np.ndarray
+    origin: Annotated[np.ndarray, Meaning.JOINT]
     """(frames,): a joint's index, or −1 for none."""
-    runner_up: np.ndarray
+    runner_up: Annotated[np.ndarray, Meaning.JOINT]
     """(frames,): the second joint's index, or −1."""
-    bone: np.ndarray
+    bone: Annotated[np.ndarray, Meaning.BONE]
     """(frames,): the index of the bone between those two, or −1 where they are not adjacent."""
     strength: np.ndarray
     """(frames,): from 0 to 1, the share of all the weight on cut bones that meets at the origin."""

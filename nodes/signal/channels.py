@@ -27,12 +27,7 @@ class Meaning(Enum):
     FRAMES = "(items, frames, names, ...)"
 
 
-_ORIGIN_PORTS = dict(origin=Meaning.JOINT, runner_up=Meaning.JOINT, bone=Meaning.BONE, differences=Meaning.PER_BONE)  # noqa: C408
-
-
 def meaning_of(block: Block, field: str) -> Meaning | None:
-    if type(block).__module__.endswith(".origin.ports") and field in _ORIGIN_PORTS:  # They declare none yet.
-        return _ORIGIN_PORTS[field]
     return next((tag for tag in get_args(block.__dataclass_fields__[field].type) if isinstance(tag, Meaning)), None)
 
 
