@@ -91,6 +91,9 @@ def measure(blocks, take):
     ours, peer = best_times(playing(playhead.seek, whole.end / 2), playing(peer_seek, whole.end / 2), rounds=3)
     report(f"{take}, a frame of skeleton, heat map and curves", 1e3 * ours / FRAMES, 1e3 * peer / FRAMES, "ms")
     print(f"{take}: {FRAMES / ours:.0f} frames a second (goal 60)")
+    viewers["curves"].choose(blocks["speed"].names)
+    (crowded,) = best_times(playing(playhead.seek, whole.end / 2), rounds=3)
+    print(f"{take}, with every joint's curve: {FRAMES / crowded:.0f} frames a second")
     window.close()
     peer_window.close()
 

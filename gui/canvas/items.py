@@ -85,7 +85,6 @@ class NodeItem(Card):
     def __init__(self, name: str, face: Face) -> None:
         super().__init__()
         self.name, self.face = name, face
-        self.body = QRectF(0, 0, WIDTH, node_height(face))
         self.time, self.error, self.unfinished = "", "", False
         self.crowded = False
         """Whether the error's text would cover another node. It then shows only while this one is selected."""
@@ -125,6 +124,7 @@ class NodeItem(Card):
         return QFontMetricsF(_font(11)).elidedText(first, Qt.TextElideMode.ElideRight, 2.7 * WIDTH)
 
     def _resize(self) -> None:
+        self.body = QRectF(0, 0, WIDTH, node_height(self.face))
         height = _wrapped_height(self._brief_error(), 11, WIDTH - 12) + 8 if self.error else 0
         self._callout = QRectF(0, self.body.bottom() + 4, WIDTH, height)
         self.setRect(QRectF(0, 0, WIDTH, self._callout.bottom()).adjusted(-MARGIN, -7, MARGIN, 3))

@@ -18,7 +18,7 @@ from ..playhead import Playhead
 from ..widgets import made
 from .drawing import TEXT_SIZE, TOP, font, text_width
 from .plot import MARGIN
-from .plot_items import Curve, markup
+from .plot_items import CURVE_WIDTH, Curve, markup
 from .time_plot import TimePlot
 
 _AXIS_ROOM, _SWATCH_ROOM, _LEGEND_LINES, _LEGEND_PITCH = 50, 40, 2, 20
@@ -97,7 +97,7 @@ class CurvesViewer(TimePlot[Series]):
         known = np.pad(np.isfinite(values), ((1, 1), (0, 0)))
         isolated = known[1:-1] & ~known[:-2] & ~known[2:]
         for colour, curve, dots in zip(self._curves.colours, values.T, isolated.T, strict=True):
-            pen = pg.mkPen(colour, width=1 if thin else 1.4 * self.devicePixelRatioF())
+            pen = pg.mkPen(colour, width=1 if thin else CURVE_WIDTH * self.devicePixelRatioF())
             item = Curve(times, curve, pen=pen, connect="finite", antialias=True)
             item.setSegmentedLineMode("off" if thin else "on")
             yield item

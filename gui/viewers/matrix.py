@@ -51,8 +51,9 @@ class _Grid(PlotViewer):
         heatmap = self.heatmap()
         lines = [*self.caption(), *([heatmap.heading] if heatmap else [])]
         self.show_heading(*lines)
-        self.colours.image.setVisible(heatmap is not None)
         if not heatmap:
+            self.colours.image.hide()
+            self.show_items(())
             return
         if len(heatmap.rows) != self._size:
             self._size = size = len(heatmap.rows)

@@ -6,19 +6,18 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem
 
 from ...nodes.views import scene
 from .. import theme
 from ..playhead import Playhead
 from ..widgets import column
 from .base import Viewer
-from .drawing import TEXT_SIZE, notches
-from .plot_items import CellImage, NameAxis, markup, styled
+from .drawing import TEXT_SIZE, TOP, notches
+from .plot_items import CellImage, Curve, NameAxis, markup, styled
 
 MARGIN = 8
 _ZOOM_A_NOTCH = 1.4
-_CACHE = QGraphicsItem.CacheMode
 
 
 class PlotViewer(Viewer):
@@ -40,7 +39,7 @@ class PlotViewer(Viewer):
         self.box.disableAutoRange()
         self.box.setBorder(theme.LINE)
         self.left, self.bottom = styled(self.plot.getAxis("left")), styled(self.plot.getAxis("bottom"))
-        self.heading = pg.LabelItem(parent=self.plot, color=theme.FAINT, size=f"{TEXT_SIZE}px", justify="left")
+        self._headings = [pg.LabelItem(parent=self.plot, color=theme.FAINT, size=f"{TEXT_SIZE}px") for _ in range(2)]
         self._items: list[pg.GraphicsObject] = []
         self._stale, self._held_at = False, QPointF()
         self.box.sigResized.connect(self.redraw)
@@ -70,14 +69,16 @@ class PlotViewer(Viewer):
             item.deleteLater()
         self._items = list(items)
         for item in self._items:
-            item.setCacheMode(_CACHE.DeviceCoordinateCache)
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             self.box.addItem(item, ignoreBounds=True)
 
     def show_heading(self, first: str, second: str = "") -> None:
         """The first line ends before the control in the corner, and the second runs below it."""
         lines = markup(first, self.heading_room - MARGIN), markup(second, self.width() - MARGIN)
-        self.heading.setText("<div style='margin-bottom: 6px'>{}</div>{}".format(*lines))
-        self.heading.setGeometry(2, 0, self.width(), 0)
+        for label, line, top in zip(self._headings, lines, (0, TOP - 4), strict=True):
+            if line != label.text:
+                label.setText(line)
+                label.setGeometry(2, top, 0, 0)
 
     @property
     def area(self) -> QRectF:
@@ -85,12 +86,20 @@ class PlotViewer(Viewer):
         return self.box.mapRectToScene(self.box.rect())
 
     def draw(self, painter: QPainter) -> None:
-        # pyqtgraph's own SVG exporter cannot read the paths that today's Qt writes.
-        self._catch_up()
-        for item in self._items:
-            item.setCacheMode(_CACHE.NoCache)
-        self._graphics.render(painter, QRectF(self.rect()), self.rect())
-        self.redraw()
+        # pyqtgraph's SVG exporter cannot read the paths that Qt writes, and Qt clips a whole scene wrongly in SVG.
+        self._graphics.scene().prepareForPaint()
+        option = QStyleOptionGraphicsItem()
+        for item in self._graphics.scene().items(Qt.SortOrder.AscendingOrder):
+            if item.isVisible():
+                painter.save()
+                if self.box.isAncestorOf(item):
+                    painter.setClipRect(self.area.adjusted(-1, -1, 1, 1))
+                painter.setTransform(item.sceneTransform())
+                if isinstance(item, Curve | CellImage):
+                    item.export(painter)
+                else:
+                    item.paint(painter, option, None)
+                painter.restore()
 
     def show_all(self) -> None:
         raise NotImplementedError
@@ -133,6 +142,7 @@ class ColourScale:
         styled(self._bar.axis)
         viewer.box.setBackgroundColor(scene.MISSING_GREY)
         viewer.box.addItem(self.image, ignoreBounds=True)
+        self.image.hide()
         self._scale: tuple[float, float] | None = None
 
     def show(self, values: np.ndarray, scale: tuple[float, float], rect: QRectF) -> None:
@@ -141,3 +151,4 @@ class ColourScale:
             self._bar.setColorMap(pg.ColorMap(None, scene.heat_colours(*scale)))
             self._bar.setLevels(scale)
         self.image.setImage(values.clip(*scale), levels=scale, rect=rect)
+        self.image.show()

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QFontMetrics, QPaintEngine, QPainter
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from ...nodes.views import scene
 from .. import theme
 from .drawing import LINE_HEIGHT, RIGHT, TEXT_SIZE, elided, font, write
 
+CURVE_WIDTH = 1.4
 _SMALLEST_TEXT = 9
 _NAME_GAP = 6
 
@@ -69,30 +70,20 @@ class NameAxis(pg.AxisItem):  # type: ignore[misc]
             write(painter, turned, text, RIGHT)
 
 
-def _is_vector(painter: QPainter) -> bool:
-    return painter.paintEngine().type() == QPaintEngine.Type.SVG
-
-
 class Curve(pg.PlotCurveItem):  # type: ignore[misc]
-    def paint(self, painter: QPainter, *options: Any) -> None:
-        if not _is_vector(painter):
-            super().paint(painter, *options)
-            return
-        # In pixels, as Qt writes only six digits, and many programs would scale the pen with the data.
-        path = painter.transform().map(self.getPath())
+    def export(self, painter: QPainter) -> None:
+        """In pixels, as Qt writes only six digits to an SVG, and many programs would scale the pen with the data."""
         painter.resetTransform()
-        painter.strokePath(path, pg.mkPen(self.opts["pen"].color(), width=self.opts["pen"].widthF(), cosmetic=False))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        pen = pg.mkPen(self.opts["pen"].color(), width=min(self.opts["pen"].widthF(), CURVE_WIDTH), cosmetic=False)
+        painter.strokePath(self.sceneTransform().map(self.getPath()), pen)
 
 
 class CellImage(pg.ImageItem):  # type: ignore[misc]
-    def paint(self, painter: QPainter, *options: Any) -> None:
-        if not _is_vector(painter) or self.image is None:
-            super().paint(painter, *options)
-            return
-        # Programs blur an image within an SVG, and show seams between rectangles that only touch.
-        place = painter.transform()
+    def export(self, painter: QPainter) -> None:
+        """As rectangles, since programs blur an image within an SVG. They overlap, or seams would show."""
         painter.resetTransform()
         for row, line in enumerate(scene.heat_pixels(self.image, *self.levels).astype(np.int64)):
             for first, last in pairwise(np.flatnonzero(np.diff(line, prepend=0, append=0)).tolist()):
-                cell = place.mapRect(QRectF(first, row, last - first, 1)).adjusted(0, 0, 1, 1)
+                cell = self.mapRectToScene(QRectF(first, row, last - first, 1)).adjusted(0, 0, 1, 1)
                 painter.fillRect(cell, QColor.fromRgb(int(line[first])))

@@ -150,6 +150,7 @@ def test_a_repeating_input_keeps_a_spare_port_through_every_edit(qtbot, canvas, 
         drag_wire(qtbot, canvas, str(feed), f"{kind}.{stem}{number}")
     three = [f"{stem}{number}" for number in (1, 2, 3)]
     assert ports(kind) == three
+    assert canvas.board.nodes[kind].frame.bottom() > canvas.board.nodes[kind].anchor("input", three[-1]).y()
     canvas.select([kind])
     press(qtbot, canvas, "Ctrl+G")
     assert ports("group") == three and fed(f"group/{kind}") == feeds[:2]
@@ -162,9 +163,9 @@ def test_a_repeating_input_keeps_a_spare_port_through_every_edit(qtbot, canvas, 
     press(qtbot, canvas, "Ctrl+V")
     assert ports(f"{kind}2") == three[:2]
     press(qtbot, canvas, "Del")
-    canvas.apply(edits.change_type(document.patch, kind, other), "Change type")
-    assert fed(kind) == feeds and len(ports(kind)) == 4
     assert not canvas.said and not document.plan.problems
+    canvas.apply(edits.change_type(document.patch, kind, other), "Change type")
+    assert ports(kind)[:-1] == list(document.plan.graph.sources(kind)) and not canvas.board.loose_wires
 
 
 def test_a_box_of_nodes_moves_as_one_edit_and_escape_cancels(qtbot, canvas):
