@@ -113,8 +113,8 @@ class MappingDialog(QDialog):
         middle = row(joints, picture, column(self._heading, self.marker_list, self.clear_button))
         for place, share in enumerate((3, 5, 2)):
             middle.setStretch(place, share)
-        name = label("Name of this marker set"), self.name_field
-        bottom = row(*name, None, cancel, self.save_button, grow=self.name_field)
+        naming = label("Name of this marker set"), self.name_field
+        bottom = row(*naming, None, cancel, self.save_button, grow=self.name_field)
         column(label(_HELP, wrap=True), middle, self.status, self.problem, bottom, on=self, grow=middle, gap=10)
 
     def _connect(self) -> None:

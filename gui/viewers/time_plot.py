@@ -37,7 +37,7 @@ class TimePlot(PlotViewer, Generic[B]):
         self._followed = playhead.time
         self.plot.layout.setContentsMargins(0, TOP, MARGIN, 0)
         self.bottom.setHeight(_AXIS_HEIGHT)
-        self.bottom.tickStrings = lambda times, *_: [f"{time:.10g} s" for time in np.round(times, 9) + 0.0]
+        self.bottom.tickStrings = lambda times, *_: [f"{round(time, 9) + 0.0:.10g} s" for time in times]
         self.box.setMouseEnabled(y=False)
         self.box.sigXRangeChanged.connect(self.redraw)
         self._line = QGraphicsPolygonItem(self.plot)
@@ -88,7 +88,7 @@ class TimePlot(PlotViewer, Generic[B]):
         if time != self._followed and not period.start <= time <= period.end:
             self.box.translateBy(x=time - period.start - period.length * (_PAGE_LEAD if time > period.end else 0.5))
         self._followed = time
-        self._line.setVisible(self.period.start <= time <= self.period.end)
+        self._line.setVisible(bool(self.period.start <= time <= self.period.end))
         self._line.setPos(round(self.x_of(time)), self.area.top())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

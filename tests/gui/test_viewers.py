@@ -159,7 +159,7 @@ def test_the_playhead_moves_without_drawing_the_data_again(opened, monkeypatch, 
     viewer, drawn = opened(name), []
     picture = viewer.grab().toImage()
     monkeypatch.setattr(viewer, "plot_data", lambda: drawn.append(True))
-    viewer.playhead.seek(3)
+    viewer.playhead.seek(np.float64(3))
     assert viewer.grab().toImage() != picture
     assert not drawn
 
