@@ -7,6 +7,8 @@ import numpy as np
 
 from ..runtime.blocks import Block, Header
 
+REGIONS = ("trunk", "left_arm", "right_arm", "left_leg", "right_leg")
+
 
 @dataclass(slots=True, eq=False)
 class Series(Block):

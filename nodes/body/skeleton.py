@@ -29,6 +29,15 @@ BODY20 = Layout(
     "body20",
 )
 
+_LIMBS = {"arm": ("shoulder", "elbow", "wrist", "hand"), "leg": ("hip", "knee", "ankle", "foot")}
+REGION_OF = dict.fromkeys(("head", "shoulder_center", "spine", "hip_center"), "trunk") | {
+    f"{side}_{joint}": f"{side}_{limb}"
+    for limb, chain in _LIMBS.items()
+    for side in ("left", "right")
+    for joint in chain
+}
+"""Each joint's region, in the order in which views list them."""
+
 # How a joint without points is placed, as weights on its neighbours. The first rule that can be met is used.
 _DERIVED: list[tuple[str, dict[str, float]]] = [
     ("shoulder_center", {"left_shoulder": 0.5, "right_shoulder": 0.5}),

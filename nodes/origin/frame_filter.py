@@ -2,79 +2,84 @@
 
 from typing import Annotated, Literal
 
-from ...runtime.blocks import Header
+import numpy as np
+
+from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
-from ...runtime.engine.windows import LookAhead, Reach, Window
+from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..ports import JointValues
-from ..signal.moving import moving_mean
-from .holding import UNREST_SECONDS, Holder
+from .holding import Holder
 from .ports import Origins
-from .ranking import ranked, run_lengths
+from .ranking import certainty, ranked, require_numbers, run_lengths
 
 
 @node
 class FrameFilter(Node):
-    """Steady the origin over a window: by default the paper's 51 frames at 100 Hz.
+    """Steady the origin over time, and say how sure it is.
 
-    `sliding` names the joint with the largest mean value over the window, and gives a tie to the joint nearer the
-    hips. `consecutive` is the paper's rule: a frame keeps its winner only within a whole window of wins in a row.
-    `holding` is for the stage: like `sliding`, but an origin stays until another joint has built up a lead over it.
+    `phrases` keeps an origin until another joint has built up a lead over it, so a clear change comes soon and a
+    flicker never. With look-ahead, the change is dated back to where that lead began. `consecutive` is the paper's
+    rule: a frame keeps its winner only within a whole window of wins in a row, by default its 51 frames at 100 Hz.
+
+    The certainty is how far the origin's region leads the next one, over the window's length on either side.
+
+    Source: Page, "Continuous Inspection Schemes", 1954, for the rule `phrases`.
     """
 
-    rule: Annotated[Literal["sliding", "consecutive", "holding"], Param("How the window decides.")] = "sliding"
+    rule: Annotated[Literal["phrases", "consecutive"], Param("How a change is decided.")] = "phrases"
     window: Annotated[float, Param("Longer is steadier, and shorter is quicker.", "s", 0, 30)] = 0.51
     threshold: Annotated[
         float,
         Param("There is no origin unless the best value exceeds this: in m/s, if the feature is speed.", "", 0, 1e6),
     ] = 0.04
-    settle: Annotated[
-        float, Param("How long earlier values take to fade by two thirds.", "s", 0, 10, when="rule=holding")
-    ] = 0.15
-    lead: Annotated[
-        float, Param("The lead, in speed × time, with which a joint takes over.", "m", 0, 10, when="rule=holding")
-    ] = 0.005
-    hold: Annotated[float, Param("The shortest time that an origin lasts.", "s", 0, 30, when="rule=holding")] = 0.15
-    release: Annotated[float, Param("How long an origin outlasts the movement.", "s", 0, 30, when="rule=holding")] = 0.4
-    look_ahead: LookAhead = None
+    look_ahead: Annotated[
+        float | None, Param("How long an answer may wait. 0 is for live use.", "s", 0, 60, empty="the window")
+    ] = None
 
     def reach(self, rate: float) -> Reach:
-        reach = Reach.of_window(self.window, self.look_ahead, rate)
-        if self.rule == "sliding":
-            return reach
-        if self.rule == "holding":
-            # An origin can be held for any time, but its past rarely matters beyond this.
-            return Reach(reach.back + round((self.hold + self.release + UNREST_SECONDS) * rate), reach.ahead)
-        # The frame may be the first of its run, or the last.
-        others = reach.back + reach.ahead
-        return Reach(others, others if self.look_ahead is None else reach.ahead)
+        window = Reach.of_window(self.window, self.look_ahead, rate)
+        others = window.back + window.ahead
+        if self.rule == "consecutive":  # The frame may be the first of its run, or the last.
+            return Reach(others, others if self.look_ahead is None else window.ahead)
+        return Reach(max(1, others), others if self.look_ahead is None else round(self.look_ahead * rate))
 
     def memory(self) -> str:
-        return "an origin is held until another takes over" if self.rule == "holding" else ""
+        return "an origin is held until another takes over" if self.rule == "phrases" else ""
 
     def start(self, header: Header) -> None:
-        self._reach, self._holder = self.reach(header.rate), None
-        if self.rule == "holding":
-            self._reach = Reach.of_window(self.window, self.look_ahead, header.rate)
-            body = len(header.layout.names), header.layout.link_array, header.rate
-            self._holder = Holder(
-                *body, least=self.threshold, settle=self.settle, lead=self.lead, hold=self.hold, release=self.release
-            )
+        self._reach, self._usual_bones = self.reach(header.rate), _usual_bones(header.layout)
+        self._holder = Holder(header.layout.outward, header.rate, self.window, self.threshold, self._reach.ahead)
 
     def process(self, values: Window[JointValues]) -> Origins:
-        return values.between_pauses(self._steadied)
+        require_numbers(values.block.values)
+        return values.between_pauses(self._in_phrases if self.rule == "phrases" else self._consecutive)
 
-    def _steadied(self, values: Window[JointValues]) -> Origins:
-        block = values.block
-        if self._holder and not values.start:
+    def _in_phrases(self, window: Window[JointValues]) -> Origins:
+        block, rows = window.block, slice(window.start, window.stop)
+        if not window.start:
             self._holder.forget()
-        if self.rule != "consecutive":
-            rows = values.start, values.stop
-            means = moving_mean(block.values, *rows, *self._reach) if any(self._reach) else block.values[slice(*rows)]
-            return ranked(block.header, values.times, means, self.threshold, inward=True, choose=self._holder)
-        origins = ranked(block.header, block.times, block.values, self.threshold)
-        brief = run_lengths(origins.origin, *self._reach) <= self._reach.back
-        origins.origin[brief] = origins.runner_up[brief] = origins.bone[brief] = -1
-        origins.strength[brief] = 0
-        return origins[values.start : values.stop]
+        held = self._holder.origins(block.values[window.start :], window.stop - window.start)
+        origins = ranked(block.header, window.times, block.values[rows], self.threshold, inward=True, given=held)
+        origins.certainty = certainty(block.header.layout, block.values, held, window.start, *self._reach)
+        origins.bone = self._usual_bones[held]
+        if isinstance(block, Origins):
+            np.copyto(origins.bone, block.bone[rows], where=(block.origin[rows] == held) & (block.bone[rows] >= 0))
+        return origins
+
+    def _consecutive(self, window: Window[JointValues]) -> Origins:
+        block = window.block
+        winners = ranked(block.header, block.times, block.values, self.threshold).origin
+        winners[run_lengths(winners, *self._reach) <= self._reach.back] = -1
+        rows = slice(window.start, window.stop)
+        return ranked(block.header, window.times, block.values[rows], self.threshold, given=winners[rows])
+
+
+def _usual_bones(layout: Layout) -> np.ndarray:
+    """The first bone that leaves each joint or else the one that reaches it, and then −1 for no joint."""
+    bones = np.full(len(layout.names) + 1, -1)
+    for end in (1, 0):
+        for bone, link in reversed(list(enumerate(layout.links))):
+            bones[link[end]] = bone
+    return bones

@@ -1,4 +1,4 @@
-"""Holding on to an origin until another joint has clearly taken over."""
+"""Holding on to an origin until another joint has paid the cost of a change."""
 
 import math
 
@@ -6,116 +6,84 @@ import numpy as np
 
 from ..kernels.compiled import kernel, kernel_input
 
-UNREST_SECONDS = 3.0
-"""How long changes of the unfiltered winner are remembered."""
-_CALM = 6.0
-"""Such changes a second, beyond which a neighbour needs a larger lead. Well-tracked dance is mostly below this."""
-_MOST_CAUTION = 30.0
-_SLOW_TRACKER = 72.0
-"""Below this rate the lead is larger in proportion, since fewer frames bear it out."""
-_HOLDER, _AGE, _QUIET, _WINNER = range(4)
-_MARGIN = 1.1
-"""A rival gains only while its value is more than this many times the origin's."""
-_INWARD = 0.9
-"""A joint gives way to its parent when that has this share of its value, since a cut bone counts at both ends."""
+_COST = 0.3
+"""The lead that a change costs, in units of the filter's window."""
+_FULL_VOICE = 12.5
+"""A frame counts for half where its best value is so many times the threshold, and for more the larger that is."""
+_BRIEFEST = 0.06
+"""Seconds of rest that end an origin, and of movement that start one."""
 
 
 class Holder:
     """Chooses each frame's origin from values (frames, joints), given in order and in blocks of any size.
 
-    The values are smoothed with the time constant `settle`. Each rival adds up its lead over the origin, and takes over
-    once that reaches `lead` metres. While the unfiltered winner keeps changing, as it does along a limb that is badly
-    tracked, the origin's neighbours need a larger lead. An origin lasts at least `hold` seconds, and ends after
-    `release` seconds in which no value exceeds `least`, or at once when a value is missing.
-
-    Smoothing forgets a small difference in the input, but a hold carries it on from one change to the next. So `settle`
-    should do most of the steadying, and `hold` be shorter than the dancer's own changes.
+    This is Page's cumulative sum. Each rival adds up its lead over the origin, as a share of the frame's best value,
+    and starts again whenever it falls behind. It takes over once the sum reaches the cost. So a clear lead wins soon,
+    a slight one late, and a flicker never. The change is dated back to where the lead began, as far as `ahead` allows.
+    Rest is one more rival, with a cost of its own.
     """
 
-    def __init__(
-        self,
-        joints: int,
-        bones: np.ndarray,
-        rate: float,
-        *,
-        least: float,
-        settle: float,
-        lead: float,
-        hold: float,
-        release: float,
-    ) -> None:
-        self._parents = np.full(joints, -1, np.int64)
-        self._parents[bones[:, 1]] = bones[:, 0]
-        step = -math.expm1(-1 / (settle * rate)) if settle else 1.0
-        frames = round(hold * rate), round(release * rate)
-        self._settings = float(rate), float(least), step, float(lead * max(rate, _SLOW_TRACKER)), *frames
+    def __init__(self, order: np.ndarray, rate: float, window: float, threshold: float, ahead: int) -> None:
+        """A tie goes to the joint that is earlier in `order`."""
+        self._order = kernel_input(order, np.int64)
+        self._settings = _COST * window * rate, _BRIEFEST * rate, float(threshold), ahead
         self.forget()
 
     def forget(self) -> None:
-        joints = len(self._parents)
-        self._memory = np.array([-1, 0, 0, -1], np.int64), np.zeros(joints), np.zeros(joints), np.zeros(1)
+        rivals = len(self._order) + 1  # The last is rest, so that −1 finds it.
+        self._memory = np.full(1, -1, np.int64), np.zeros(rivals), np.zeros(rivals, np.int64)
+        self._pending = np.empty(0, np.int64)
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        origins = np.empty(len(values), np.int64)
-        _follow(kernel_input(values), self._parents, *self._settings, *self._memory, origins)
-        return origins
+    def origins(self, values: np.ndarray, count: int) -> np.ndarray:
+        """The origins of the next `count` rows. `values` has those, and up to `ahead` more, which come again."""
+        origins, seen = np.empty(len(values), np.int64), len(self._pending)
+        origins[:seen] = self._pending
+        _follow(kernel_input(values), seen, self._order, *self._settings, *self._memory, origins)
+        self._pending = origins[count:]
+        return origins[:count]
 
 
 @kernel(inline="always")
-def _winner(row: np.ndarray, parents: np.ndarray) -> int:
-    best = int(np.argmax(row))
-    return int(parents[best]) if parents[best] >= 0 and row[parents[best]] >= _INWARD * row[best] else best
+def _gain(value: float, held: float, best: float, threshold: float, resting: bool) -> float:
+    """What a joint adds to its lead in one frame."""
+    if math.isnan(value):
+        return -math.inf
+    if resting:
+        return value / best if best > threshold else -math.inf
+    return (value - held) / (best + _FULL_VOICE * threshold) if best > threshold else 0.0
 
 
 @kernel()
 def _follow(
     values: np.ndarray,
-    parents: np.ndarray,
-    rate: float,
-    least: float,
-    step: float,
-    lead: float,
-    hold: int,
-    release: int,
-    state: np.ndarray,
-    means: np.ndarray,
+    first: int,
+    order: np.ndarray,
+    cost: float,
+    briefest: float,
+    threshold: float,
+    ahead: int,
+    holder: np.ndarray,
     leads: np.ndarray,
-    unrest: np.ndarray,
+    ages: np.ndarray,
     origins: np.ndarray,
 ) -> None:
-    for frame in range(len(values)):
-        row, holder = values[frame], state[_HOLDER]
-        if not math.isfinite(row.sum()):
-            origins[frame] = state[_HOLDER] = -1
-            means[:] = leads[:] = 0.0
-            continue
-        moving, winner = row.max() > least, _winner(row, parents)
-        changed = moving and winner != state[_WINNER]
-        unrest[0] += ((rate if changed else 0.0) - unrest[0]) / max(1.0, UNREST_SECONDS * rate)
-        if moving:
-            state[_WINNER] = winner
-        state[_AGE] += 1
-        state[_QUIET] = 0 if moving else state[_QUIET] + 1
-        for joint in range(len(row)):
-            means[joint] += step * (row[joint] - means[joint])
-
-        best, bar, needed = _winner(means, parents), least, lead
-        if holder >= 0:
-            parent = parents[best]
-            # A tie with the parent is the parent's, so the parent needs no margin.
-            if best != parents[holder]:
-                bar = max(least, _MARGIN * means[holder])
-            if best == parents[holder] or parent == holder or (parent >= 0 and parents[parent] == holder):
-                needed *= min(_MOST_CAUTION, max(1.0, (unrest[0] / _CALM) ** 4))
-        for joint in range(len(row)):
-            gain = means[joint] - bar if joint == best != holder else -max(least, means[best] - means[joint])
-            leads[joint] = min(_MOST_CAUTION * lead, max(0.0, leads[joint] + gain))
-
-        free = holder < 0 or state[_AGE] >= hold
-        if holder >= 0 and free and state[_QUIET] > release:
-            state[_HOLDER] = -1
-            means[:] = leads[:] = 0.0
-        elif free and moving and best != holder and leads[best] >= needed:
-            state[_HOLDER], state[_AGE] = best, 0
+    for row in range(first, len(values)):
+        best = 0.0
+        for value in values[row]:
+            best = value if value > best else best
+        if holder[0] >= 0 and math.isnan(values[row, holder[0]]):
+            holder[0], leads[:] = -1, 0.0
+        resting, rival = holder[0] < 0, order[0]
+        for joint in order:
+            gain = _gain(values[row, joint], values[row, holder[0]], best, threshold, resting)
+            ages[joint] = ages[joint] + 1 if leads[joint] else 0
+            leads[joint] = max(0.0, leads[joint] + gain)
+            rival = joint if leads[joint] > leads[rival] else rival
+        ages[-1] = leads[-1]
+        leads[-1] = 0.0 if resting or best > threshold else leads[-1] + 1
+        rests = leads[-1] > briefest
+        if rests or leads[rival] > (briefest if resting else cost):
+            holder[0] = -1 if rests else rival
+            origins[row - min(ages[holder[0]], ahead) : row] = holder[0]
             leads[:] = 0.0
-        origins[frame] = state[_HOLDER]
+        origins[row] = holder[0]

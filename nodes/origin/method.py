@@ -8,11 +8,13 @@ from ...runtime.declare import node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
 from ..ports import JointValues
+from ..signal.moving import lengths
 from .clustering import spectral_clusters
+from .credit import inward_values, is_tree
 from .game import shapley_values
 from .ports import BodyGraph, Clusters, Origins
 from .ranking import ranked
-from .weights import body_graph, cosine_weights
+from .weights import body_graph, carried_along, cosine_weights
 
 
 @node
@@ -28,6 +30,10 @@ def graph_weighting(
         Literal["roots", "values", "cosine"],
         Param("Square roots keep a swinging limb in one cluster. The paper uses values. Cosine compares directions."),
     ] = "roots",
+    missing: Annotated[
+        Literal["carry", "skip"],
+        Param("A missing joint moves with its neighbour or, as in the paper, voids the frame."),
+    ] = "carry",
 ) -> BodyGraph:
     """Weigh each pair of joints by how alike they move.
 
@@ -38,13 +44,19 @@ def graph_weighting(
     bones = values.header.layout.link_array
     if not len(bones):
         raise KinepatchError("these points have no bones between them. Put a joint_reducer after the source.")
-    root = compare == "roots" and values.values.ndim == 2
-    weights, differences = body_graph(values.values, bones, epsilon=epsilon, stretch=stretch, root=root)
+    are_numbers, features = values.values.ndim == 2, values.values
+    seen = ~np.isnan(features if are_numbers else features[..., 0])
+    if missing == "carry" and not seen.all():
+        features = carried_along(features, bones)
+    root = compare == "roots" and are_numbers
+    weights, differences = body_graph(features, bones, epsilon=epsilon, stretch=stretch, root=root)
     if compare == "cosine":
-        if values.values.ndim == 2:
+        if are_numbers:
             raise KinepatchError("'cosine' compares vectors, such as velocities, and these are plain numbers.")
-        weights = cosine_weights(values.values, bones, stretch)
-    return BodyGraph(values.header, values.times, weights, differences)
+        weights = cosine_weights(features, bones, stretch)
+    sizes = features if are_numbers else lengths(features)
+    gains = sizes.take(bones[:, 1], axis=1) - sizes.take(bones[:, 0], axis=1)
+    return BodyGraph(values.header, values.times, weights, differences, gains, seen)
 
 
 @node
@@ -66,24 +78,36 @@ def shapley(
     graph: BodyGraph,
     clusters: Clusters,
     *,
+    credit: Annotated[
+        Literal["inward", "ends"],
+        Param("A bone counts where the movement along it begins or, as in the paper, at both ends."),
+    ] = "inward",
     scale: Annotated[
         Literal["none", "max", "sum"], Param("Divide each frame's values by their largest, or by their sum.")
     ] = "none",
 ) -> Origins:
     """Rank joints by the movement that changes across them.
 
-    A joint's Shapley value is the sum of the differences across its bones that lead into another cluster. The largest
-    value marks the frame's origin, and a tie goes to the earlier joint.
+    With `ends`, a joint's Shapley value is the sum of the differences across its bones that lead into another cluster.
+    That favours elbows and knees, which lie between two long bones. `inward` gives a bone's worth to its inner end, and
+    passes it further in as far as the bone before turns with it. A bone within a cluster then counts for half. It
+    needs a skeleton: a graph with loops is credited at both ends. The largest value marks the frame's origin.
 
     Source: Kolykhalova, Gnecco, Sanguineti, Volpe and Camurri, IEEE Transactions on Human-Machine Systems, 2020.
 
     Limits: the origin is a computed property of the movement, and its agreement with what viewers perceive is not
-    established. A swing about the spine is given to the shoulder centre. In symmetric movement, small differences
-    decide between left and right.
+    established. In symmetric movement, small differences decide between left and right, and the certainty is low.
     """
-    header = graph.header
-    values = shapley_values(graph.differences, header.layout.link_array, clusters.labels)
+    header, layout = graph.header, graph.header.layout
+    is_inward = credit == "inward" and is_tree(layout)
+    if is_inward:
+        values, through = inward_values(layout, graph.differences, graph.gains, clusters.labels, graph.seen)
+    else:
+        values = np.where(graph.seen, shapley_values(graph.differences, layout.link_array, clusters.labels), np.nan)
     if scale != "none":
-        divisor = values.max(axis=1) if scale == "max" else values.sum(axis=1)
+        divisor = np.fmax.reduce(values, axis=1) if scale == "max" else np.nansum(values, axis=1)
         header, values = header._replace(unit=""), values / np.where(divisor > 0, divisor, 1)[:, None]
-    return ranked(header, graph.times, values)
+    origins = ranked(header, graph.times, values)
+    if is_inward:
+        origins.bone = np.where(origins.origin >= 0, through[np.arange(len(through)), origins.origin], -1)
+    return origins

@@ -18,6 +18,10 @@ class BodyGraph(Block):
     """(frames, joints, joints), symmetric with a zero diagonal."""
     differences: Annotated[np.ndarray, Meaning.PER_BONE]
     """(frames, bones): how much the feature differs across each bone, in the header's unit."""
+    gains: Annotated[np.ndarray, Meaning.PER_BONE]
+    """(frames, bones): by how much the feature's size at each bone's outer end exceeds that at its inner end."""
+    seen: np.ndarray
+    """(frames, joints): whether each joint had a value of its own."""
 
 
 @dataclass(slots=True, eq=False)
@@ -25,7 +29,7 @@ class Clusters(Block):
     """Groups of joints that move alike."""
 
     labels: np.ndarray
-    """(frames, joints) of int8, from 0. All are −1 in a frame with a missing joint."""
+    """(frames, joints) of int8, from 0. All are −1 in a frame without a graph."""
 
 
 @dataclass(slots=True, eq=False)
@@ -37,6 +41,10 @@ class Origins(JointValues):
     runner_up: Annotated[np.ndarray, Meaning.JOINT]
     """(frames,): the second joint's index, or −1."""
     bone: Annotated[np.ndarray, Meaning.BONE]
-    """(frames,): the index of the bone between those two, or −1 where they are not adjacent."""
+    """(frames,): the index of the leading bone, or −1."""
     strength: np.ndarray
-    """(frames,): from 0 to 1, the share of all the weight on cut bones that meets at the origin."""
+    """(frames,): from 0 to 1. It is 1 where the origin holds half of all the values or more."""
+    region: Annotated[np.ndarray, Meaning.REGION]
+    """(frames,): the origin's index in `REGIONS`, or −1."""
+    certainty: np.ndarray
+    """(frames,): from 0 to 1, how clearly that region leads the next one."""

@@ -1,16 +1,24 @@
-"""Choosing the origin, the runner-up and the leading bone from a value for each joint."""
+"""From a value for each joint: the origin, the runner-up, the leading bone, the region, and how sure that is."""
 
-import math
-from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
-from ...runtime.blocks import Header
+from ...runtime.blocks import Header, Layout
 from ...runtime.errors import KinepatchError
+from ..body.skeleton import REGION_OF
 from ..kernels.compiled import kernel, kernel_input
+from ..ports import REGIONS
 from .ports import Origins
 
 _FREE = np.empty(0, np.int64)
+_SURE_LEAD = 0.45
+"""The share by which a region must lead the next one for a certainty of 1."""
+
+
+def require_numbers(values: np.ndarray) -> None:
+    if values.ndim != 2:
+        raise KinepatchError("it needs one number for each joint, not a vector.")
 
 
 def ranked(
@@ -19,21 +27,60 @@ def ranked(
     values: np.ndarray,
     least: float = 0.0,
     inward: bool = False,
-    choose: Callable[[np.ndarray], np.ndarray] | None = None,
+    given: np.ndarray = _FREE,
 ) -> Origins:
-    """The origins of values (frames, joints). A frame has none if a value is missing, or none exceeds `least`.
+    """The origins of values (frames, joints). A frame has none unless some joint's value exceeds `least`.
 
-    A tie goes to the earlier joint or, with `inward`, to the one nearer the skeleton's root. `choose`, if given,
-    names each frame's origin instead.
+    A tie goes to the earlier joint or, with `inward`, to the one nearer the skeleton's root. `given` names each
+    frame's origin instead.
     """
-    if values.ndim != 2:
-        raise KinepatchError("it needs one number for each joint, not a vector.")
-    layout = header.layout
+    require_numbers(values)
+    layout, values = header.layout, kernel_input(values)
     order = layout.outward if inward else np.arange(values.shape[1])
-    chosen, strength = np.empty((3, len(values)), np.int64), np.empty(len(values))
-    given = choose(values) if choose else _FREE
-    _rank(kernel_input(values), order, layout.link_array, float(least), given, chosen, strength)
-    return Origins(header, times, values, chosen[0], chosen[1], chosen[2], strength)
+    origin, runner_up, bone = chosen = np.empty((3, len(values)), np.int64)
+    strength = np.empty(len(values))
+    _rank(values, order, layout.link_array, float(least), given, chosen, strength)
+    region, sureness = _regions(layout)[0][origin], certainty(layout, values, origin)
+    return Origins(header, times, values, origin, runner_up, bone, strength, region, sureness)
+
+
+@lru_cache(64)
+def _regions(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Each joint's region or −1, with one more −1 for no joint, and its group. A joint of no region is one alone."""
+    regions = np.array([REGIONS.index(REGION_OF[name]) if name in REGION_OF else -1 for name in (*layout.names, "")])
+    return regions, np.where(regions < 0, len(REGIONS) + np.arange(len(regions)), regions)[:-1]
+
+
+def certainty(
+    layout: Layout, values: np.ndarray, origin: np.ndarray, start: int = 0, back: int = 0, ahead: int = 0
+) -> np.ndarray:
+    """How clearly the region of each origin leads the next one, from 0 to 1, over a window of `values`.
+
+    The origins are those of the rows from `start`.
+    """
+    found = np.zeros(len(origin))
+    _certainty(kernel_input(values), _regions(layout)[1], origin, start, back, ahead, found)
+    return found
+
+
+@kernel()
+def _certainty(
+    values: np.ndarray, groups: np.ndarray, origin: np.ndarray, start: int, back: int, ahead: int, found: np.ndarray
+) -> None:
+    sums, totals = np.zeros((len(values), groups.max() + 1)), np.empty(groups.max() + 1)
+    for row in range(len(values)):
+        for joint in range(len(groups)):
+            sums[row, groups[joint]] += values[row, joint] if values[row, joint] > 0 else 0.0
+    for place in range(len(origin)):
+        if origin[place] < 0:
+            continue
+        totals[:] = 0.0
+        for row in range(max(0, start + place - back), min(len(values), start + place + ahead + 1)):
+            for group in range(len(totals)):
+                totals[group] += sums[row, group]
+        own = totals[groups[origin[place]]]
+        totals[groups[origin[place]]] = 0.0
+        found[place] = min(1.0, (1 - totals.max() / own) / _SURE_LEAD) if own > totals.max() else 0.0
 
 
 @kernel()
@@ -51,13 +98,13 @@ def _rank(
         best = next_best = total = 0.0
         for joint in order:
             value = values[frame, joint]
-            total += value
+            total += value if value == value else 0.0
             if value > best:
                 second, next_best = first, best
                 first, best = joint, value
             elif value > next_best:
                 second, next_best = joint, value
-        if math.isnan(total) or best <= least:
+        if best <= least:
             first = second = -1
         if len(given) and given[frame] != first:
             first, second = given[frame], first if given[frame] >= 0 else -1
@@ -67,7 +114,7 @@ def _rank(
             if (a == first and b == second) or (a == second and b == first):
                 bone = candidate
         chosen[0, frame], chosen[1, frame], chosen[2, frame] = first, second, bone
-        # Each bone counts at both its ends, so a joint holds at most half of the total.
+        # Half of the total is the most that a joint can hold in the paper's game, where a bone counts at both its ends.
         strength[frame] = min(1.0, 2 * best / max(total, best)) if first >= 0 and best > 0 else 0.0
 
 

@@ -32,6 +32,27 @@ def body_graph(
     return weights, differences
 
 
+def carried_along(values: np.ndarray, bones: np.ndarray) -> np.ndarray:
+    """The values with each missing joint given that of the nearest joint that is seen, inward if there is one."""
+    filled = np.array(values, np.float64).reshape(*values.shape[:2], -1)
+    _carry(filled, bone_table(bones))
+    return filled.reshape(values.shape)
+
+
+@kernel()
+def _carry(values: np.ndarray, bones: np.ndarray) -> None:
+    for pose in values:
+        giver = 0  # The bones' inner ends give for as long as they can, and then the outer ones.
+        while giver < 2:
+            given = False
+            for bone in bones:
+                if math.isnan(pose[bone[1 - giver], 0]) and not math.isnan(pose[bone[giver], 0]):
+                    for component in range(pose.shape[1]):
+                        pose[bone[1 - giver], component] = pose[bone[giver], component]
+                    given = True
+            giver = 0 if given else giver + 1
+
+
 def cosine_weights(vectors: np.ndarray, bones: np.ndarray, stretch: float = 5.0) -> np.ndarray:
     """Weights (frames, joints, joints) by direction: a bone weighs cosine + 1, and any other pair that over `stretch`.
 

@@ -10,19 +10,21 @@ from ...runtime.declare import node
 from ...runtime.engine.windows import after_pauses
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Writer
+from ..body.skeleton import REGION_OF
 from ..evidence.elan_export import elan_document
 from ..evidence.labels import Label
 from ..evidence.ports import Labels
 from ..formats.table_file import Suffix
 from ..origin.ports import Origins
 from ..ports import JointValues, Series
-from ..signal.channels import Meaning
+from ..signal.channels import Meaning, bone_names
 from ..signal.table import Table
 from ..views.columns import BlockFile, Columns
 from ..views.scene import regions
 from .tables import DIGITS
 
 _MOST_NAMED = 3
+_SEGMENT_TITLES = "joint", "start", "end", "region", "bone", "certainty"
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +36,8 @@ class _OriginRows(Series):
 class OriginCsv(Writer):
     """Write a row for each frame: the time, the origin, and a value for each joint.
 
-    Wire the filter to `origins`, and the Shapley node to `values` for the unfiltered values.
+    Wire the filter to `origins`, and the Shapley node to `values` for the unfiltered values. A joint that took
+    no part in a frame has an empty cell.
     """
 
     suffix: Suffix = ".origin.csv"
@@ -42,7 +45,7 @@ class OriginCsv(Writer):
     def start(self, header: Header) -> None:
         self._header = header
         self._file = BlockFile(self.results.create(header, self.suffix), DIGITS)
-        self._gaps = 0
+        self._gaps, self._seen = 0, np.zeros(len(header.layout.names), np.int64)
         self._wins = np.zeros(len(header.layout.names) + 1, np.int64)
 
     def process(self, origins: Origins, values: JointValues | None = None) -> None:
@@ -50,7 +53,8 @@ class OriginCsv(Writer):
         if numbers.shape != origins.values.shape:
             raise KinepatchError("its values must be one number for each joint of its origins. Use one skeleton.")
         self._file.add(_OriginRows(origins.header, origins.times, numbers, origins.origin))
-        self._gaps += int(np.isnan(numbers).any(axis=1).sum())
+        self._gaps += int(np.isnan(numbers).all(axis=1).sum())
+        self._seen += np.sum(~np.isnan(numbers), axis=0)
         self._wins += np.bincount(origins.origin + 1, minlength=len(self._wins))
 
     def flush(self) -> None:
@@ -61,20 +65,24 @@ class OriginCsv(Writer):
         for region, share in zip(regions(header.layout), shares, strict=True):
             title = f"region_{region.replace(' ', '_')}"
             figures[title] = figures.get(title, 0.0) + share
-        self.results.tally(header, self.suffix, figures)
+        absent = [name for name, frames in zip(header.layout.names, self._seen, strict=True) if not frames]
+        self.results.tally(header, self.suffix, figures | {"joints_seen": len(self._seen) - len(absent)})
         leaders = [f"{header.layout.names[j]} {shares[j]:.0%}" for j in np.argsort(-shares)[:_MOST_NAMED] if shares[j]]
         found = (
             f"An origin in {shares.sum():.0%} of frames: {', '.join(leaders)}."
             if leaders
             else "No frame has an origin: nothing moved, or no joint led for as long as the filter asks."
         )
+        if 0 < len(absent) < len(self._seen):
+            found += f" It is chosen among {len(self._seen) - len(absent)} joints, without {', '.join(absent)}."
         header.recording.note(f"{header.performer}: {found}" if header.performer else found)
 
 
 @node
 class OriginSegments(Writer):
-    """Write a row for each stretch with one origin: the joint, and the start and end in seconds.
+    """Write a row for each stretch with one origin: the joint, its start and end, region, bone and certainty.
 
+    The bone is the one that leads for longest, and the certainty is the mean.
     A segment ends where the frame after its last begins, or where a pause in the recording does. With a suffix that
     ends in `.eaf`, it writes a file that ELAN opens, in the time of the take's video, which it links. Wire
     `labels` to add yours as a second tier.
@@ -87,7 +95,9 @@ class OriginSegments(Writer):
         self._file = self.results.create(header, self.suffix)
         self._segments: list[Label] = []
         self._labels: Labels | None = None
+        self._details: list[tuple[str, str, float]] = []
         self._joint, self._since, self._latest = -1, 0.0, np.inf
+        self._bone_frames, self._certainty = np.zeros(len(header.layout.links) + 1, np.int64), 0.0
 
     def process(self, origins: Origins, labels: Labels | None = None) -> None:
         self._labels = labels or self._labels
@@ -95,9 +105,13 @@ class OriginSegments(Writer):
         resumed = after_pauses(times, rate) - 1
         ends = origins.times.copy()
         ends[resumed] = times[resumed] + 1 / rate
-        for row in np.union1d(np.flatnonzero(np.diff(origins.origin, prepend=self._joint)), resumed):
-            self._close(ends[row])
-            self._joint, self._since = origins.origin[row], origins.times[row]
+        starts = np.union1d(np.flatnonzero(np.diff(origins.origin, prepend=self._joint)), resumed)
+        for place, rows in enumerate(map(slice, [0, *starts], [*starts, len(origins)])):
+            if place:
+                self._close(ends[rows.start])
+                self._joint, self._since = origins.origin[rows.start], origins.times[rows.start]
+            self._bone_frames += np.bincount(origins.bone[rows] + 1, minlength=len(self._bone_frames))
+            self._certainty += origins.certainty[rows].sum()
         self._latest = origins.times[-1]
 
     def flush(self) -> None:
@@ -105,10 +119,16 @@ class OriginSegments(Writer):
         self._close(self._latest + 1 / header.rate)
         if self.suffix.lower().endswith(".eaf"):
             self._file.write(elan_document(header, segments, self._labels, self.results.folder))
-        else:
-            times = {"start": [each.start for each in segments], "end": [each.end for each in segments]}
-            Columns(Table.of(header, {"joint": [each.name for each in segments], **times})).write(self._file)
+            return
+        rows = [(each.name, each.start, each.end, *more) for each, more in zip(segments, self._details, strict=True)]
+        columns = {title: [row[place] for row in rows] for place, title in enumerate(_SEGMENT_TITLES)}
+        Columns(Table.of(header, columns)).write(self._file)
 
     def _close(self, end: float) -> None:
+        layout, frames = self._header.layout, self._bone_frames
         if self._joint >= 0:
-            self._segments.append(Label(self._since, end, (self._header.layout.names[self._joint],)))
+            joint = layout.names[self._joint]
+            bone = bone_names(layout)[frames[1:].argmax()] if frames[1:].any() else ""
+            self._segments.append(Label(self._since, end, (joint,)))
+            self._details.append((REGION_OF.get(joint, ""), bone, round(self._certainty / frames.sum(), 3)))
+        frames[:], self._certainty = 0, 0.0

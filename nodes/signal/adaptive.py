@@ -1,109 +1,119 @@
-"""Speeds that allow for the tracker's noise, which is measured from the stream itself."""
+"""Speeds that allow for the tracker's noise."""
 
 import math
 
 import numpy as np
 
-from ..kernels.compiled import kernel, kernel_input
+from ...runtime.engine.windows import Reach
+from ..kernels.compiled import in_parallel, kernel, kernel_input
+from .noise import JUMPED, LOST, STATUS, VARIANCE, independent_stride
 
-_CAMERA_RATE = 30.0
-"""Samples closer than this allows are not taken as independent: a camera's frames are often repeated or blended."""
-_NOISE_SECONDS = 1.5
-_FEWEST_SAMPLES = 6
-_SHORTEST = 0.1
+LONGEST = 2.0
+"""How many times its shortest length the window may become."""
 _TOLERATED = 0.01
 """The noise in m/s, on each axis of a typical joint, that the window is lengthened to reach."""
+_EVIDENCE = 8.0
+"""Standard errors by which some joint must move. It is so many because a tracker's errors are far from normal."""
 _RESTING = 0.01
 """A speed in m/s that is only breath and sway, even where a tracker can see it."""
-_TRUSTED = 0.002
-"""Metres of noise up to which a joint is never taken as guessed."""
-_DEVIATION_PER_LENGTH = (math.gamma(1.5) / math.gamma(1.75)) ** 2 / math.sqrt(2 * 20)
-"""A third difference has 20 times the variance. The rest is from the mean root of a normal vector's length."""
-
-
-def _stride(rate: float) -> int:
-    return max(1, math.ceil(rate / _CAMERA_RATE - 0.25))
-
-
-def adaptive_reach(rate: float, longest: float) -> int:
-    """How many earlier rows `adaptive_speed` needs."""
-    return max(round(longest * rate), round(_NOISE_SECONDS * rate), (_FEWEST_SAMPLES + 2) * _stride(rate))
+_TRUSTED = 0.002**2
+"""A joint whose noise has a smaller variance is never taken as guessed."""
+_LEAST_SPREAD = 0.04
+"""The share of a whole window's information that a speed needs."""
+_LEAST_FRAMES = 1.5
+"""On each side of a window's middle."""
 
 
 def adaptive_speed(
-    positions: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, longest: float, doubt: float
+    track: np.ndarray, times: np.ndarray, rate: float, start: int, stop: int, shortest: float, reach: Reach
 ) -> np.ndarray:
-    """Trailing speeds (frames, joints) of rows `start` to `stop`, less what noise explains.
+    """The speeds (frames, joints) of rows `start` to `stop` of a `NoiseGauge`'s track, less what noise explains.
 
-    A joint's noise comes from its third differences, in which smooth movement all but cancels. Its velocity is the
-    slope of a line through a window that is as short as the noise allows, up to `longest` seconds. All joints share
-    that window, so that none lags another. A speed within `doubt` standard errors of rest is 0.
+    A velocity is the slope of a line through a tapered window, which passes over glitches and starts anew at a jump.
+    The window is as short as the typical joint's noise allows. All joints share it, so that none lags another. It is
+    centred as far as the reach allows. Unless some joint clearly moves, all speeds are 0.
     """
-    speeds = np.empty((stop - start, positions.shape[1]))
-    sizes = _stride(rate), adaptive_reach(rate, 0), max(2, round(longest * rate))
-    _speeds(kernel_input(positions), kernel_input(times), float(rate), start, *sizes, float(doubt), speeds)
+    speeds = np.empty((stop - start, track.shape[1]))
+    settings = float(rate), independent_stride(rate), float(shortest), *reach
+    in_parallel(_speeds, len(speeds), kernel_input(track), kernel_input(times), start, *settings, speeds, least=1024)
     return speeds
 
 
 @kernel(inline="always")
-def _measure_noise(positions: np.ndarray, row: int, stride: int, back: int, noise: np.ndarray) -> None:
-    for joint in range(len(noise)):
-        total, count = 0.0, 0
-        for at in range(row, max(0, row - back) + 3 * stride - 1, -stride):
-            square = 0.0
-            for axis in range(3):
-                outer = positions[at, joint, axis] - positions[at - 3 * stride, joint, axis]
-                inner = positions[at - stride, joint, axis] - positions[at - 2 * stride, joint, axis]
-                square += (outer - 3 * inner) ** 2
-            if square == square:
-                # Roots of lengths, so that a few misplaced frames count for little.
-                total, count = total + math.sqrt(math.sqrt(square)), count + 1
-        # An estimate from few samples may be too low by chance.
-        noise[joint] = _DEVIATION_PER_LENGTH * total**2 / (count * (count - 2)) if count >= _FEWEST_SAMPLES else np.nan
+def _typical(track: np.ndarray, row: int, ranked: np.ndarray) -> float:
+    """The median variance of the joints that are seen."""
+    count = 0
+    for joint in range(track.shape[1]):
+        variance, place = track[row, joint, VARIANCE], count
+        if math.isnan(variance) or track[row, joint, STATUS] == LOST:
+            continue
+        while place and ranked[place - 1] > variance:
+            ranked[place], place = ranked[place - 1], place - 1
+        ranked[place], count = variance, count + 1
+    return (ranked[(count - 1) // 2] + ranked[count // 2]) / 2 if count else 0.0
 
 
 @kernel(inline="always")
-def _allowance(noise: float, typical: float) -> float:
-    """The noise to allow for in a joint, given that of the typical one."""
-    if noise <= _TRUSTED:
-        return min(noise, typical)  # The little that it has beyond the others is a trace of its movement.
-    # A joint that is much noisier than the rest is being guessed, and such errors last too long to average out.
-    return noise * max(1.0, noise / max(typical, _TRUSTED))
+def _slope(track: np.ndarray, joint: int, first: int, offsets: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The squared slope that the joint's paths in a window have in common, and the spread of their times."""
+    spread = along_x = along_y = along_z = 0.0
+    count = sum_t = sum_tt = x = y = z = tx = ty = tz = 0.0
+    for place in range(len(weights) + 1):
+        status = track[first + place, joint, STATUS] if place < len(weights) else JUMPED
+        if status == JUMPED and count:
+            middle = sum_t / count
+            spread += sum_tt - middle * sum_t
+            along_x, along_y, along_z = along_x + tx - middle * x, along_y + ty - middle * y, along_z + tz - middle * z
+            count = sum_t = sum_tt = x = y = z = tx = ty = tz = 0.0
+        if status >= JUMPED and place < len(weights):
+            weight, moment = weights[place], weights[place] * offsets[place]
+            px, py, pz = track[first + place, joint, 0], track[first + place, joint, 1], track[first + place, joint, 2]
+            count, sum_t, sum_tt = count + weight, sum_t + moment, sum_tt + moment * offsets[place]
+            x, y, z = x + weight * px, y + weight * py, z + weight * pz
+            tx, ty, tz = tx + moment * px, ty + moment * py, tz + moment * pz
+    return (along_x**2 + along_y**2 + along_z**2) / spread**2, spread
 
 
 @kernel()
 def _speeds(
-    positions: np.ndarray,
+    begin: int,
+    end: int,
+    track: np.ndarray,
     times: np.ndarray,
-    rate: float,
     start: int,
+    rate: float,
     stride: int,
-    noise_back: int,
-    most_back: int,
-    doubt: float,
+    shortest: float,
+    back: int,
+    ahead: int,
     speeds: np.ndarray,
 ) -> None:
-    noise = np.empty(positions.shape[1])
-    for row in range(start, start + len(speeds)):
-        _measure_noise(positions, row, stride, noise_back, noise)
-        typical = 0.0
-        for deviation in noise:
-            typical += deviation / len(noise) if deviation == deviation else 0.0
-        seconds = max(_SHORTEST, (12 * stride / rate * (typical / _TOLERATED) ** 2) ** (1 / 3))
-        back = min(most_back, max(2, round(seconds * rate)))
-        for joint in range(len(noise)):
-            count = sum_t = sum_tt = x = y = z = tx = ty = tz = 0.0
-            for other in range(max(0, row - back), row + 1):
-                t = times[other] - times[row]
-                dx = positions[other, joint, 0] - positions[row, joint, 0]
-                dy = positions[other, joint, 1] - positions[row, joint, 1]
-                dz = positions[other, joint, 2] - positions[row, joint, 2]
-                if not math.isnan(dx + dy + dz) and -t * rate <= 2 * back:
-                    count, sum_t, sum_tt = count + 1, sum_t + t, sum_tt + t * t
-                    x, y, z, tx, ty, tz = x + dx, y + dy, z + dz, tx + t * dx, ty + t * dy, tz + t * dz
-            middle = sum_t / count
-            spread = sum_tt - middle * sum_t
-            square = ((tx - middle * x) ** 2 + (ty - middle * y) ** 2 + (tz - middle * z) ** 2) / spread**2
-            excess = square - _RESTING**2 - (doubt * _allowance(noise[joint], typical)) ** 2 * stride / spread
-            known = count >= 2 and excess == excess
-            speeds[row - start, joint] = math.sqrt(max(0.0, excess)) if known else np.nan
+    ranked, offsets, weights = np.empty(track.shape[1]), np.empty(back + ahead + 1), np.empty(back + ahead + 1)
+    for row in range(start + begin, start + end):
+        newest, out = min(len(times) - 1, row + ahead), speeds[row - start]
+        typical = _typical(track, newest, ranked)
+        needed = (12 * stride / rate * typical / _TOLERATED**2) ** (1 / 3)
+        half = max(_LEAST_FRAMES / rate, min(max(shortest, needed), LONGEST * shortest) / 2)
+        middle = times[row] + min(0.0, (ahead + 0.5) / rate - half)
+        first = last = row
+        while first > max(0, row - back) and times[first - 1] > middle - half:
+            first -= 1
+        while last < newest and times[last + 1] < middle + half:
+            last += 1
+        count = last + 1 - first
+        for place in range(count):
+            offsets[place] = times[first + place] - middle
+            weights[place] = max(0.0, 1 - (offsets[place] / half) ** 2)
+        whole_spread, moving = 4 / 15 * half**3 * rate, False
+        for joint in range(len(out)):
+            square, spread = _slope(track, joint, first, offsets, weights[:count])
+            variance = track[newest, joint, VARIANCE]
+            if track[row, joint, STATUS] == LOST or spread < _LEAST_SPREAD * whole_spread or math.isnan(variance):
+                out[joint] = np.nan
+                continue
+            # A joint that is much noisier than the rest is being guessed, and such errors last too long to average out.
+            variance *= max(1.0, variance / max(typical, _TRUSTED))
+            moving |= square > _EVIDENCE**2 * max(variance, typical) * stride / spread + _RESTING**2
+            out[joint] = math.sqrt(max(0.0, square - variance * stride / spread))
+        for joint in range(0 if moving else len(out)):
+            out[joint] *= 0.0

@@ -9,6 +9,7 @@ from typing import get_args
 
 from ...runtime.blocks import Block, Layout
 from ...runtime.errors import KinepatchError, suggestion
+from ..ports import REGIONS
 
 MOST_CHANNELS = 10_000
 _MAIN_FIELDS = ("values", "labels")
@@ -21,6 +22,7 @@ class Meaning(Enum):
 
     JOINT = "(items,): an index into the names, or −1"
     BONE = "(items,): an index into the links, or −1"
+    REGION = "(items,): an index into the regions, or −1"
     PER_BONE = "(items, links)"
     SPAN = "(items, 2): a start and an end, in seconds"
     EDGES = "(items, from, to)"
@@ -31,7 +33,7 @@ def meaning_of(block: Block, field: str) -> Meaning | None:
     return next((tag for tag in get_args(block.__dataclass_fields__[field].type) if isinstance(tag, Meaning)), None)
 
 
-def _bones(layout: Layout) -> list[str]:
+def bone_names(layout: Layout) -> list[str]:
     return [f"{layout.names[parent]}-{layout.names[child]}" for parent, child in layout.links]
 
 
@@ -66,7 +68,7 @@ def field_columns(block: Block, field: str) -> list[str]:
     shape, names = getattr(block, field).shape[1:], block.names
     match meaning_of(block, field):
         case Meaning.PER_BONE:
-            return [f"{field} {bone}" for bone in _bones(block.header.layout)]
+            return [f"{field} {bone}" for bone in bone_names(block.header.layout)]
         case Meaning.SPAN:
             return ["start", "end"]
         case Meaning.EDGES:
@@ -84,8 +86,14 @@ def field_columns(block: Block, field: str) -> list[str]:
 
 def index_names(block: Block, field: str) -> Sequence[str] | None:
     """What a field's numbers stand for, if they are indices."""
-    meaning = meaning_of(block, field)
-    return block.names if meaning is Meaning.JOINT else _bones(block.header.layout) if meaning is Meaning.BONE else None
+    match meaning_of(block, field):
+        case Meaning.JOINT:
+            return block.names
+        case Meaning.BONE:
+            return bone_names(block.header.layout)
+        case Meaning.REGION:
+            return REGIONS
+    return None
 
 
 def channels(block: Block) -> dict[str, list[str]]:

@@ -6,13 +6,16 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import node
-from ...runtime.engine.windows import LookAhead, Reach, Window
+from ...runtime.engine.windows import History, LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..ports import JointValues, Motion
-from .adaptive import adaptive_reach, adaptive_speed
-from .derivatives import derivative
+from ..ports import JointValues, Motion, Series
+from .adaptive import LONGEST, adaptive_speed
 from .moving import lengths, moving_mean, moving_median
+from .noise import NoiseGauge
+
+_SPARE_FRAMES = 2
+"""Frames may have come a little faster than the nominal rate."""
 
 
 def difference_speed(
@@ -31,27 +34,25 @@ def difference_speed(
 class Speed(Node):
     """Give each joint's speed, in metres a second.
 
-    `savgol` takes the length of the Savitzky–Golay derivative, so that sensor noise cancels. `difference` is the
-    origin paper's recipe: the distance from the previous frame, then a median, then a mean. `adaptive` is for the
-    stage, and only looks back: it measures the tracker's noise, smooths no longer than that needs (`window` at most),
-    and gives 0 for a speed that noise explains.
+    `adaptive` measures each joint's noise as it goes. It smooths for longer the noisier the tracker is, up to twice the
+    window, and passes over glitches, jumps and stale positions. While noise explains all that it sees, every speed is
+    0. `difference` is the origin paper's recipe: the distance from the previous frame, then a median, then a mean.
     """
 
-    method: Annotated[Literal["savgol", "difference", "adaptive"], Param("How the speed is estimated.")] = "savgol"
-    window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.25
+    method: Annotated[Literal["adaptive", "difference"], Param("How the speed is estimated.")] = "adaptive"
+    window: Annotated[float, Param("The time that is smoothed over.", "s", 0, 10)] = 0.3
     median: Annotated[float, Param("The median's window.", "s", 0, 1, when="method=difference")] = 0.05
-    doubt: Annotated[float, Param("How many times its noise a speed must be.", "×", 0, 20, when="method=adaptive")] = (
-        4.5
-    )
     look_ahead: LookAhead = None
 
     def reach(self, rate: float) -> Reach:
         if self.method == "adaptive":
-            return Reach(adaptive_reach(rate, self.window))
-        if self.method == "savgol":
-            return Reach.of_window(self.window, self.look_ahead, rate, least=3)
+            back, ahead = Reach.of_window(LONGEST * self.window + 1 / rate, self.look_ahead, rate, least=5)
+            return Reach(back + _SPARE_FRAMES, ahead)
         median, mean = self._stages(rate)
         return Reach(1 + median.back + mean.back, median.ahead + mean.ahead)
+
+    def memory(self) -> str:
+        return "the noise is averaged over all that came before" if self.method == "adaptive" else ""
 
     def _stages(self, rate: float) -> tuple[Reach, Reach]:
         mean = Reach.of_window(self.window, None, rate)
@@ -63,18 +64,20 @@ class Speed(Node):
 
     def start(self, header: Header) -> None:
         self._header, self._reach = header._replace(unit="m/s"), self.reach(header.rate)
-        self._ends = self._reach.end_weight(self.window, header.rate)
+        self._gauge = NoiseGauge(len(header.layout.names), header.rate) if self.method == "adaptive" else None
+        self._history: History[Series] = History(self._reach)
 
-    def process(self, motion: Window[Motion]) -> JointValues:
-        rate = self._header.rate
-        rows = motion.block.positions, motion.block.times, rate, motion.start, motion.stop
-        if self.method == "adaptive":
-            return JointValues(self._header, motion.times, adaptive_speed(*rows, self.window, self.doubt))
-        if self.method == "savgol":
-            return JointValues(self._header, motion.times, lengths(derivative(*rows, *self._reach, 1, self._ends)))
-        return motion.between_pauses(self._differences)
+    def process(self, motion: Motion) -> JointValues | None:
+        track = self._gauge.track(motion.positions, motion.times) if self._gauge else motion.positions
+        window = self._history.push(Series(motion.header, motion.times, track))
+        return window and window.between_pauses(self._speeds)
 
-    def _differences(self, motion: Window[Motion]) -> JointValues:
-        block, rate = motion.block, self._header.rate
-        speeds = difference_speed(block.positions, block.times, rate, motion.start, motion.stop, *self._stages(rate))
-        return JointValues(self._header, motion.times, speeds)
+    def flush(self) -> JointValues | None:
+        window = self._history.flush()
+        return window and window.between_pauses(self._speeds)
+
+    def _speeds(self, window: Window[Series]) -> JointValues:
+        rows = window.block.values, window.block.times, self._header.rate, window.start, window.stop
+        if self._gauge:
+            return JointValues(self._header, window.times, adaptive_speed(*rows, self.window, self._reach))
+        return JointValues(self._header, window.times, difference_speed(*rows, *self._stages(self._header.rate)))

@@ -6,6 +6,7 @@ Angles are in degrees. At azimuth 0 the camera is on +Z, at 90 it is on +X, and 
 import numpy as np
 
 from ...runtime.blocks import Layout
+from ..body.skeleton import REGION_OF
 
 ORIGIN_RED = "#d7191c"
 MISSING_GREY = "#d9d9d9"
@@ -27,13 +28,7 @@ _HEAT_PLACES = np.linspace(0, 255, len(_HEAT_STOPS))
 HEAT_COLOURS = np.transpose([np.interp(range(256), _HEAT_PLACES, c) for c in _HEAT_STOPS.T]).round().astype(np.uint8)
 """(256, 3): red, green and blue, from the lowest value to the highest."""
 
-_LIMBS = {"arm": ("shoulder", "elbow", "wrist", "hand"), "leg": ("hip", "knee", "ankle", "foot")}
-_REGIONS = dict.fromkeys(("head", "shoulder_center", "spine", "hip_center"), "trunk") | {
-    f"{side}_{joint}": f"{side} {limb}"
-    for limb, chain in _LIMBS.items()
-    for side in ("left", "right")
-    for joint in chain
-}
+_REGIONS = {joint: region.replace("_", " ") for joint, region in REGION_OF.items()}
 
 
 def regions(layout: Layout) -> list[str]:
