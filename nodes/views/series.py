@@ -169,9 +169,10 @@ class Curves:
         self.labels = [block.names[joint] + part for joint in joints for part in parts]
         self.colours = [CURVE_COLOURS[curve % len(CURVE_COLOURS)] for curve in range(len(self.labels))]
 
+        # It does not name `self`, as that cycle would keep the take in memory after the view has moved on.
         def read(rows: slice) -> np.ndarray:
             chosen = values[rows][:, list(joints)]
-            chosen = np.where(np.isfinite(chosen), chosen, np.nan).reshape(len(chosen), len(self.labels))
+            chosen = np.where(np.isfinite(chosen), chosen, np.nan).reshape(len(chosen), len(joints) * len(parts))
             return np.stack([-chosen, chosen], axis=1)  # one fold then finds both extremes
 
         self._bins = _Bins(block, read, np.fmax)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -162,6 +163,16 @@ def test_the_playhead_moves_without_drawing_the_data_again(opened, monkeypatch, 
     viewer.playhead.seek(np.float64(3))
     assert viewer.grab().toImage() != picture
     assert not drawn
+
+
+@pytest.mark.parametrize("name", TIME_PLOTS)
+def test_a_plot_lets_go_of_its_earlier_data_at_once(opened, blocks, name):
+    viewer, origins = opened(name), blocks["filter.origins"]
+    viewer.show_block(replace(origins, values=origins.values.copy()), {})
+    viewer.grab()
+    earlier = weakref.ref(viewer.block.values)
+    viewer.show_block(origins, {})
+    assert earlier() is None
 
 
 def test_curves_keep_the_joints_chosen_in_the_list(qtbot, opened, blocks):
