@@ -1,8 +1,8 @@
 """Computing away from the GUI thread."""
 
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -34,7 +34,8 @@ class Worker(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._wanted: Job | None = None
-        self._thread: threading.Thread | None = None
+        # One lasting thread, as the memory that a job frees is reused only by the thread that took it.
+        self._thread = ThreadPoolExecutor(1, "worker")
         self._ended.connect(self._on_end)
 
     @property
@@ -44,8 +45,7 @@ class Worker(QObject):
     def submit(self, job: Job) -> None:
         self._wanted = job
         self.busy_changed.emit(True)
-        if self._thread is None:
-            self._begin(job)
+        self._thread.submit(self._work, job)
 
     def cancel(self) -> None:
         self._wanted = None
@@ -54,14 +54,11 @@ class Worker(QObject):
     def close(self) -> None:
         """Cancel, and wait until the job has cleaned up."""
         self._wanted = None
-        if self._thread:
-            self._thread.join()
-
-    def _begin(self, job: Job) -> None:
-        self._thread = threading.Thread(target=self._work, args=(job,), name="worker")
-        self._thread.start()
+        self._thread.submit(lambda: None).result()
 
     def _work(self, job: Job) -> None:
+        if self._wanted is not job:
+            return
         reported = time.perf_counter()
 
         def progress(share: float) -> None:
@@ -81,9 +78,6 @@ class Worker(QObject):
         self._ended.emit(job, result, failure)
 
     def _on_end(self, job: Job, result: Any, failure: str) -> None:
-        self._thread = None
         if self._wanted is job:
             self.cancel()
             self.failed.emit(failure) if failure else self.finished.emit(result)
-        elif self._wanted:
-            self._begin(self._wanted)
