@@ -4,7 +4,6 @@ Settings were chosen on the first half of the takes. "Moving" means that the lab
 0.25 m/s, and "at rest" that it is under 0.05 m/s, by a plain Savitzky–Golay derivative over 0.25 s.
 """
 
-import sys
 import warnings
 from collections import defaultdict
 from functools import cache
@@ -70,7 +69,7 @@ def on_laboratory_take(name):
     take = joints_of(name)
     moving, whole, rate = fastest(take) > 0.25, origin(take), take.header.rate
     yield "an origin in moving frames", whole[moving] >= 0
-    yield "changes in 100 s of movement", (np.diff(whole) != 0)[moving[1:]] * rate
+    yield "changes a minute (not percent)", (np.diff(whole) != 0)[moving[1:]] * rate * 0.6
     yield "the same with 0.5 mm of noise", (origin(noisy(take, 0.0005)) == whole)[moving]
     yield "live names the offline joint", at_best_lag(origin(take, "installation"), whole, moving, rate)
     glitched = take.positions.copy()
@@ -110,19 +109,26 @@ def on_kinect_twin(number):
     yield "Kinect: live names the offline joint", at_best_lag(live, ours, moving, 100)
 
 
+def measured(trials, others, twins):
+    figures = defaultdict(list)
+    found = [on_laboratory_take(name) for name in (*(f"trial{number}.tsv" for number in trials), *others.split())]
+    for title, frames in (pair for each in (*found, *map(on_kinect_twin, trials)) for pair in each):
+        figures[title].append(frames)
+    for name in twins.split():
+        amc, bvh = (origin(joints_of(f"{name}.{kind}")) for kind in ("amc", "bvh"))
+        figures["AMC and BVH agree"].append(amc == bvh[1:])
+    return figures
+
+
 def on_real_takes():
-    for half, (trials, others, twins) in HALVES.items():
-        figures = defaultdict(list)
-        found = [on_laboratory_take(name) for name in (*(f"trial{number}.tsv" for number in trials), *others.split())]
-        for title, frames in (pair for each in (*found, *map(on_kinect_twin, trials)) for pair in each):
-            figures[title].append(frames)
-        for name in twins.split():
-            amc, bvh = (origin(joints_of(f"{name}.{kind}")) for kind in ("amc", "bvh"))
-            figures["AMC and BVH agree"].append(amc == bvh[1:])
-        print(f"Takes {half}: percent of all frames, and of each take's")
-        for title, takes in figures.items():
-            each = " ".join(f"{100 * frames.mean():.0f}" if len(frames) else "-" for frames in takes)
-            print(f"  {title}: {100 * np.concatenate(takes).mean():.1f} ({each})")
+    first, second = (measured(*half) for half in HALVES.values())
+    print(f"Percent of frames: all takes | {' | '.join(HALVES)} (each take)")
+    for title in first:
+        shares = [
+            100 * np.concatenate(takes).mean() for takes in (first[title] + second[title], first[title], second[title])
+        ]
+        each = " ".join(f"{100 * frames.mean():.0f}" if len(frames) else "-" for frames in first[title] + second[title])
+        print(f"  {title}: {' | '.join(f'{share:.1f}' for share in shares)} ({each})")
 
 
 def on_synthetic_bodies():
@@ -139,5 +145,4 @@ def on_synthetic_bodies():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     on_real_takes()
-    if "--real" not in sys.argv:
-        on_synthetic_bodies()
+    on_synthetic_bodies()

@@ -14,6 +14,9 @@ from .holding import Holder
 from .ports import Origins
 from .ranking import certainty, ranked, require_numbers, run_lengths
 
+_WAIT = 0.8
+"""The share of the window by which a change is dated back at most. More would part the answer from the live one."""
+
 
 @node
 class FrameFilter(Node):
@@ -23,7 +26,7 @@ class FrameFilter(Node):
     flicker never. With look-ahead, the change is dated back to where that lead began. `consecutive` is the paper's
     rule: a frame keeps its winner only within a whole window of wins in a row, by default its 51 frames at 100 Hz.
 
-    The certainty is how far the origin's region leads the next one, over the window's length on either side.
+    The certainty is how far the origin's region leads the next one, over about a window on either side.
 
     Source: Page, "Continuous Inspection Schemes", 1954, for the rule `phrases`.
     """
@@ -35,7 +38,7 @@ class FrameFilter(Node):
         Param("There is no origin unless the best value exceeds this: in m/s, if the feature is speed.", "", 0, 1e6),
     ] = 0.04
     look_ahead: Annotated[
-        float | None, Param("How long an answer may wait. 0 is for live use.", "s", 0, 60, empty="the window")
+        float | None, Param("How long an answer may wait. 0 is for live use.", "s", 0, 60, empty="by the window")
     ] = None
 
     def reach(self, rate: float) -> Reach:
@@ -43,7 +46,8 @@ class FrameFilter(Node):
         others = window.back + window.ahead
         if self.rule == "consecutive":  # The frame may be the first of its run, or the last.
             return Reach(others, others if self.look_ahead is None else window.ahead)
-        return Reach(max(1, others), others if self.look_ahead is None else round(self.look_ahead * rate))
+        ahead = _WAIT * self.window if self.look_ahead is None else self.look_ahead
+        return Reach(max(1, others), round(ahead * rate))
 
     def memory(self) -> str:
         return "an origin is held until another takes over" if self.rule == "phrases" else ""

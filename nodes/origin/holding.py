@@ -6,12 +6,14 @@ import numpy as np
 
 from ..kernels.compiled import kernel, kernel_input
 
-_COST = 0.3
+_COST = 0.35
 """The lead that a change costs, in units of the filter's window."""
 _FULL_VOICE = 12.5
 """A frame counts for half where its best value is so many times the threshold, and for more the larger that is."""
+_START = 0.25
+"""The share of that cost which it takes to start from rest."""
 _BRIEFEST = 0.06
-"""Seconds of rest that end an origin, and of movement that start one."""
+"""Seconds of rest that end an origin."""
 
 
 class Holder:
@@ -20,7 +22,7 @@ class Holder:
     This is Page's cumulative sum. Each rival adds up its lead over the origin, as a share of the frame's best value,
     and starts again whenever it falls behind. It takes over once the sum reaches the cost. So a clear lead wins soon,
     a slight one late, and a flicker never. The change is dated back to where the lead began, as far as `ahead` allows.
-    Rest is one more rival, with a cost of its own.
+    At rest the lead is over the threshold. An origin ends soon after no value exceeds that.
     """
 
     def __init__(self, order: np.ndarray, rate: float, window: float, threshold: float, ahead: int) -> None:
@@ -41,16 +43,6 @@ class Holder:
         _follow(kernel_input(values), seen, self._order, *self._settings, *self._memory, origins)
         self._pending = origins[count:]
         return origins[:count]
-
-
-@kernel(inline="always")
-def _gain(value: float, held: float, best: float, threshold: float, resting: bool) -> float:
-    """What a joint adds to its lead in one frame."""
-    if math.isnan(value):
-        return -math.inf
-    if resting:
-        return value / best if best > threshold else -math.inf
-    return (value - held) / (best + _FULL_VOICE * threshold) if best > threshold else 0.0
 
 
 @kernel()
@@ -74,15 +66,16 @@ def _follow(
         if holder[0] >= 0 and math.isnan(values[row, holder[0]]):
             holder[0], leads[:] = -1, 0.0
         resting, rival = holder[0] < 0, order[0]
+        held = threshold if resting else values[row, holder[0]]
         for joint in order:
-            gain = _gain(values[row, joint], values[row, holder[0]], best, threshold, resting)
+            gain = (values[row, joint] - held) / (best + _FULL_VOICE * threshold + 1e-300)
             ages[joint] = ages[joint] + 1 if leads[joint] else 0
-            leads[joint] = max(0.0, leads[joint] + gain)
+            leads[joint] = leads[joint] + gain if leads[joint] + gain > 0 else 0.0  # Also for a joint that is not seen.
             rival = joint if leads[joint] > leads[rival] else rival
         ages[-1] = leads[-1]
         leads[-1] = 0.0 if resting or best > threshold else leads[-1] + 1
         rests = leads[-1] > briefest
-        if rests or leads[rival] > (briefest if resting else cost):
+        if rests or leads[rival] > cost * (_START if resting else 1.0):
             holder[0] = -1 if rests else rival
             origins[row - min(ages[holder[0]], ahead) : row] = holder[0]
             leads[:] = 0.0

@@ -12,7 +12,7 @@ from ..ports import REGIONS
 from .ports import Origins
 
 _FREE = np.empty(0, np.int64)
-_SURE_LEAD = 0.45
+_SURE_LEAD = 0.4
 """The share by which a region must lead the next one for a certainty of 1."""
 
 
