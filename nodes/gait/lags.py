@@ -11,7 +11,6 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import in_parallel
 from ..learning.ports import Clips, Samples
 from ..signal.channels import Meaning
-from .products import lagged_products
 
 Selection = Literal["fixed", "aic", "bic"]
 
@@ -22,13 +21,13 @@ _STILL = 1e-9  # A joint whose steps are this small a share of the clip's size m
 
 
 class Regressions(NamedTuple):
-    """Clips, with their products as `products.Products` describes them, and the lag of each."""
+    """Clips, with their `lagged_products`, and the lag of each."""
 
     clips: np.ndarray
     grams: np.ndarray
     moments: np.ndarray
     energies: np.ndarray
-    """0 for a joint that does not move."""
+    """(clips, joints): the present with itself, or 0 for a joint that does not move."""
     lags: np.ndarray
 
 
@@ -41,6 +40,19 @@ class LaggedRegressions(Samples):
     moments: np.ndarray
     energies: np.ndarray
     lags: np.ndarray
+
+
+def lagged_products(clips: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Sums over (frame, component) of products: past × past, past × present, and the squared present and steps.
+
+    Column `k * joints + j` of the past is joint j, `k + 1` frames earlier.
+    """
+    count, frames, joints, components = clips.shape
+    series = clips.mT.reshape(count, -1, joints)
+    present, *earlier = (series[:, (lag - back) * components : (frames - back) * components] for back in range(lag + 1))
+    past = np.concatenate(earlier, axis=2) if lag > 1 else earlier[0]
+    squares, changes = (np.einsum("crj,crj->cj", each, each) for each in (present, present - earlier[0]))
+    return past.mT @ past, past.mT @ present, squares, changes
 
 
 def column_scales(scales: np.ndarray, columns: int) -> np.ndarray:

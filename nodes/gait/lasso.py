@@ -13,9 +13,17 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import in_parallel
 from ..learning.ports import GrangerGraphs
 from .homotopy import adaptive_paths, padded
-from .lags import LEAST_RIDGE, LaggedRegressions, Regressions, Selection, batches, column_scales, unit_scales
+from .lags import (
+    LEAST_RIDGE,
+    LaggedRegressions,
+    Regressions,
+    Selection,
+    batches,
+    column_scales,
+    lagged_products,
+    unit_scales,
+)
 from .lags import regressions as lagged
-from .products import lagged_products
 
 FOLDS = 5
 CANDIDATES = np.logspace(0, -5, 21)
