@@ -16,7 +16,7 @@ from ...runtime.errors import KinepatchError
 from .limits import check_size
 
 MAX_NESTING = 16
-_HEADER_BYTES, _PEEK_BYTES, _PIECE_BYTES = 128, 4096, 1 << 15
+_HEADER_BYTES, _PEEK_BYTES = 128, 4096
 _MATRIX, _COMPRESSED = 14, 15
 _CELL, _STRUCT, _CHAR, _SPARSE = 1, 2, 4, 5
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -49,16 +49,15 @@ class Structure:
             file.seek(self.start)
             kind, size = struct.unpack(order + "II", file.read(8))
             check_size(size)
-            alone = io.BytesIO()
-            alone.write(self.header)
-            if kind == _COMPRESSED:
-                alone.writelines(_inflated(file.read(size), order))
-            else:
-                alone.writelines([struct.pack(order + "II", kind, size), file.read(size)])
-        _check(memoryview(alone.getvalue())[_HEADER_BYTES + 8 :], order, 0)
+            data = file.read(size)
+        if kind == _COMPRESSED:  # It is inflated no further than the size that it states.
+            size = struct.unpack(order + "II", _inflate(data[:_PEEK_BYTES], 8).ljust(8, b"\0"))[1]
+            check_size(size)
+        matrix = _inflate(data, size + 8) if kind == _COMPRESSED else struct.pack(order + "II", kind, size) + data
+        _check(memoryview(matrix)[8:], order, 0)
         try:
             with warnings.catch_warnings(action="ignore"):
-                value = loadmat(alone, simplify_cells=True)[self.name]
+                value = loadmat(io.BytesIO(self.header + matrix), simplify_cells=True)[self.name]
         except Exception:  # SciPy reports damage with errors of many kinds
             raise KinepatchError(_DAMAGED) from None
         return [value] if isinstance(value, dict) else list(value)
@@ -104,20 +103,6 @@ def _inflate(data: bytes, most: int) -> bytes:
         return isal_zlib.decompressobj().decompress(data, most)
     except isal_zlib.error:  # type: ignore[misc]  # its stub declares an instance
         raise KinepatchError(_DAMAGED) from None
-
-
-def _inflated(data: bytes, order: str) -> Iterator[bytes]:
-    """In pieces that stay in the processor's cache, and no further than the size that it states."""
-    size = struct.unpack(order + "II", _inflate(data[:_PEEK_BYTES], 8).ljust(8, b"\0"))[1]
-    check_size(size)
-    inflater, left = isal_zlib.decompressobj(), size + 8
-    for start in range(0, len(data), _PIECE_BYTES):
-        try:
-            yield (piece := inflater.decompress(data[start : start + _PIECE_BYTES], left))
-        except isal_zlib.error:  # type: ignore[misc]  # its stub declares an instance
-            raise KinepatchError(_DAMAGED) from None
-        if inflater.eof or not (left := left - len(piece)):
-            return
 
 
 def _integers(data: memoryview, order: str) -> tuple[int, ...]:

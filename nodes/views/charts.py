@@ -29,7 +29,7 @@ class Heatmap:
     counts: np.ndarray | None = None
     """Whole numbers to write in the cells, where they fit."""
 
-    def cells(self, width: float, height: float) -> Cells:
+    def _cells(self, width: float, height: float) -> Cells:
         """The grid within a picture of this size."""
         timed = not isinstance(self.columns[0], str)
         left = 8 + min(max(text_room(label, 10) for label in self.rows), 0.24 * width)
@@ -42,7 +42,7 @@ class Heatmap:
         return Cells(round(left), _TOP, round(across), round(down), values, self.scale or scene.heat_range(values))
 
     def picture(self, width: float, height: float) -> Picture:
-        cells = self.cells(width, height)
+        cells = self._cells(width, height)
         x, y, bottom = cells.x, cells.y, cells.y + cells.height
         start = max(2, min(x, width - text_room(self.heading, 11)))
         shapes: list[Shape] = [cells, Text(start, 10, fitted(self.heading, 11, 1.12 * width), colour=FAINT)]
@@ -56,16 +56,6 @@ class Heatmap:
         else:
             shapes += time_axis(first, last, x, cells.width, bottom, 60)
         return Picture(width, height, [*shapes, *self._numbers(cells), *_colour_bar(cells)])
-
-    def describe(self, x: float, y: float, width: float, height: float) -> str:
-        """The cell under a pointer, in words."""
-        cells = self.cells(width, height)
-        down, across = (y - cells.y) / cells.height, (x - cells.x) / cells.width
-        if not (0 <= down < 1 and 0 <= across < 1):
-            return ""
-        row, column = int(down * len(self.rows)), int(across * len(self.columns))
-        value = (self.values if self.counts is None else self.counts)[row, column]
-        return f"{self.rows[row]}, {self.columns[column]}: {'none' if np.isnan(value) else format(value, '.4g')}"
 
     def _numbers(self, cells: Cells) -> list[Shape]:
         across, down = cells.width / self.values.shape[1], cells.height / len(self.values)

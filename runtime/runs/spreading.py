@@ -84,7 +84,8 @@ def _help(
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    with ProcessPoolExecutor(1, get_context("spawn"), _settle_in, (_Late(work),)) as pool, suppress(BrokenExecutor):
+    pickled = pickle.dumps(work)  # So that its imports come after the process has been set up.
+    with ProcessPoolExecutor(1, get_context("spawn"), _settle_in, (pickled,)) as pool, suppress(BrokenExecutor):
         pool.submit(int).result()
         sent: deque[tuple[int, Task, Any]] = deque()
         while True:
@@ -100,17 +101,10 @@ def _help(
             future.result()  # A dead process ends this thread.
 
 
-class _Late:
-    """Keeps something pickled until it is asked for, so that its imports come after the process has been set up."""
-
-    def __init__(self, thing: object) -> None:
-        self.pickled = pickle.dumps(thing)
-
-
 _work: list[Callable[..., Any]] = []
 
 
-def _settle_in(work: _Late) -> None:
+def _settle_in(work: bytes) -> None:
     from multiprocessing import parent_process
 
     # The processes already fill the cores.
@@ -120,7 +114,7 @@ def _settle_in(work: _Late) -> None:
         threading.Thread(target=lambda: parent.join() or os._exit(1), daemon=True).start()  # type: ignore[func-returns-value]
     collect_less_often()
     atexit.register(gc.freeze)
-    _work.append(pickle.loads(work.pickled))
+    _work.append(pickle.loads(work))
 
 
 def _work_on(task: object) -> Any:
