@@ -16,10 +16,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ...nodes.body.axes import trunk_centre
 from ...nodes.body.guess import guess_mapping
 from ...nodes.body.guess_shape import other_side
 from ...nodes.body.rigs import Body, find_bodies, load_rig
-from ...nodes.body.skeleton import BODY20, JOINTS, derivation
+from ...nodes.body.skeleton import BODY20, JOINTS, derivation, needed
 from ...nodes.formats.probe import body_up, to_y_up
 from ...nodes.ports import Motion
 from ...nodes.views.scene import display_order, viewpoint
@@ -35,6 +36,15 @@ _HELP = "Pick a joint, then click its markers in the picture or tick their names
 
 def _spoken(joints: list[str]) -> str:
     return ", ".join(joint.replace("_", " ") for joint in _ORDER if joint in joints)
+
+
+def _verdict(absent: list[str], lacking: list[str]) -> str:
+    if lacking == absent and len(absent) > len(JOINTS) / 2:
+        return "Still needed: an upper or a lower body at least."
+    if lacking:
+        return f"Still needed: {_spoken(lacking)}."
+    check = "Check the skeleton, above all its left and right."
+    return f"{check} This is part of a body, without {_spoken(absent)}." if absent else check
 
 
 class MappingDialog(QDialog):
@@ -134,7 +144,8 @@ class MappingDialog(QDialog):
         except KinepatchError as error:
             self._complain(str(error))
             return self._first_members(None) if start else {}
-        usable = {name: point for point, name in enumerate(self._names) if point not in self._unusable}
+        seen = np.isfinite(self._motion.positions[..., 0]).any(axis=0)
+        usable = {name: point for point, name in enumerate(self._names) if seen[point] and point not in self._unusable}
         members = {joint: sorted({usable[n] for n in names if n in usable}) for joint, names in guess.items()}
         return {joint: points for joint, points in members.items() if points}
 
@@ -152,7 +163,7 @@ class MappingDialog(QDialog):
         # Until its markers are known, a take may have been opened with the wrong axis up.
         # Centred, since a floor at zero would make such a body pass for one that lies down.
         poses = np.array([self._joints(frame) for frame in frames[::10]])
-        self._upright = to_y_up(body_up(poses - poses[:, [JOINTS.index("spine")]], "y"))
+        self._upright = to_y_up(body_up(poses - trunk_centre(poses)[:, None], "y"))
         points = self._pose(best * stride)
         joints = self._joints(points)
         pose = (joints, BODY20) if np.isfinite(joints).any() else (points, self._motion.header.layout)
@@ -198,10 +209,12 @@ class MappingDialog(QDialog):
         self.save_button.setDefault(not replace)
 
     def _refresh(self) -> None:
-        mapping, needed = self.mapping, derivation(self._members)[1]
-        derived = [joint for joint in JOINTS if joint not in mapping and joint not in needed]
+        mapping, absent = self.mapping, derivation(self._members)[1]
+        lacking = needed(absent)
+        derived = [joint for joint in JOINTS if joint not in mapping and joint not in absent]
         for joint, item in self._rows.items():
-            gap, colour = ("needed", theme.ERROR) if joint in needed else ("derived", theme.FAINT)
+            gap = "needed" if joint in lacking else "left out" if joint in absent else "derived"
+            colour = theme.ERROR if joint in lacking else theme.FAINT
             item.setText(1, ", ".join(mapping.get(joint, [gap])))
             item.setToolTip(1, tip(item.text(1)))
             item.setForeground(1, QColor(theme.INK if joint in mapping else colour))
@@ -210,11 +223,11 @@ class MappingDialog(QDialog):
                 ticked = point in self._members.get(self.joint, [])
                 self.marker_list.item(point).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
         self._heading.setText(f"Markers of the {_spoken([self.joint])}")
-        lines = [f"Still needed: {_spoken(needed)}." if needed else "Check the skeleton, above all its left and right."]
+        lines = [_verdict(absent, lacking)]
         if derived:
             lines.append(f"Derived from their neighbours: {_spoken(derived)}.")
         self.status.setText(" ".join(lines))
-        self.save_button.setEnabled(not needed and bool(self.name_field.text().strip()))
+        self.save_button.setEnabled(not lacking and bool(self.name_field.text().strip()))
         self._draw()
 
     def _draw(self) -> None:

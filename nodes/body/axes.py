@@ -1,27 +1,36 @@
 """Seeing a body from its own point of view, so that where it stands and faces no longer matters."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from ...runtime.blocks import Header, Layout
+from ...runtime.blocks import Block, Header, Layout
 from ...runtime.declare import node
-from ...runtime.engine.windows import LookAhead, Reach, Window
+from ...runtime.engine.windows import History, LookAhead, Reach, Window
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..ports import Motion
 from ..signal.moving import moving_mean
+from ..signal.roster import MEMORY, Roster
 from .rigs import recognise
-from .skeleton import JOINTS
+from .skeleton import BODY20, JOINTS
 
 _STATIC = ("hip_center", "left_hip", "right_hip")
+_GIRDLES = np.array([[JOINTS.index(f"{side}_{joint}") for side in ("left", "right")] for joint in ("hip", "shoulder")])
+_PELVIS, _NECK = JOINTS.index("hip_center"), JOINTS.index("shoulder_center")
 
 
 def leftward(joints: np.ndarray) -> np.ndarray:
-    """From body20 poses (frames, 20, 3), the X and Z of a vector that points to the body's left."""
-    pairs = [(JOINTS.index(f"left_{joint}"), JOINTS.index(f"right_{joint}")) for joint in ("hip", "shoulder")]
-    return np.sum([joints[:, left, ::2] - joints[:, right, ::2] for left, right in pairs], axis=0)
+    """From body20 poses (frames, 20, 3), the X and Z of a vector to the body's left. Hips or shoulders are enough."""
+    hips, shoulders = (joints[:, left, ::2] - joints[:, right, ::2] for left, right in _GIRDLES)
+    return np.where(np.isnan(hips), shoulders, np.where(np.isnan(shoulders), hips, hips + shoulders))
+
+
+def trunk_centre(joints: np.ndarray) -> np.ndarray:
+    """The pelvis (frames, 3) of body20 poses or, where there is none, the base of the neck."""
+    return np.where(np.isnan(joints[:, _PELVIS]), joints[:, _NECK], joints[:, _PELVIS])
 
 
 def in_own_axes(positions: np.ndarray, centre: np.ndarray, left: np.ndarray) -> np.ndarray:
@@ -32,11 +41,19 @@ def in_own_axes(positions: np.ndarray, centre: np.ndarray, left: np.ndarray) -> 
     return np.stack([cosine * x + sine * z, y, cosine * z - sine * x], axis=2)
 
 
+@dataclass(slots=True, eq=False)
+class _Placed(Block):
+    positions: np.ndarray
+    centre: np.ndarray
+    left: np.ndarray
+
+
 @node
 class BodyAxes(Node):
     """Put the pelvis at the origin, with X to the body's left, Y up and Z ahead.
 
-    The heading comes from the hips and shoulders. It works on body20, and on any recognised rig with all its joints.
+    The heading comes from the hips and shoulders. It works on body20, and on any recognised rig. A body without a
+    pelvis is centred on the base of its neck.
     """
 
     drop_static: Annotated[bool, Param("Leave out the pelvis and both hips, which then hardly move.")] = True
@@ -48,18 +65,38 @@ class BodyAxes(Node):
     def reach(self, rate: float) -> Reach:
         return Reach.of_window(self.window, self.look_ahead, rate)
 
+    def memory(self) -> str:
+        return MEMORY
+
     def start(self, header: Header) -> None:
         layout, self._body = header.layout, recognise(header.layout)
         static = {point for joint in _STATIC if self.drop_static for point in self._body.members.get(joint, ())}
         self._kept = [point for point in range(len(layout.names)) if point not in static]
         self._header = header._replace(layout=layout.subset(self._kept))
         self._reach = self.reach(header.rate)
+        self._roster, self._had_pelvis = Roster(header._replace(layout=BODY20)), np.zeros(0, bool)
+        self._history: History[_Placed] = History(self._reach)
 
-    def process(self, motion: Window[Motion]) -> Motion:
-        joints, rows = self._body.joints(motion.block.positions), slice(motion.start, motion.stop)
-        left = moving_mean(leftward(joints), motion.start, motion.stop, *self._reach)
-        centre = joints[rows, JOINTS.index("hip_center")]
-        return Motion(self._header, motion.times, in_own_axes(motion.block.positions[rows, self._kept], centre, left))
+    def process(self, motion: Motion) -> Motion | None:
+        joints = self._roster.steadied(self._body.joints(motion.positions), motion.times)
+        centre = trunk_centre(joints)
+        # Another centre would pass for a leap of every joint, so a gap parts the two.
+        seen = np.flatnonzero(np.isfinite(centre[:, 0]))
+        has_pelvis = np.append(self._had_pelvis, np.isfinite(joints[seen, _PELVIS, 0]))
+        centre[seen[np.flatnonzero(np.diff(has_pelvis)) + 1 - len(self._had_pelvis)]] = np.nan
+        self._had_pelvis = has_pelvis[-1:]
+        placed = _Placed(self._header, motion.times, motion.positions[:, self._kept], centre, leftward(joints))
+        return self._turned(self._history.push(placed))
+
+    def flush(self) -> Motion | None:
+        return self._turned(self._history.flush())
+
+    def _turned(self, window: Window[_Placed] | None) -> Motion | None:
+        if window is None:
+            return None
+        block, rows = window.block, slice(window.start, window.stop)
+        left = moving_mean(block.left, window.start, window.stop, *self._reach)
+        return Motion(self._header, window.times, in_own_axes(block.positions[rows], block.centre[rows], left))
 
 
 def with_lengths(positions: np.ndarray, layout: Layout, lengths: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import kernel_input
 from ..ports import Motion
 from ..signal.tracking import TRACK_WIDTH, bridge, follow, new_memory
-from .rigs import recognise
+from .partial import accepted_body
 from .skeleton import BODY20, JOINTS, derivation
 
 _GLIDE = 0.05
@@ -35,7 +35,7 @@ class JointReducer(Node):
 
     The marker set is recognised by its names. A joint is the mean of its markers. While one of them is lost the joint
     moves with the others, so it does not jump. A joint with no marker at all is bridged over a short gap, and is
-    missing in a long one.
+    missing in a long one. An upper or a lower body alone is enough: the other joints are then missing throughout.
     """
 
     mapping: Annotated[
@@ -54,12 +54,14 @@ class JointReducer(Node):
         return "a joint keeps its offset from its markers for as long as one of them is lost"
 
     def start(self, header: Header) -> None:
-        body = recognise(header.layout, self.mapping)
+        body = accepted_body(header, self.mapping)
         measured = [joint for joint in JOINTS if joint in body.members]
-        derived = [joint for joint in JOINTS if joint not in body.members]
+        derived = [joint for joint in JOINTS if joint not in body.members and joint not in body.absent]
         self._members = np.concatenate([body.members[joint] for joint in measured]).astype(np.int64)
         self._bounds = np.cumsum([0, *(len(body.members[joint]) for joint in measured)], dtype=np.int64)
-        self._weights = derivation(measured)[0][:, [JOINTS.index(joint) for joint in measured]] if derived else None
+        weights = derivation(measured)[0][:, [JOINTS.index(joint) for joint in measured]]
+        weights[~weights.any(axis=1)] = np.nan
+        self._weights = weights if len(measured) < len(JOINTS) else None
         self._memory = new_memory(len(measured), len(self._members))
         self._header = header._replace(layout=BODY20)
         self._reach = self.reach(header.rate)
@@ -86,10 +88,12 @@ class JointReducer(Node):
 
     def _note_gaps(self) -> None:
         shares = dict(zip(self._measured, self._missing / max(1, self._frames), strict=True))
-        if worst := sorted((joint for joint in shares if shares[joint] >= _WORTH_A_NOTE), key=lambda j: -shares[j]):
+        whose = f" of {self._header.performer}" if self._header.performer else ""
+        if never := [joint for joint, share in shares.items() if share == 1]:
+            self._header.recording.note(f"Joints{whose} that are never seen: {', '.join(never)}.")
+        if worst := sorted((joint for joint in shares if _WORTH_A_NOTE <= shares[joint] < 1), key=lambda j: -shares[j]):
             listed = ", ".join(f"{joint} {shares[joint]:.0%}" for joint in worst[:3])
             more = f" and {len(worst) - 3} more" if worst[3:] else ""
-            whose = f" of {self._header.performer}" if self._header.performer else ""
             self._header.recording.note(f"Joints{whose} lost in gaps too long to bridge: {listed}{more}.")
 
     def _bridged(self, window: Window[_Track] | None) -> Motion | None:

@@ -15,7 +15,7 @@ from ...runtime.blocks import Layout
 from ...runtime.documents import parse_json, read_text, structured
 from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.files import user_folder, write_whole
-from .skeleton import JOINTS, derivation
+from .skeleton import JOINTS, derivation, needed
 
 _SIDES = ("left", "right")
 
@@ -48,11 +48,22 @@ class Body:
     """For each joint that has any, the indices of its points."""
     completeness: float = 1.0
     """The share of the rig's points that were found."""
+    misread: bool = False
+    """Its absent joints may be there under other names, or it may be no human."""
+
+    @cached_property
+    def points(self) -> set[int]:
+        return {point for points in self.members.values() for point in points}
+
+    @cached_property
+    def absent(self) -> list[str]:
+        """The joints that have no point, and cannot be derived from their neighbours."""
+        return derivation(self.members.keys())[1]
 
     @cached_property
     def lacking(self) -> list[str]:
-        """The joints that have no point, and cannot be derived from their neighbours."""
-        return derivation(self.members.keys())[1]
+        """The absent joints that keep it from being used."""
+        return self.absent if self.misread else needed(self.absent)
 
     @cached_property
     def _mixture(self) -> tuple[np.ndarray, np.ndarray]:
@@ -128,6 +139,10 @@ def user_rig_files() -> list[Path]:
     return sorted(user_rig_folder().glob("[!.]*.json"))
 
 
+def is_users_own(body: Body) -> bool:
+    return any(path.stem == body.rig for path in user_rig_files())
+
+
 def known_rigs() -> list[Rig]:
     """The user's own rigs, which win a tie, and then the shipped ones."""
     return [*map(load_rig, user_rig_files()), *_shipped_rigs()]
@@ -148,14 +163,13 @@ def _find_bodies(names: tuple[str, ...], rigs: tuple[Rig, ...]) -> list[Body]:
         prefixes = Counter(name[:cut] for name in index for cut in range(len(name)) if name[cut:] in wanted)
         likely = (prefix for prefix, count in prefixes.items() if count >= min(5, len(wanted)))
         found += [_fit(rig, prefix, index) for prefix in likely if all(prefix + name in index for name in rig.needs)]
-    found.sort(key=lambda body: (len(body.lacking), -len(body.members), -body.completeness))
+    found.sort(key=lambda body: (len(body.absent), -len(body.members), -body.completeness))
     bodies: list[Body] = []
     taken: set[int] = set()
     for body in found:
-        points = {point for members in body.members.values() for point in members}
-        if taken.isdisjoint(points) and all(body.prefix != other.prefix for other in bodies):
+        if taken.isdisjoint(body.points) and all(body.prefix != other.prefix for other in bodies):
             bodies.append(body)
-            taken |= points
+            taken |= body.points
     return bodies
 
 
@@ -173,21 +187,26 @@ class UnknownBodyError(KinepatchError):
     """The points' names fit no rig. The user can supply a mapping."""
 
 
+ADVICE = "Assign points to joints in the editor, or give the joint reducer a 'mapping' file."
+
+
+def refusal(body: Body, reason: str = "") -> UnknownBodyError:
+    lacking = ", ".join(body.lacking or body.absent)
+    return UnknownBodyError(
+        f"the points fit the marker set '{body.rig}', but have none for {lacking}{reason}. {ADVICE}"
+    )
+
+
 def recognise(layout: Layout, mapping: Path | None = None) -> Body:
-    """The one whole body among these points: by a mapping, by the tables, or as the source worked it out."""
+    """The one body among these points, whole if possible: by a mapping, by the tables, or as the source found it."""
     names = layout.names
     bodies = find_bodies(names, [load_rig(mapping)] if mapping else None)
-    if bodies and not bodies[0].lacking:
-        return bodies[0]
-    if layout.groups and not mapping and not (body := Body(layout.kind, "", dict(layout.groups))).lacking:
-        return body
-    advice = "Assign points to joints in the editor, or give the joint reducer a 'mapping' file."
+    worked_out = [Body(layout.kind, "", dict(layout.groups))] if layout.groups and not mapping else []
+    if usable := [body for body in (*bodies, *worked_out) if not body.lacking]:
+        return min(usable, key=lambda body: len(body.absent))
     if bodies and (mapping or len(bodies[0].members) >= 6):
-        lacking = ", ".join(bodies[0].lacking)
-        raise UnknownBodyError(
-            f"the points fit the marker set '{bodies[0].rig}', but have none for {lacking}. {advice}"
-        )
+        raise refusal(bodies[0])
     shown = ", ".join(names[:6]) + (", …" if len(names) > 6 else "")
     if mapping:
         raise UnknownBodyError(f"the mapping {mapping} does not name these points ({shown}).")
-    raise UnknownBodyError(f"the marker set of these {len(names)} points ({shown}) is not known. {advice}")
+    raise UnknownBodyError(f"the marker set of these {len(names)} points ({shown}) is not known. {ADVICE}")

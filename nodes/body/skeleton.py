@@ -65,3 +65,28 @@ def derivation(measured: Collection[str]) -> tuple[np.ndarray, list[str]]:
             rows[joint] = np.sum([weight * rows[neighbour] for neighbour, weight in weights.items()], axis=0)
     nothing = np.zeros(len(JOINTS))
     return np.array([rows.get(joint, nothing) for joint in JOINTS]), [joint for joint in JOINTS if joint not in rows]
+
+
+_FEWEST_JOINTS = 6
+"""One limb on its own is too little to tell a body by."""
+
+
+def needed(absent: Collection[str]) -> list[str]:
+    """Those of the absent joints that a body cannot do without.
+
+    It must be in one piece, and have a whole arm or leg and some trunk. So an upper or a lower body will do.
+    """
+    placed = [joint for joint in JOINTS if joint not in absent]
+    limbs = ([f"{side}_{joint}" for joint in chain[:3]] for chain in _LIMBS.values() for side in ("left", "right"))
+    lines = [_line_from_pelvis(joint) for joint in placed]
+    shared = set(JOINTS).intersection(*lines)
+    top = max(shared, key=lambda joint: len(_line_from_pelvis(joint)))
+    between = {top}.union(*(line - shared for line in lines))
+    if placed and (holes := [joint for joint in absent if joint in between]):
+        return holes
+    enough = len(placed) >= _FEWEST_JOINTS and any(set(limb) <= set(placed) for limb in limbs)
+    return [] if enough else list(absent)
+
+
+def _line_from_pelvis(joint: str) -> set[str]:
+    return {joint} | _line_from_pelvis(_PARENTS[joint]) if joint else set()

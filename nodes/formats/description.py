@@ -1,6 +1,7 @@
 """What `kinepatch info` says about a recording."""
 
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from ...runtime.engine.playback import BLOCK_FRAMES, arrivals
 from ...runtime.engine.windows import History, Reach
 from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode
 from ...runtime.plan import Plan
+from ..body.partial import accepted_body
+from ..body.rigs import UnknownBodyError
 from ..ports import Motion
 from ..signal.jumps import JumpFinder
 
@@ -70,6 +73,8 @@ def describe(path: Path, settings: dict[str, str] | None = None) -> dict[str, An
         start, end = min(start, float(block.times[0])), max(end, float(block.times[-1]))
         if block.header.performer not in performers:
             performers[block.header.performer] = _Faults(block.header)
+            with suppress(UnknownBodyError):
+                accepted_body(block.header)  # For what it notes.
         performers[block.header.performer].add(block)
     found = {
         "frames": recording.frames,

@@ -41,11 +41,13 @@ def find_cycles(
     lasting = np.diff(moments)
     possible = lasting[(lasting >= _SHORTEST) & (lasting <= _LONGEST)]
     usual = float(np.median(possible)) if len(possible) else np.nan
+    gaps = np.isnan(joints[..., 0])
+    gaps = gaps[:, ~gaps.all(axis=0)].any(axis=1)
     spans, dropped = [], Counter[str]()
     for (first, last), (start, end) in zip(pairwise(peaks), pairwise(moments), strict=True):
         rows = slice(int(first), int(np.ceil(last)) + 1)
         (x0, z0), (x1, z1) = left[rows][[0, -1]]
-        if np.isnan(joints[rows]).any() or np.diff(times[rows]).max() > _LONGEST_SILENCE:
+        if gaps[rows].any() or np.diff(times[rows]).max() > _LONGEST_SILENCE:
             dropped["with a gap"] += 1
         elif end - start > _LONGEST or end - start > _UNEVEN * usual:
             dropped["with a pause or a missed step"] += 1
@@ -96,12 +98,18 @@ def gait_cycles(
     The cycles are found in `motion`, as recorded, and cut from `cut` if that is wired, such as from body_axes.
     """
     header, cut = motion.header, cut or motion
-    spans, dropped = find_cycles(recognise(header.layout).joints(motion.positions), motion.times, header.rate, turn)
+    joints = recognise(header.layout).joints(motion.positions)
+    spans, dropped = find_cycles(joints, motion.times, header.rate, turn)
     values = resampled(cut.positions, cut.times, np.linspace(spans[:, 0], spans[:, 1], frames, axis=1))
     whole = np.isfinite(values).all(axis=(1, 2, 3))
     dropped += Counter({"with a gap": int(np.sum(~whole))})
     spans, values = spans[whole], values[whole]
-    if dropped or not len(spans):
+    never = [name for name, path in zip(cut.names, cut.positions[..., 0].T, strict=True) if np.isnan(path).all()]
+    if np.isfinite(joints).any() and np.isnan(joints[:, _ANKLES, 0]).all(axis=0).any():
+        header.recording.note("No gait cycle can be found, since that takes both legs.")
+    elif 0 < len(never) < len(cut.names):
+        header.recording.note(f"No gait cycle is whole without {', '.join(never)}. Leave those out of 'cut'.")
+    elif dropped or not len(spans):
         found = f"Gait cycles: {len(spans)} kept" if len(spans) else "No whole gait cycle was found"
         reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
         header.recording.note(f"{found}; dropped {reasons}." if dropped else f"{found}.")

@@ -13,6 +13,7 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import kernel, kernel_input
 from ..learning.ports import Clips
 from ..ports import Motion
+from ..signal.roster import note_left_out
 
 Signal = Literal["velocity", "centred", "position"]
 
@@ -64,7 +65,8 @@ class SlidingWindows(Node):
     """Cut movement that is not walking into overlapping clips, for a Granger graph of each.
 
     A clip's frames are `step` apart whatever the camera's rate, so a lag of 3 after a step of 0.1 s finds a joint that
-    follows another within about 0.3 s. Only whole windows are given, and one with a gap is skipped.
+    follows another within about 0.3 s. Only whole windows are given, and one with a gap is skipped. A joint that
+    is not seen at all in a window counts as still there, and so gets no edges.
     """
 
     length: Annotated[float, Param("Each window's length. Longer is steadier, and slower to react.", "s", 0.1, 60)] = (
@@ -99,7 +101,7 @@ class SlidingWindows(Node):
         self._header = header._replace(rate=self.output_rate(header.rate), unit=unit)
         self._reach, self._silence = self.reach(header.rate), max(_GAP_SECONDS, _GAP_FRAMES / header.rate)
         self._windows = self._skipped = 0
-        self._lost = np.zeros(len(header.layout.names), bool)
+        self._lost, self._ever_in, self._ever_out = np.zeros((3, len(header.layout.names)), bool)
 
     def process(self, motion: Window[Motion]) -> Clips | None:
         times, (back, ahead) = motion.block.times, self._reach
@@ -113,12 +115,18 @@ class SlidingWindows(Node):
             span = slice(row - back, row + ahead + 1)
             positions, waits = motion.block.positions[span], np.diff(times[span])
             self._windows += 1
-            if np.isfinite(positions).all() and waits.max() <= self._silence:
+            missing = ~np.isfinite(positions).all(axis=2)
+            absent = missing.all(axis=0) & ~missing.all()
+            gaps = missing.any(axis=0) & ~absent
+            if not gaps.any() and waits.max() <= self._silence:
                 rows.append(row)
-                clips.append(window_clip(positions, times[span], self._steps, self.signal, self.still))
+                present = np.where(absent[:, None], 0.0, positions)
+                clips.append(window_clip(present, times[span], self._steps, self.signal, self.still))
+                self._ever_in |= ~absent
+                self._ever_out |= absent
             else:
                 self._skipped += 1
-                self._lost |= ~np.isfinite(positions).all(axis=(0, 2))
+                self._lost |= gaps
         if not rows:
             return None
         spans = times[np.add.outer(rows, [-back, ahead])]
@@ -128,6 +136,8 @@ class SlidingWindows(Node):
     def flush(self) -> None:
         header = self._header
         who = f"{header.performer}: " if header.performer else ""
+        note_left_out(header, ~self._ever_in)
+        note_left_out(header, self._ever_in & self._ever_out, " for part of the take")
         if not self._windows:
             header.recording.note(f"{who}Too short for a window of {self.length:g} s. Try a smaller 'length'.")
         elif self._skipped:

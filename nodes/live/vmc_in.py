@@ -26,6 +26,9 @@ _CHAINS = ["root Hips Spine Chest UpperChest Neck Head"] + [
 PARENTS = {bone: chain.split()[place] for chain in _CHAINS for place, bone in enumerate(chain.split()[1:])}
 """The bones of Unity's humanoid that body20 depends on, parents first."""
 _REQUIRED = {bone for bone in PARENTS if not bone.endswith(("Chest", "Neck", "Shoulder", "Proximal", "Toes"))}
+_LEGS = {bone for bone in _REQUIRED if bone.endswith(("Leg", "Foot"))}
+_HALVES = _REQUIRED - _LEGS, _LEGS | {"Hips"}, _LEGS | {"Hips", "Spine"}
+"""What a sender may keep to. Any other choice of bones means that some are still to come."""
 
 
 def bone_positions(local: Mapping[str, Sequence[float]]) -> dict[str, tuple[float, float, float]]:
@@ -101,12 +104,14 @@ class VmcDecoder(Decoder):
 
     def finish(self) -> None:
         self.unfinished = False
-        if self._fresh >= self._local.keys() >= _REQUIRED:
+        # Half a body is only known to be all once it has been sent again.
+        known = self._local.keys() >= _REQUIRED or self._local.keys() - {_ROOT} == set(self._bones)
+        if known and self._fresh >= self._local.keys():
             self._complete()
 
     def _complete(self) -> None:
         moved, self._fresh = self._fresh - {_TIME, _ROOT}, set()
-        if not moved or not self._local.keys() >= _REQUIRED:
+        if not moved or self._local.keys() & _REQUIRED not in (_REQUIRED, *_HALVES):
             return
         positions = bone_positions(self._local)
         if tuple(positions) != self._bones:
@@ -119,7 +124,8 @@ class VmcDecoder(Decoder):
 class VmcIn(TrackerSource):
     """Receive an avatar's bones over VMC, which many webcam and suit trackers send.
 
-    The points have the names of Unity's humanoid bones, which the joint reducer knows.
+    The points have the names of Unity's humanoid bones, which the joint reducer knows. An upper or a lower body
+    is enough.
     """
 
     host: Host = "127.0.0.1"

@@ -11,9 +11,12 @@ from ...runtime.parameters import Param
 from ..body.skeleton import JOINTS
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
-from .masses import mass_shares, whole_body
+from ..signal.roster import OfSeenJoints, mean_of_known
+from .masses import body20_poses, mass_shares
 
 _LAYOUT = Layout(("equilibrium",))
+_LEAST_MASS = 0.85
+"""The share of the body's mass that tells where its centre is: an arm and the head may be missing, but no more."""
 
 
 def _side(side: str, *joints: str) -> np.ndarray:
@@ -22,10 +25,9 @@ def _side(side: str, *joints: str) -> np.ndarray:
 
 
 _LEFT, _RIGHT = _side("left", "ankle", "foot"), _side("right", "ankle", "foot")
+_SHARES, _FEET = mass_shares(JOINTS), np.flatnonzero(_LEFT + _RIGHT)
 # From the middle of the feet to the centre of mass, from foot to foot, and from hip to hip.
-_VECTORS = kernel_input(
-    [mass_shares(JOINTS) - (_LEFT + _RIGHT) / 2, _LEFT - _RIGHT, _side("left", "hip") - _side("right", "hip")]
-)
+_VECTORS = kernel_input([_SHARES - (_LEFT + _RIGHT) / 2, _LEFT - _RIGHT, _side("left", "hip") - _side("right", "hip")])
 
 
 @kernel()
@@ -52,20 +54,24 @@ def _equilibrium(poses: np.ndarray, vectors: np.ndarray, margin: float, depth: f
 
 
 @node
-def equilibrium(
-    motion: Motion,
-    *,
-    margin: Annotated[float, Param("How far the ellipse reaches past each foot.", "m", 0.001, 1)] = 0.1,
-    depth: Annotated[
-        float, Param("How far it reaches ahead of and behind the line between the feet: half a foot.", "m", 0.001, 1)
-    ] = 0.125,
-) -> Signals:
+class Equilibrium(OfSeenJoints):
     """Give how well the weight is centred over the feet: 1 midway between them, and 0 at the edge of their support.
 
     The support is an ellipse on the floor round both feet, as in PyEyesWeb, whose own depth is 0.05 m. The centre of
     mass has the masses of kinetic_energy. A lifted foot still counts, so a pose on one leg is low even when it is held.
-    Y must be truly up: a tilted camera makes the body lean.
+    Y must be truly up: a tilted camera makes the body lean. It is missing without both feet and 85% of the mass.
     """
-    out = np.empty((len(motion), 1))
-    _equilibrium(whole_body(motion), _VECTORS, float(margin), float(depth), out)
-    return Signals(motion.header._replace(layout=_LAYOUT, unit=""), motion.times, out)
+
+    margin: Annotated[float, Param("How far the ellipse reaches past each foot.", "m", 0.001, 1)] = 0.1
+    depth: Annotated[
+        float, Param("How far it reaches ahead of and behind the line between the feet: half a foot.", "m", 0.001, 1)
+    ] = 0.125
+
+    def process(self, motion: Motion) -> Signals:
+        poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 1))
+        if (absent := np.isnan(poses[..., 0])).any():
+            # At the centre of the rest, a joint does not move it.
+            poses = np.where(absent[..., None], mean_of_known(poses, _SHARES)[:, None], poses)
+            poses[absent[:, _FEET].any(axis=1) | (~absent @ _SHARES < _LEAST_MASS)] = np.nan
+        _equilibrium(kernel_input(poses), _VECTORS, float(self.margin), float(self.depth), out)
+        return Signals(motion.header._replace(layout=_LAYOUT, unit=""), motion.times, out)

@@ -12,6 +12,7 @@ from ...runtime.parameters import Param
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
 from ..signal.arithmetic import numbers
+from ..signal.roster import note_left_out
 from .steps import STEP_RATE, Stepped
 
 
@@ -66,13 +67,21 @@ def _best_lags(windows: np.ndarray, most: int, found: np.ndarray) -> None:
 
 
 class _Pair(Stepped):
-    """Compares the mean of one input's channels with that of the other's, over whole windows."""
+    """Compares the mean of one input's channels with that of the other's, over whole windows.
+
+    A channel with a gap in a window takes no part in it.
+    """
 
     window: Annotated[float, Param("The window's length. It should hold a few movements.", "s", 0.2, 30)] = 4.0
 
     def _begin(self, header: Header, *names: str) -> None:
         self._header = header._replace(layout=Layout(names), unit="")
         self.begin(header.rate, len(names))
+        self._inputs: list[tuple[Header, np.ndarray]] = []
+
+    def flush(self) -> None:
+        for header, unseen in self._inputs:
+            note_left_out(header, unseen)
 
     def _compare(self, windows: np.ndarray) -> np.ndarray:
         """The signals (windows, names) for pairs (2, windows, frames)."""
@@ -80,13 +89,21 @@ class _Pair(Stepped):
 
     def evaluate(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
         back, ahead = self._steps
-        padded = np.full((2, back + len(series) + ahead), np.nan)  # Missing beyond the take's ends.
-        for row, channels in zip(padded, (series[:, : self._split], series[:, self._split :]), strict=True):
-            row[back : back + len(series)] = np.ascontiguousarray(channels).mean(axis=1)
-        return self._compare(padded.take(rows[:, None] + np.arange(back + ahead + 1), axis=1, mode="clip"))
+        padded = np.full((series.shape[1], back + len(series) + ahead), np.nan)  # Missing beyond the take's ends.
+        padded[:, back : back + len(series)] = series.T
+        windows = padded.take(rows[:, None] + np.arange(back + ahead + 1), axis=1, mode="clip")
+        whole = ~np.isnan(windows).any(axis=2)
+        windows[~whole] = 0
+        means = []
+        for channels, (_, unseen) in zip((slice(self._split), slice(self._split, None)), self._inputs, strict=True):
+            counts = whole[channels].sum(axis=0)
+            means.append(windows[channels].sum(axis=0) / np.where(counts, counts, np.nan)[:, None])
+            unseen &= ~whole[channels].any(axis=1)
+        return self._compare(np.array(means))
 
     def process(self, first: Window[JointValues], second: Window[JointValues]) -> Signals:
         self._split = len(first.block.names)
+        self._inputs = self._inputs or [(w.block.header, np.ones(len(w.block.names), bool)) for w in (first, second)]
         both = np.concatenate([numbers(first.block), numbers(second.block)], axis=1)
         return Signals(self._header, first.times, self.evaluated(both, first.block.times, first.start, first.stop))
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ...runtime.blocks import Layout
+from ...runtime.blocks import Header, Layout
 from ...runtime.declare import node
 from ...runtime.engine.windows import Window
 from ...runtime.errors import KinepatchError
@@ -13,8 +13,9 @@ from ..body.skeleton import JOINTS
 from ..ports import JointValues, Motion, Signals
 from ..signal.arithmetic import numbers
 from ..signal.derivatives import Differentiating
+from ..signal.roster import MEMORY, OfSeenJoints, Roster, mean_of_known
 from .curvature import cross
-from .masses import about_centre, mass_shares, whole_body
+from .masses import body20_poses, mass_shares
 
 Mass = Annotated[float, Param("The performer's weight.", "kg", 1, 500)]
 _QUANTITY = Layout(("quantity_of_motion",))
@@ -38,15 +39,17 @@ def kinetic_energy(values: JointValues, *, mass: Mass = 70.0) -> JointValues:
 
 
 @node
-def quantity_of_motion(values: JointValues) -> Signals:
+class QuantityOfMotion(OfSeenJoints):
     """Give how much the body moves, in m/s from 0 up. Wire a speed or a velocity to it.
 
-    It is the mean of the joints' speeds, each weighed by its mass as in kinetic_energy. A missing joint makes it
-    missing.
+    It is the mean of the joints' speeds, each weighed by its mass as in kinetic_energy. Joints that are not seen are
+    left out.
     """
-    speeds, shares = _speeds(values), mass_shares(values.names)
-    mean = np.einsum("tj,j->t", speeds, shares / shares.sum())
-    return Signals(values.header._replace(layout=_QUANTITY), values.times, mean[:, None])
+
+    def process(self, values: JointValues) -> Signals:
+        speeds = self._roster.steadied(_speeds(values), values.times)
+        mean = mean_of_known(speeds[..., None], mass_shares(values.names))
+        return Signals(values.header._replace(layout=_QUANTITY), values.times, mean)
 
 
 @node
@@ -54,14 +57,30 @@ class AngularMomentum(Differentiating):
     """Give each joint's angular momentum about the body's centre of mass: a vector in kg·m²/s.
 
     It is m r × v, with the position r and the velocity v relative to that centre, and masses as in kinetic_energy.
-    It points along the axis of the turn, and is 0 for a body that travels without turning.
+    It points along the axis of the turn, and is 0 for a body that travels without turning. The centre is that of the
+    joints that are seen.
     """
 
     mass: Mass = 70.0
 
     unit = "kg·m²/s"
 
+    def memory(self) -> str:
+        return MEMORY
+
+    def start(self, header: Header) -> None:
+        super().start(header)
+        self._roster = Roster(header)
+
     def process(self, motion: Window[Motion]) -> JointValues:
-        whole_body(motion.block)
-        turns = cross(about_centre(self._middle(motion)), about_centre(self._derivative(motion, 1)))
-        return self._values(motion, turns * (self.mass * mass_shares(JOINTS))[:, None])
+        body20_poses(motion.block)
+        states, shares = (
+            np.concatenate([self._middle(motion), self._derivative(motion, 1)], axis=2),
+            mass_shares(JOINTS),
+        )
+        states[np.isnan(states[..., 3])] = np.nan
+        states -= mean_of_known(self._roster.steadied(states, motion.times), shares)[:, None]
+        return self._values(motion, cross(states[..., :3], states[..., 3:]) * (self.mass * shares)[:, None])
+
+    def flush(self) -> None:
+        self._roster.report()

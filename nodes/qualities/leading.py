@@ -25,7 +25,10 @@ class JoinBodies(Node):
             names = (*(f"first_{name}" for name in first.names), *(f"second_{name}" for name in second.names))
             moved = ((a + len(first.names), b + len(first.names)) for a, b in second.header.layout.links)
             self._header = first.header._replace(layout=Layout(names, (*first.header.layout.links, *moved)))
-        return Motion(self._header, first.times, np.concatenate([first.positions, second.positions], axis=1))
+        both = np.concatenate([first.positions, second.positions], axis=1)
+        for body in first, second:  # Alone, one would seem neither to lead nor to follow.
+            both[np.isnan(body.positions[..., 0]).all(axis=1)] = np.nan
+        return Motion(self._header, first.times, both)
 
 
 @node

@@ -42,13 +42,8 @@ def mass_shares(names: tuple[str, ...]) -> np.ndarray:
     return kernel_input([shares[name] for name in names])
 
 
-def whole_body(motion: Motion) -> np.ndarray:
+def body20_poses(motion: Motion) -> np.ndarray:
     """The poses (frames, 20, 3) of a motion that has to be body20, as a kernel's input."""
     if motion.names != JOINTS:
-        raise KinepatchError("it needs all 20 joints of body20. Wire it to a joint_reducer.")
+        raise KinepatchError("it needs the joints of body20. Wire it to a joint_reducer.")
     return kernel_input(motion.positions)
-
-
-def about_centre(vectors: np.ndarray) -> np.ndarray:
-    """Positions or velocities (frames, 20, 3), relative to those of the centre of mass."""
-    return np.subtract(vectors, np.einsum("tjc,j->tc", vectors, mass_shares(JOINTS))[:, None])

@@ -9,28 +9,23 @@ import numpy as np
 from ...runtime.blocks import Layout
 from ...runtime.declare import node
 from ...runtime.parameters import Param
-from ..body.axes import leftward
+from ..body.axes import leftward, trunk_centre
 from ..body.skeleton import JOINTS
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal.channels import matching
-from .masses import whole_body
+from ..signal.roster import OfSeenJoints
+from .masses import body20_poses
 
 _CONTRACTION = Layout(("bounding_volume", "sphericity", "point_density"))
 _SYMMETRY = Layout(("symmetry",))
 _PAIRED = tuple(joint.removeprefix("left_") for joint in JOINTS if joint.startswith("left_"))
-_PELVIS = JOINTS.index("hip_center")
-_LEFTWARD = kernel_input(leftward(np.eye(len(JOINTS))[..., None])[:, 0])
-"""Each joint's weight in `leftward`."""
+_FEWEST_JOINTS = 4
+"""Fewer points have no volume."""
 
 
 @kernel()
-def _left(poses: np.ndarray, frame: int, weights: np.ndarray) -> tuple[float, float]:
-    """The X and Z of the unit vector to the body's left."""
-    x = z = 0.0
-    for joint in range(len(weights)):
-        if weights[joint]:
-            x, z = x + weights[joint] * poses[frame, joint, 0], z + weights[joint] * poses[frame, joint, 2]
+def _unit(x: float, z: float) -> tuple[float, float]:
     length = math.sqrt(x * x + z * z)
     return (1.0, 0.0) if length == 0 else (x / length, z / length)
 
@@ -53,18 +48,21 @@ def _axis_ratio(xx: float, yy: float, zz: float, xy: float, xz: float, yz: float
 
 @kernel()
 def _contraction(poses: np.ndarray, left: np.ndarray, out: np.ndarray) -> None:
-    count = poses.shape[1]
     for frame in range(len(poses)):
-        cx = cy = cz = 0.0
-        for joint in range(count):
-            cx, cy, cz = cx + poses[frame, joint, 0], cy + poses[frame, joint, 1], cz + poses[frame, joint, 2]
-        if math.isnan(cx + cy + cz):
+        cx = cy = cz = count = 0.0
+        for joint in range(poses.shape[1]):
+            if not math.isnan(poses[frame, joint, 0]):
+                cx, cy, cz = cx + poses[frame, joint, 0], cy + poses[frame, joint, 1], cz + poses[frame, joint, 2]
+                count += 1
+        if count < _FEWEST_JOINTS or math.isnan(left[frame, 0]):
             out[frame] = np.nan
             continue
         cx, cy, cz = cx / count, cy / count, cz / count
-        cosine, sine = _left(poses, frame, left)
+        cosine, sine = _unit(left[frame, 0], left[frame, 1])
         xx = yy = zz = xy = xz = yz = distances = low_x = low_y = low_z = high_x = high_y = high_z = 0.0
-        for joint in range(count):
+        for joint in range(poses.shape[1]):
+            if math.isnan(poses[frame, joint, 0]):
+                continue
             x, y, z = poses[frame, joint, 0] - cx, poses[frame, joint, 1] - cy, poses[frame, joint, 2] - cz
             x, z = cosine * x + sine * z, cosine * z - sine * x
             xx, yy, zz, xy, xz, yz = xx + x * x, yy + y * y, zz + z * z, xy + x * y, xz + x * z, yz + y * z
@@ -76,16 +74,18 @@ def _contraction(poses: np.ndarray, left: np.ndarray, out: np.ndarray) -> None:
 
 
 @node
-def contraction(motion: Motion) -> Signals:
-    """Give three measures of how closed or open the pose is. A missing joint makes them missing.
+class Contraction(OfSeenJoints):
+    """Give three measures of how closed or open the pose is. Joints that are not seen are left out.
 
     `bounding_volume` (m³, from 0 up) is the upright box round the joints, which turns with the body. `sphericity` is
     the shortest axis of their ellipsoid over its longest: 0 is flat or thin, and 1 is a ball. `point_density` (m, from
     0 up) is their mean distance from their centre, so it grows as the body opens. The last two are as in PyEyesWeb.
     """
-    poses, out = whole_body(motion), np.empty((len(motion), 3))
-    _contraction(poses, _LEFTWARD, out)
-    return Signals(motion.header._replace(layout=_CONTRACTION, unit=""), motion.times, out)
+
+    def process(self, motion: Motion) -> Signals:
+        poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 3))
+        _contraction(kernel_input(poses), kernel_input(leftward(poses)), out)
+        return Signals(motion.header._replace(layout=_CONTRACTION, unit=""), motion.times, out)
 
 
 @lru_cache(64)
@@ -95,11 +95,11 @@ def _pairs(patterns: tuple[str, ...]) -> np.ndarray:
 
 
 @kernel()
-def _symmetry(poses: np.ndarray, left: np.ndarray, centre: int, pairs: np.ndarray, out: np.ndarray) -> None:
+def _symmetry(poses: np.ndarray, left: np.ndarray, centre: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
     for frame in range(len(poses)):
-        cosine, sine = _left(poses, frame, left)
-        cx, cy, cz = poses[frame, centre, 0], poses[frame, centre, 1], poses[frame, centre, 2]
-        errors = 0.0
+        cosine, sine = _unit(left[frame, 0], left[frame, 1])
+        cx, cy, cz = centre[frame, 0], centre[frame, 1], centre[frame, 2]
+        errors = count = 0.0
         for pair in range(len(pairs)):
             a, b = pairs[pair, 0], pairs[pair, 1]
             ax, ay, az = poses[frame, a, 0] - cx, poses[frame, a, 1] - cy, poses[frame, a, 2] - cz
@@ -107,27 +107,28 @@ def _symmetry(poses: np.ndarray, left: np.ndarray, centre: int, pairs: np.ndarra
             across = 2 * (cosine * bx + sine * bz)
             miss = math.sqrt((ax - bx + across * cosine) ** 2 + (ay - by) ** 2 + (az - bz + across * sine) ** 2)
             most = math.sqrt(ax * ax + ay * ay + az * az) + math.sqrt(bx * bx + by * by + bz * bz)
-            errors += 0.0 if most == 0 else miss / most
-        out[frame, 0] = 1 - errors / len(pairs)
+            if not math.isnan(miss):
+                errors, count = errors + (0.0 if most == 0 else miss / most), count + 1
+        out[frame, 0] = 1 - errors / count if count else np.nan
 
 
 @node
-def symmetry(
-    motion: Motion,
-    *,
+class Symmetry(OfSeenJoints):
+    """Give how well the left side mirrors the right, from 0 to 1, whichever way the body faces.
+
+    The mirror is upright, passes through the pelvis, and turns with the hips and shoulders. As in PyEyesWeb's geometric
+    symmetry, a pair loses the distance from one joint to the other's image, over the sum of their distances from the
+    pelvis. The result is the mean of the pairs that are seen. Without a pelvis, the base of the neck takes its place.
+    """
+
     joints: Annotated[tuple[str, ...], Param("The joints that are compared, without left_ or right_.")] = (
         "elbow",
         "hand",
         "knee",
         "foot",
-    ),
-) -> Signals:
-    """Give how well the left side mirrors the right, from 0 to 1, whichever way the body faces.
+    )
 
-    The mirror is upright, passes through the pelvis, and turns with the hips and shoulders. As in PyEyesWeb's geometric
-    symmetry, a pair loses the distance from one joint to the other's image, over the sum of their distances from the
-    pelvis. The result is the mean of the pairs.
-    """
-    poses, out = whole_body(motion), np.empty((len(motion), 1))
-    _symmetry(poses, _LEFTWARD, _PELVIS, _pairs(joints), out)
-    return Signals(motion.header._replace(layout=_SYMMETRY, unit=""), motion.times, out)
+    def process(self, motion: Motion) -> Signals:
+        poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 1))
+        _symmetry(*map(kernel_input, (poses, leftward(poses), trunk_centre(poses))), _pairs(self.joints), out)
+        return Signals(motion.header._replace(layout=_SYMMETRY, unit=""), motion.times, out)

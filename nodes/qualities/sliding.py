@@ -8,6 +8,7 @@ from ...runtime.blocks import Header, Layout
 from ...runtime.engine.windows import Reach
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import JointValues, Signals
+from ..signal.roster import note_left_out
 from .steps import Stepped
 
 
@@ -91,8 +92,14 @@ class SlidingQuality(Stepped):
         self._header = header._replace(unit=self.unit(header.unit))
         self._body_header = self._header._replace(layout=Layout((self.signal,)))
         self.begin(header.rate, len(header.layout.names) + 1)
+        self._unseen = np.ones(len(header.layout.names), bool)
+
+    def flush(self) -> None:
+        note_left_out(self._header, self._unseen)
 
     def evaluate(self, series: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if self._unseen.any():
+            self._unseen &= np.isnan(series).reshape(*series.shape[:2], -1).all(axis=(0, 2))
         values, weights = (part.reshape(len(rows), -1) for part in self.measure(series, rows))
         return np.column_stack([values, weighted_mean(values, weights)])
 

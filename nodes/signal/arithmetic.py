@@ -16,6 +16,7 @@ from ..ports import JointValues, Series, Signals
 from . import units
 from .channels import matching
 from .moving import lengths, moving_mean, moving_median
+from .roster import OfSeenJoints
 from .selection import Names
 
 _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
@@ -79,8 +80,8 @@ def _unit(operation: str, first: str, second: str, number: float | None) -> str:
 
 
 @node
-class OverJoints(Node):
-    """Sum some joints up in one signal, such as the mean speed of the arms. A missing joint makes it missing."""
+class OverJoints(OfSeenJoints):
+    """Sum some joints up in one signal, such as the mean speed of the arms. Joints that are not seen are left out."""
 
     statistic: Annotated[Literal["mean", "sum", "min", "max", "median"], Param("How the joints are summed up.")] = (
         "mean"
@@ -90,11 +91,16 @@ class OverJoints(Node):
 
     def start(self, header: Header) -> None:
         self._places = matching(header.layout.names, self.joints)
+        super().start(header._replace(layout=header.layout.subset(self._places)))
         self._header = header._replace(layout=Layout((self.name or self.statistic,)))
 
     def process(self, values: Series) -> Signals:
-        chosen = np.ascontiguousarray(numbers(values)[:, self._places])
-        return Signals(self._header, values.times, getattr(np, self.statistic)(chosen, axis=1, keepdims=True))
+        chosen = self._roster.steadied(numbers(values)[:, self._places], values.times)
+        result = getattr(np, self.statistic)(chosen, axis=1)
+        if (partial := np.isnan(result)).any():
+            partial &= ~np.isnan(chosen).all(axis=1)
+            result[partial] = getattr(np, f"nan{self.statistic}")(chosen[partial], axis=1)
+        return Signals(self._header, values.times, result[:, None])
 
 
 @node

@@ -38,6 +38,19 @@ def test_a_saved_mapping_is_recognised_for_any_performer(opened):
     assert opened(start=dialog.saved).mapping == dialog.mapping
 
 
+def test_a_lower_body_can_be_saved(opened, take):
+    kept = [JOINTS.index("hip_center"), *range(12, 20)]
+    legs = motion(take.positions[:, kept], 10.0, take.header.layout.subset(kept))
+    dialog = opened(legs)
+    for point, joint in enumerate(JOINTS[index] for index in kept):
+        dialog.pick(joint)
+        dialog.clear_button.click()
+        dialog.marker_list.item(point).setCheckState(Qt.CheckState.Checked)
+    assert "part of a body, without head" in dialog.status.text()
+    dialog.save_button.click()
+    assert len(recognise(legs.header.layout).members) == len(kept)
+
+
 def test_clicks_and_ticks_assign_and_a_needed_joint_blocks_saving(qtbot, opened, take):
     dialog, knee = opened(), JOINTS.index("left_knee")
     dialog.pick("left_knee")

@@ -80,14 +80,13 @@ def test_a_joint_that_is_lost_for_long_is_named():
     assert take.header.recording.notes == ["Joints lost in gaps too long to bridge: left_hand 50%."]
 
 
-def test_short_gaps_are_bridged_and_long_ones_give_no_origin():
+def test_short_gaps_are_bridged_and_long_ones_are_missing():
     positions = DANCE.copy()
     positions[100:120, 9] = positions[300:321, 9] = positions[:3, 0] = positions[-3:, 0] = np.nan
     joints = reduced(motion(positions))
     assert np.allclose(joints[99:121, 9], np.linspace(DANCE[99, 9], DANCE[120, 9], 22))
     missing = [0, 1, 2, *range(300, 321), 897, 898, 899]
     assert np.flatnonzero(np.isnan(joints).any(axis=(1, 2))).tolist() == missing
-    assert (carried("origin", "filter.origins", motion(positions)).origin[missing] == -1).all()
 
 
 def test_looking_back_only_a_gap_is_coasted_through():

@@ -50,6 +50,16 @@ def test_a_raised_left_arm_is_the_left_one():
     assert raised.times[0] == pytest.approx(0.04, abs=1e-5) and raised.header.rate == 25
 
 
+def test_an_upper_body_is_played_once_it_has_been_sent_twice():
+    upper = {bone: offset for bone, offset in OFFSETS.items() if not bone.endswith(("Leg", "Foot", "Toes"))}
+    pose = bundle([message("/VMC/Ext/Bone/Pos", bone, *map(float, (*at, 0, 0, 0, 1))) for bone, at in upper.items()])
+    with playing(VmcIn(port=free_port())) as live:
+        live.send(pose)
+        assert next(live.stream) is None
+        live.send(pose)
+        assert recognise(live.take(1).header.layout).absent == list(JOINTS[12:])
+
+
 def test_forward_kinematics_agree_with_scipy():
     random, local = np.random.default_rng(0), {}
     place, turn = np.zeros(3), Rotation.identity()

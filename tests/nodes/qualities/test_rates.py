@@ -51,11 +51,16 @@ def takes(name):
 
 def mean_of(name, params, take):
     kind = node_type(name)
-    wires = ["s.motion -> v.motion", "v.values -> late.values", "late.values -> wrists.values"]
-    sources = {"motion": "s.motion", "values": "v.values", "first": "v.values", "second": "wrists.values"}
+    wires = [
+        "s.motion -> v.values",
+        "v.values -> size.values",
+        "size.values -> late.values",
+        "late.values -> wrists.values",
+    ]
+    sources = {"motion": "s.motion", "values": "size.values", "first": "size.values", "second": "wrists.values"}
     wires += [f"{sources[port.name]} -> q.{port.name}" for port in kind.inputs]
     follower = {"late": ("delay", {"seconds": 0.2}), "wrists": ("select_joints", {"joints": "*_wrist"})}
-    plan = chain(*wires, s="source", v="speed", q=(name, params), **follower)
+    plan = chain(*wires, s="source", v="velocity", size="magnitude", q=(name, params), **follower)
     found = carried(plan, f"q.{kind.outputs[-1].name}", take)
     means = np.nanmean(np.abs(numbers(found)), axis=0)
     return means.mean() if found.names == JOINTS else means
