@@ -115,7 +115,7 @@ class SlidingWindows(Node):
             span = slice(row - back, row + ahead + 1)
             positions, waits = motion.block.positions[span], np.diff(times[span])
             self._windows += 1
-            missing = ~np.isfinite(positions).all(axis=2)
+            missing = ~np.isfinite(positions[..., 0])
             absent = missing.all(axis=0) & ~missing.all()
             gaps = missing.any(axis=0) & ~absent
             if not gaps.any() and waits.max() <= self._silence:

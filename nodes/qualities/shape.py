@@ -130,5 +130,5 @@ class Symmetry(OfSeenJoints):
 
     def process(self, motion: Motion) -> Signals:
         poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 1))
-        _symmetry(*map(kernel_input, (poses, leftward(poses), trunk_centre(poses))), _pairs(self.joints), out)
+        _symmetry(poses, kernel_input(leftward(poses)), kernel_input(trunk_centre(poses)), _pairs(self.joints), out)
         return Signals(motion.header._replace(layout=_SYMMETRY, unit=""), motion.times, out)

@@ -86,6 +86,15 @@ def test_the_kinect_preset_keeps_sides_and_passes_over_empty_players():
         assert np.array_equal(live.take(1).positions, [POSE])
 
 
+def test_an_upper_body_is_played_and_proposed():
+    with osc_in(preset="kinect") as live:
+        live.send(bundle(channels("/p1/{}:t{}", JOINTS[:12], POSE[:12])))
+        pose = live.take(1).positions[0]
+    assert np.array_equal(pose[:12], POSE[:12]) and np.isnan(pose[12:]).all()
+    arriving = {f"/body/{joint}": 3 for joint in JOINTS[:12]}
+    assert propose(arriving, AddressMap("/pose", "body20"))["address"] == "/body/{joint}"
+
+
 def test_the_mediapipe_preset_feeds_the_reducer():
     names = SKELETONS["mediapipe"].names
     with osc_in(preset="mediapipe") as live:
