@@ -11,7 +11,6 @@ The right side's angles are mirrored, so the same numbers make the same shape on
 
 import numpy as np
 
-from .kinematics import Joint, place_joints
 from .skeleton import BODY20, JOINTS
 
 FORWARD, OUTWARD, AROUND = range(3)
@@ -36,9 +35,6 @@ _BONES = {
 _MIRROR = np.array([-1.0 if name.startswith("right_") else 1.0 for name in JOINTS])
 _OFFSETS = np.array([_BONES[name.removeprefix("left_").removeprefix("right_")] for name in JOINTS])
 _OFFSETS[:, 0] *= _MIRROR
-# The axis that each angle turns about, the outermost first, and its sense for each joint.
-_TURNS = ((1, AROUND), (0, FORWARD), (2, OUTWARD))
-_SIGNS = np.array([(-1.0, mirror, mirror) for mirror in _MIRROR])
 
 
 def children(joint: int) -> list[int]:
@@ -52,23 +48,37 @@ def minimum_jerk(progress: np.ndarray) -> np.ndarray:
     return share * share * share * (10 + share * (6 * share - 15))
 
 
-def pose(angles: np.ndarray, scales: np.ndarray | float = 1.0) -> np.ndarray:
-    """Positions (frames, 20, 3) about a pelvis at 0, 0, 0, from angles (20, 3, frames) in degrees.
+def pose(angles: np.ndarray) -> np.ndarray:
+    """Positions (frames, 20, 3) about a pelvis at 0, 0, 0, from angles (20, 3, frames) in degrees."""
+    positions = np.zeros(angles.shape)
+    pending = [(_ROOT, np.eye(3)[:, :, None].repeat(angles.shape[2], axis=2))]
+    while pending:
+        joint, axes = pending.pop()
+        if not (ends := children(joint)):
+            continue
+        turned = _turn(axes, np.radians(angles[joint]), _MIRROR[joint])
+        for end in ends:
+            # The neck turns the head alone: the shoulders belong to the chest.
+            end_axes = axes if joint == _NECK and end != _HEAD else turned
+            positions[end] = positions[joint] + np.einsum("a,acf->cf", _OFFSETS[end], end_axes)
+            pending.append((end, end_axes))
+    return np.ascontiguousarray(positions.transpose(2, 0, 1))
 
-    The bone that ends at each joint is stretched by its scale.
-    """
-    offsets, order = _OFFSETS * np.reshape(scales, (-1, 1)), [_ROOT]
-    joints = [Joint(JOINTS[_ROOT], -1)]
-    for place, parent in enumerate(order):
-        joints[place].turns = [(axis, 3 * parent + angle) for axis, angle in _TURNS if angles[parent, angle].any()]
-        for end in children(parent):
-            order.append(end)
-            if parent == _NECK and end != _HEAD:  # The neck turns the head alone: the shoulders belong to the chest.
-                joints.append(Joint(JOINTS[end], joints[place].parent, offsets[parent] + offsets[end]))
-            else:
-                joints.append(Joint(JOINTS[end], place, offsets[end]))
-    channels = (angles * _SIGNS[:, :, None]).reshape(_SIGNS.size, -1).T
-    return place_joints(joints, channels).take(np.argsort(order), axis=1)
+
+def _turn(axes: np.ndarray, radians: np.ndarray, mirror: float) -> np.ndarray:
+    """A segment's own x, y and z axes (3, 3, frames), from those of its parent."""
+    x, y, z = axes
+    z, x = _rotate(z, x, mirror * radians[AROUND])
+    y, z = _rotate(y, z, -radians[FORWARD])
+    x, y = _rotate(x, y, mirror * radians[OUTWARD])
+    return np.stack([x, y, z])
+
+
+def _rotate(first: np.ndarray, second: np.ndarray, angle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if not angle.any():
+        return first, second
+    cosine, sine = np.cos(angle), np.sin(angle)
+    return cosine * first + sine * second, cosine * second - sine * first
 
 
 def on_floor(positions: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .puppet import AROUND, FORWARD, INDEX, OUTWARD, pose, with_noise
+from .puppet import AROUND, FORWARD, INDEX, OUTWARD, children, pose, with_noise
 from .skeleton import JOINTS
 
 CYCLES = 6
@@ -96,7 +96,7 @@ def walk(person: int, take: int, rate: float = 100.0, *, noise: float = 0.001) -
     def trait(name: str) -> np.ndarray:
         return np.asarray(np.interp(phase, _KNOTS, drawn.traits[name]))
 
-    positions = pose(_angles(phase, trait), drawn.scales)
+    positions = _scaled(pose(_angles(phase, trait)), drawn.scales)
     positions[..., 0] += (trait("sway") * _wave(phase - 0.3))[:, None]
     positions[..., 1] += (trait("bounce") * _wave(2 * (phase - 0.27)))[:, None]
     positions[..., 2] += np.interp(phase, _KNOTS, drawn.travel)[:, None]
@@ -150,6 +150,17 @@ def _angles(phase: np.ndarray, trait: Trait) -> np.ndarray:
         elbow[OUTWARD] = -0.2 * elbow[FORWARD]
         wrist[FORWARD] = 5 + vigour * trait("wrist_swing") * _wave(late - 2 * trait("elbow_lag"))
     return angles
+
+
+def _scaled(positions: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The same poses, with the bone that ends at each joint stretched by its scale."""
+    scaled = positions.copy()
+    reached = [INDEX["hip_center"]]
+    for parent in reached:
+        for child in children(parent):
+            scaled[:, child] = scaled[:, parent] + scales[child] * (positions[:, child] - positions[:, parent])
+            reached.append(child)
+    return scaled
 
 
 def _foot(phase: np.ndarray, trait: Trait, drawn: _Walk, sign: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Acclaim motion files: a frame number on a line of its own, then a line of channels for each bone."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from ..body.kinematics import DEGREE, names_and_links
 from .asf import Skeleton, find_skeleton, read_skeleton
+from .kinematics import Linkage
 from .limits import CUT_HEADER, MAX_VALUE, frame_count_notes, quoted, snap_rate
 from .raw import Chunk, RawTake
 from .registry import Reader
-from .table import posed_frames
 from .text import MAX_LINE, TextFile, decode, lines_of, looks_cut, number, setting
 
 NOMINAL_RATE = 120.0
@@ -40,14 +40,14 @@ def read(path: Path) -> RawTake:
     skeleton = read_skeleton(asf)
     stated = keywords.get(":SAMPLES-PER-SECOND")
     rate = snap_rate(setting(stated, "its SAMPLES-PER-SECOND")) if stated else NOMINAL_RATE
-    radians = 1.0 if ":RADIANS" in keywords else DEGREE if ":DEGREES" in keywords else skeleton.radians_per_unit
-    names, links = names_and_links(skeleton.joints)
+    radians = 1.0 if ":RADIANS" in keywords else math.pi / 180 if ":DEGREES" in keywords else skeleton.radians_per_unit
+    rig = Linkage(skeleton.joints, radians)
     notes: list[str] = []
     start = line.start
 
     def played(blocks: Iterator[np.ndarray]) -> Iterator[Chunk]:
         for rows in blocks:
-            for times, positions in posed_frames(skeleton.joints, (rows[:, -1] - 1) / rate, rows, radians):
+            for times, positions in rig.play((rows[:, -1] - 1) / rate, rows):
                 yield times, positions + skeleton.position
 
     chunks = played(_Frames(text, skeleton, asf.name).read(start, notes))
@@ -55,7 +55,7 @@ def read(path: Path) -> RawTake:
     sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
     unit = skeleton.metres_per_unit
-    return RawTake("amc", names, rate, chunks, estimate, unit, "y", links, [asf], notes, not stated, skim=skim)
+    return RawTake("amc", rig.names, rate, chunks, estimate, unit, "y", rig.links, [asf], notes, not stated, skim=skim)
 
 
 class _Frames:

@@ -1,5 +1,6 @@
 """Acclaim skeleton files: finding the one that an AMC belongs to, and reading it."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -7,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from ..body.kinematics import DEGREE, Joint, turn
+from .kinematics import Joint
 from .limits import check_points, quoted
 from .text import MAX_LINE, TextFile, lines_of, setting
 
@@ -59,7 +60,7 @@ def read_skeleton(path: Path) -> Skeleton:
 def _parse(data: bytes) -> Skeleton:
     units, root, bones, children = _sections(data)
     check_points(len(bones) + 1)
-    radians = 1.0 if "".join(units.get("angle", [])).lower().startswith("rad") else DEGREE
+    radians = 1.0 if "".join(units.get("angle", [])).lower().startswith("rad") else math.pi / 180
     scale = _numbers(units, "length", 1, "the units")[0] if "length" in units else 1.0
     if scale < 1e-9:
         raise KinepatchError("its length unit must be above zero.")
@@ -143,5 +144,7 @@ def _rotation(angles: np.ndarray, order: list[str]) -> np.ndarray:
         raise KinepatchError(f"{quoted(letters)} is not an order of the three axes.")
     matrix = np.eye(3)
     for axis in map("xyz".index, letters):
-        turn(matrix, axis, -angles[axis])  # Its rows are the fixed axes, seen from the turned ones.
+        u, v = (axis + 1) % 3, (axis + 2) % 3
+        cos, sin = math.cos(angles[axis]), math.sin(angles[axis])
+        matrix[u], matrix[v] = cos * matrix[u] - sin * matrix[v], sin * matrix[u] + cos * matrix[v]
     return matrix

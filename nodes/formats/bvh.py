@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from ..body.kinematics import DEGREE, Joint, names_and_links
+from .kinematics import Joint, Linkage
 from .limits import CUT_HEADER, MAX_DEPTH, check_points, quoted, snap_rate
 from .raw import Chunk, RawTake
 from .registry import Reader
-from .table import TextTable, posed_frames
+from .table import TextTable
 from .text import TextFile, TextLine, declared_count, setting
 
 _BRACES = re.compile(r"([{}])")
@@ -43,16 +43,15 @@ def read(path: Path) -> RawTake:
         raise KinepatchError("its hierarchy has a joint whose braces are not closed.")
     if hierarchy.width == 0:
         raise KinepatchError("its hierarchy has no channels.")
-    names, links = names_and_links(hierarchy.joints)
+    rig = Linkage(hierarchy.joints)
     table = TextTable(text, start, None, hierarchy.width, range(hierarchy.width), declared=declared)
 
     def played(blocks: Iterator[np.ndarray]) -> Iterator[Chunk]:
         for rows in blocks:
-            times = np.arange(table.count - len(rows), table.count) / rate
-            yield from posed_frames(hierarchy.joints, times, rows, DEGREE)
+            yield from rig.play(np.arange(table.count - len(rows), table.count) / rate, rows)
 
     chunks, skim = played(table.rows()), played(table.skim())
-    return RawTake("bvh", names, rate, chunks, declared, up="y", links=links, notes=table.notes, skim=skim)
+    return RawTake("bvh", rig.names, rate, chunks, declared, up="y", links=rig.links, notes=table.notes, skim=skim)
 
 
 def _timing(text: TextFile, lines: Iterator[TextLine]) -> tuple[int | None, float, int]:

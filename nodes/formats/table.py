@@ -8,14 +8,12 @@ from itertools import islice
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from ..body.kinematics import Joint, place_joints
 from .cells import CellBlock
 from .limits import check_points, frame_count_notes, mark_lost, quoted
 from .raw import Chunk
 from .text import TextFile, TextLine, decode, lines_of, looks_cut, not_blank, split, trimmed
 
 _MAX_LABELS = 1 << 13
-_POINTS_AT_ONCE = 1 << 18
 _TAIL_BYTES, _TAIL_ROWS = 1 << 18, 200
 """How much of the rows above the last one is compared with it."""
 _MARK_CELLS, _MARK_ROWS = 400, 50
@@ -60,14 +58,6 @@ def timed_frames(blocks: Iterable[np.ndarray], ticks: float, first: int = 0, *, 
     """Frames from rows of a clock and coordinates. The clock reads `first` at 0 s, and counts `ticks` a second."""
     for rows in blocks:
         yield (rows[:, 0] - first) / ticks, mark_lost(rows[:, 1:].reshape(len(rows), -1, 3), zeros=zeros)
-
-
-def posed_frames(joints: Sequence[Joint], times: np.ndarray, rows: np.ndarray, radians: float) -> Iterator[Chunk]:
-    """Frames from rows of a rig's channels, whose unit of angle is so many radians."""
-    step = _POINTS_AT_ONCE // len(joints)
-    for start in range(0, len(times), step):
-        positions = place_joints(joints, rows[start : start + step], radians)
-        yield times[start : start + step], mark_lost(positions, zeros=False)
 
 
 @dataclass
