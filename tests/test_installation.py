@@ -21,6 +21,7 @@ Installation, pose_packet, udp_socket = RIG["Installation"], RIG["pose_packet"],
 
 INTERFACE = {
     *(f"/origin/{part}" for part in ("index", "name", "strength", "x", "y", "z")),
+    *(f"/origin/{part}" for part in ("region", "region_name", "certainty", "bone")),
     *(f"/weight/{joint}" for joint in JOINTS),
     "/tracking",
 }

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...nodes.live.stage import Stage
+from ...nodes.origin.ports import Origins
+from ...nodes.views import scene
 from ...runtime.blocks import Layout
 from .light import colour, lights
 from .sparks import Lens, Sparks
@@ -21,6 +23,11 @@ _TRAIL_STEP = 1 / 60
 _TRAIL_POINTS = 120
 _FASTEST = 6.0
 """In m/s. A tracker's glitch must not fling sparks across the room."""
+_EASING = 0.25
+"""Seconds in which the look gets two thirds of the way to a new certainty, bone or region."""
+_REGION_WARMTH, _BONE_WARMTH = 0.35, 0.9
+_UNSURE_FORCE = 0.25
+"""The share of its sparks, waves and flare that an unsure origin keeps."""
 
 _ALONG = (np.arange(12) + 0.5) / 12
 _STRANDS = (9, 5, 5, 3)
@@ -68,6 +75,11 @@ class Dancer:
         self.presence = 0.0
         self.heat = np.zeros(joints)
         """From 0 to 1: how far each joint is lit as the origin."""
+        self.sureness = 0.0
+        """From 0, a haze over the region, to 1, a point of light."""
+        self.warmth = np.zeros(len(layout.links))
+        """From 0 to 1: how far each bone is lit, as the leading one or as one of the region."""
+        self._aimed_sureness, self._aimed_warmth, self._footing = 0.0, np.zeros(len(layout.links)), 0.0
         self.seen = -np.inf
         self._bones = layout.link_array
         self._girths = np.reshape([_girth(layout.names[end]) for _, end in layout.links], (-1, len(_ALONG)))
@@ -98,9 +110,21 @@ class Dancer:
         self._frames.append((time, pose))
         self._interval, self.seen = min(1 / rate, _LONGEST_PERIOD), now
 
-    def lead(self, name: str | None, now: float) -> None:
-        """Take the origin's name, or None."""
-        self._origin, self._led = self.layout.names.index(name) if name in self.layout.names else -1, now
+    def lead(self, origins: Origins, now: float) -> None:
+        """Take the last of these origins. Its joints need not be the dancer's."""
+        names, joint, bone = origins.names, origins.origin[-1], origins.bone[-1]
+        known = joint >= 0 and names[joint] in self.layout.names
+        self._origin, self._led = self.layout.names.index(names[joint]) if known else -1, now
+        if known:
+            leading = [names[end] for end in origins.header.layout.links[bone]] if bone >= 0 else []
+            in_bone = np.array([name in leading for name in self.layout.names])[self._bones].all(axis=1)
+            in_region = scene.region_joints(self.layout, origins.region[-1])[self._bones].all(axis=1)
+            self._aimed_warmth = np.maximum(_BONE_WARMTH * in_bone, _REGION_WARMTH * in_region)
+            self._aimed_sureness = scene.sureness(origins.certainty[-1])
+
+    @property
+    def _force(self) -> float:
+        return _UNSURE_FORCE + (1 - _UNSURE_FORCE) * self.sureness
 
     def advance(self, now: float, seconds: float, look: Stage, sparks: Sparks) -> None:
         self._now, present = now, now - self.seen <= _LOST_AFTER
@@ -109,6 +133,10 @@ class Dancer:
         velocities = np.clip(np.nan_to_num((self.pose - before) / seconds), -_FASTEST, _FASTEST)
         self._velocities += (velocities - self._velocities) * min(1, 20 * seconds)
         origin = self._origin if present and now - self._led <= _LOST_AFTER else -1
+        step = 1 - np.exp(-seconds / _EASING)
+        self.sureness += (self._aimed_sureness - self.sureness) * step
+        self.warmth += (self._aimed_warmth * (origin >= 0) - self.warmth) * step
+        self._footing += (scene.shows_floor(self.pose, self.layout) - self._footing) * step
         self.heat *= np.exp(-seconds / _COOLING)
         for wave in self._waves:
             wave += look.wave_speed * seconds
@@ -129,11 +157,11 @@ class Dancer:
     def _spring_from(self, origin: int, seconds: float, look: Stage, sparks: Sparks) -> None:
         place, velocity = self.pose[origin], self._velocities[origin]
         vigour = min(1.0, 0.55 + float(np.linalg.norm(velocity)))
-        sparks.emit(look.particles * vigour * seconds, place, velocity, seconds, 0.75)
+        sparks.emit(look.particles * self._force * vigour * seconds, place, velocity, seconds, 0.75)
         changed = origin != self._waved_from
         if self._now - self._waved >= (_LEAST_WAVE_GAP if changed else look.wave_every):
             self._waved, self._waved_from = self._now, origin
-            sparks.emit(look.particles * (0.16 if changed else 0.04), place, velocity, seconds, 1.5)
+            sparks.emit(look.particles * self._force * (0.16 if changed else 0.04), place, velocity, seconds, 1.5)
             starts, ends = np.minimum(distances_from(origin, self.pose, self._bones), 100)[self._bones].T
             self._waves.append(-(starts[:, None] + np.outer(ends - starts, _ALONG)))
 
@@ -153,17 +181,20 @@ class Dancer:
         hot, heat = joints[self.heat > 0.02], self.heat[self.heat > 0.02, None]
         ground = np.nansum(self.pose, axis=0) / np.isfinite(self.pose).sum(axis=0).clip(1)
         ground[1] = np.fmin.reduce(self.pose[:, 1]) - 0.03
-        flare = heat * (1 + 0.6 * np.exp(-5 * (self._now - self._waved)))
+        flare = heat * self._force * (1 + 0.6 * np.exp(-5 * (self._now - self._waved)))
+        floor = (0.2 * cool + 0.03 * self.heat.max() * warm) * self._footing
+        haze = np.outer(np.minimum(self.warmth, _REGION_WARMTH), warm) * (0.6 * (1 - self.sureness))
         return [
             *self._limbs(joints, cool, warm, look.glow, _STRANDS[min(crowd, len(_STRANDS)) - 1]),
             self._paths(lens, cool, warm, look.trail / crowd),
             lights(joints, 0, 0.011, 0.9 * cool + 0.5 * cool.max()),
-            lights(lens(ground[None]), (1.3, 0), 0.15, (0.2 * cool + 0.03 * self.heat.max() * warm) * look.glow),
+            lights(lens(ground[None]), (1.3, 0), 0.15, floor * look.glow),
+            lights(joints[self._bones].mean(axis=1), 0, 0.45, haze * look.glow),
             lights(hot, 0, 0.95, flare * warm * (0.16 * look.glow)),
             lights(hot, 0, 0.3, flare * warm * (0.8 * look.glow)),
-            lights(hot, 0, 0.11, flare * (warm + 0.3 * self.presence) * 3),
-            lights(hot, (0.45, 0), 0.005, flare * warm * (0.35 * look.glow)),
-            lights(hot, 0, 0.026, heat * (warm + self.presence) * 1.5),
+            lights(hot, 0, 0.11, flare * (warm + 0.3 * self.presence) * (3 * self._force)),
+            lights(hot, (0.45, 0), 0.005, flare * warm * (0.35 * look.glow * self.sureness)),
+            lights(hot, 0, 0.026, heat * (warm + self.presence * self.sureness) * (1.5 * self._force)),
         ]
 
     def _limbs(
@@ -173,10 +204,10 @@ class Dancer:
         starts, spans = joints[self._bones[:, 0]], joints[self._bones[:, 1]] - joints[self._bones[:, 0]]
         spans *= self._reaches
         across = spans[:, ::-1] * (1, -1) / (np.linalg.norm(spans, axis=1, keepdims=True) + 0.02)
-        cores, swell = starts[:, None] + spans[:, None] * _ALONG[:, None], self.swell()
-        colours = (
-            cool * np.maximum(0, 1 - 1.3 * swell)[..., None] + (warm + 0.1 * self.presence) * 1.7 * swell[..., None]
-        )
+        cores, swell = starts[:, None] + spans[:, None] * _ALONG[:, None], self.swell() * self._force
+        burn = np.maximum(swell, self.warmth[:, None] * (0.5 + 0.5 * self.sureness))[..., None]
+        colours = cool * np.maximum(0, 1 - np.maximum(1.3 * burn, 2.4 * self.warmth[:, None, None]))
+        colours += (warm + 0.1 * self.presence) * 1.7 * burn
         strand = np.arange(count)[:, None]
         turns = 2 * np.pi * strand / count + (self._twists - 0.9 * self._now) * (-1) ** strand
         offsets = (self._girths + 0.016 * swell)[:, None] * np.sin(turns)

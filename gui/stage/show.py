@@ -71,7 +71,7 @@ class Show:
     def _take(self, block: Block, arrived: float) -> None:
         header, dancer = block.header, self.dancers.get(block.header.performer)
         if isinstance(block, Origins) and dancer:
-            dancer.lead(block.names[block.origin[-1]] if block.origin[-1] >= 0 else None, arrived)
+            dancer.lead(block, arrived)
         elif isinstance(block, Motion) and (dancer or len(self.dancers) < MOST_DANCERS):
             pose = block.positions[-1, :MOST_JOINTS]
             if not dancer or dancer.layout.names != block.names[:MOST_JOINTS]:

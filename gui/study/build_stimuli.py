@@ -48,7 +48,10 @@ def origin_port(plan: Plan) -> Port:
 
 
 def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], seconds: int, seed: int) -> Iterator[Clip]:
-    """The stretches of so many whole seconds that move throughout and have no gap. `plan` is the patch `origin`."""
+    """The stretches of so many whole seconds that move throughout and have no gap. `plan` is the patch `origin`.
+
+    A joint that the whole take lacks is no gap, and is never red.
+    """
     played = list(arrivals(plan, [recording], BLOCK_FRAMES))
     measures = capture(plan, _MEASURES, played)
     others: dict[str, Any] = {}
@@ -63,7 +66,8 @@ def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], secon
         whole = int(motion.times[-1] - start + (1 + _ROUNDING) / motion.header.rate)
         poses = _by_second(motion, start, whole)
         speeds, values = _by_second(speed, start, whole), _by_second(shapley, start, whole)
-        usable = [_usable(*second) for second in zip(poses, speeds, values, strict=True)]
+        seen = np.flatnonzero(np.isfinite(motion.positions).all(axis=2).any(axis=0))
+        usable = [_usable(*second, seen) for second in zip(poses, speeds, values, strict=True)]
         while first + seconds <= whole:
             if not all(usable[span := slice(first, first + seconds)]):
                 first += 1
@@ -73,7 +77,7 @@ def cut_clips(recording: Recording, plan: Plan, added: Mapping[str, Plan], secon
             red = {
                 "shapley": np.array([_largest(second) for second in values[span]]),
                 "speed": np.array([_largest(second) for second in speeds[span]]),
-                "random": chance.integers(len(motion.names), size=seconds),
+                "random": seen[chance.integers(len(seen), size=seconds)],
             }
             added_seconds = {
                 name: _by_second(streams[performer], start + first, seconds)
@@ -98,19 +102,20 @@ def _by_second(block: AnyBlock, start: float, count: int) -> list[AnyBlock]:
     return [block[first:last] for first, last in pairwise(edges)]
 
 
-def _usable(motion: Motion, speed: JointValues, shapley: Origins) -> bool:
-    complete = len(motion) >= int(motion.header.rate) - 1 and np.isfinite(motion.positions).all()
-    known = all(np.isfinite(block.values).all(axis=1).any() for block in (speed, shapley))
+def _usable(motion: Motion, speed: JointValues, shapley: Origins, seen: np.ndarray) -> bool:
+    complete = len(motion) >= int(motion.header.rate) - 1 and np.isfinite(motion.positions[:, seen]).all()
+    known = all(np.isfinite(block.values).any() for block in (speed, shapley))
     return bool(complete and known and (speed.values > MOVING_SPEED).any())
 
 
 def _has_values(second: Origins) -> bool:
-    return bool(np.isfinite(second.values).all(axis=1).any() or (second.origin >= 0).any())
+    return bool(np.isfinite(second.values).any() or (second.origin >= 0).any())
 
 
 def _largest(second: JointValues) -> int:
     """The joint with the largest mean. As in the frame filter, a tie goes to the joint nearer the hips."""
-    means = second.values[np.isfinite(second.values).all(axis=1)].mean(axis=0, keepdims=True)
+    frames = np.isfinite(second.values).any(axis=1).sum()
+    means = np.nansum(second.values, axis=0, keepdims=True) / frames
     return int(ranked(second.header, second.times[:1], means, -np.inf, inward=True).origin[0])
 
 

@@ -6,6 +6,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from ...nodes.origin.ports import Origins
 from ...nodes.ports import Motion
 from ...nodes.views import scene
 from ...nodes.views.body_view import FOLLOW_SECONDS, BodyFrame, BodyView, Camera
@@ -43,20 +44,21 @@ class Film:
         inks = [scene.ORIGIN_RED, _WHITE, _GREY, *scene.REGION_COLOURS.values()]
         self._encoder = Encoder(file, format, self._image.size(), look.rate, self._paper, inks, preset)
         self._motion: Motion | None = None
-        self._red = np.empty(0, np.int64)
+        self._origins: Origins | None = None
         self._view: BodyView | None = None
         self._start, self._shot = 0.0, 0
 
-    def add(self, motion: Motion, red: np.ndarray) -> None:
-        """More frames, and for each the index of the joint to show in red, or −1."""
+    def add(self, motion: Motion, red: Origins | np.ndarray) -> None:
+        """More frames, with their origins or, for a red dot that tells nothing more, a joint's index or −1 for each."""
+        origins = red if isinstance(red, Origins) else _bare_origins(motion, red)
         self._motion = held = Motion.join([self._motion, motion]) if self._motion else motion
-        self._red = np.concatenate([self._red, red])
+        self._origins = Origins.join([self._origins, origins]) if self._origins else origins
         if self._view or len(held) > _MEASURED_SECONDS * held.header.rate:
             margin = round(FOLLOW_SECONDS * held.header.rate) + 2
             if len(held) > margin:
                 self._shoot(held, held.times[-margin])
                 spent = max(0, row_at(held, self._time) - margin)
-                self._motion, self._red = held[spent:], self._red[spent:]
+                self._motion, self._origins = held[spent:], self._origins[spent:]
 
     def finish(self) -> None:
         if held := self._motion:
@@ -72,25 +74,28 @@ class Film:
             self._view = BodyView(motion[: max(1, int(_MEASURED_SECONDS * motion.header.rate))], {})
             self._start = float(motion.times[0])
         view, look, image = self._view, self._look, self._image
-        view.motion = motion
+        view.motion, view.origins = motion, self._origins
         camera = Camera(view.front + look.turn, look.elevation, look.zoom)
         while self._time < until:
             image.fill(QColor(self._paper))
             if frame := view.frame(self._time, camera, image.width(), image.height()):
-                styled = _styled(frame, int(self._red[row_at(motion, self._time)]), look.style)
                 with QPainter(image) as painter:
-                    paint_body(painter, styled, paper=self._paper, name_origin=False)
+                    paint_body(painter, _styled(frame, look.style), paper=self._paper, name_origin=False)
             self._encoder.add(image)
             self._shot += 1
 
 
-def _styled(frame: BodyFrame, red: int, style: str) -> BodyFrame:
-    joints = len(frame.names)
+def _bare_origins(motion: Motion, joints: np.ndarray) -> Origins:
+    none, full = np.full(len(joints), -1), np.ones(len(joints))
+    return Origins(motion.header, motion.times, np.empty((len(joints), 0)), joints, none, none, full, none, full)
+
+
+def _styled(frame: BodyFrame, style: str) -> BodyFrame:
+    joints, red = len(frame.names), frame.origin
     radii = np.full(joints, 1.3 * frame.thickness) if style == "points" else frame.radii.copy()
-    red = red if np.isfinite(frame.points[red]).all() else -1
     if red >= 0:
         radii[red] = max(radii[red], _RED_RADIUS * frame.thickness)
-    frame = replace(frame, origin=red, radii=radii, trails={})
+    frame = replace(frame, radii=radii, trails={})
     if style == "points":
         dots = [(parent, child) for parent, child in frame.strokes if parent == child]
         return replace(frame, strokes=dots, colours=[_WHITE] * joints, grid=frame.grid[:0], floor=(0, 0, 0, 0))

@@ -16,6 +16,7 @@ from ...runtime.parameters import Param
 class OriginVideo(Writer):
     """Write a video of the moving body with the origin in red. It needs no screen.
 
+    The leading bone is red too, over a pale band along the region. Joint and bone turn hollow while they are unsure.
     The camera follows the dancer. The first ten seconds set the body's size in the picture, and where its front is.
     A pause in the recording shows no body, and lasts two seconds at most.
     """
@@ -45,7 +46,7 @@ class OriginVideo(Writer):
         if motion.names != origins.names:
             raise KinepatchError("its motion has other points than its origins. Wire it to the joint reducer.")
         origins, motion = self._abridger.abridged(origins, motion)
-        self._film.add(motion, origins.origin)
+        self._film.add(motion, origins)
 
     def flush(self) -> None:
         self._film.finish()

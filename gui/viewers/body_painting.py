@@ -1,15 +1,20 @@
 """Painting one frame of a body on any painter: a widget, a video frame or an SVG."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from math import isfinite
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from ...nodes.views import scene
 from ...nodes.views.body_view import BodyFrame
 from .. import theme
-from .drawing import CENTRE, TEXT_SIZE, font, text_width, write
+from .drawing import CENTRE, LEFT, LINE_HEIGHT, TEXT_SIZE, font, text_width, write
+
+_WASH_ALPHA = 44
+# In bone widths.
+_WASH_WIDTH, _LEADING_WIDTH, _RING_WIDTH = 5.0, 1.7, 0.5
 
 
 def paint_body(
@@ -23,9 +28,11 @@ def paint_body(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _floor(painter, frame)
     _trails(painter, frame)
+    if frame.origin >= 0:
+        _wash(painter, frame)
     points, radii = [QPointF(x, y) for x, y in frame.points.tolist()], frame.radii.tolist()
     colours = {name: QColor(name) for name in set(frame.colours)}
-    between, rim = QColor("#aab1bc"), QColor(paper)
+    between = QColor("#aab1bc")
     for parent, child in frame.strokes:
         colour = colours[frame.colours[child]]
         if parent == child:
@@ -35,14 +42,54 @@ def paint_body(
             painter.setPen(QPen(between if cut else colour, frame.thickness))
             painter.drawLine(points[parent], points[child])
     if frame.origin >= 0:
-        radius = max(radii[frame.origin], 1.7 * frame.thickness)
-        _disc(painter, points[frame.origin], radius + 0.5 * frame.thickness, rim)
-        _disc(painter, points[frame.origin], radius, QColor(scene.ORIGIN_RED))
+        _origin(painter, frame, QColor(paper))
         if name_origin:
             _name(painter, frame, frame.origin, scene.ORIGIN_RED, paper)
+            _caption(painter, frame)
     if named != frame.origin and (named, named) in frame.strokes:
         _name(painter, frame, named, theme.INK, theme.ACCENT_WASH)
     painter.restore()
+
+
+def _bones(frame: BodyFrame, bones: Iterable[tuple[int, int] | None]) -> QPainterPath:
+    """Those of these bones that are drawn."""
+    path = QPainterPath()
+    for bone in bones:
+        if bone and bone in frame.strokes:
+            path.moveTo(*frame.points[bone[0]])
+            path.lineTo(*frame.points[bone[1]])
+    return path
+
+
+def _round_pen(colour: QColor, width: float) -> QPen:
+    return QPen(colour, width, c=Qt.PenCapStyle.RoundCap)
+
+
+def _wash(painter: QPainter, frame: BodyFrame) -> None:
+    """A pale band behind the origin's region."""
+    colour = QColor(scene.ORIGIN_RED)
+    colour.setAlpha(_WASH_ALPHA)
+    painter.strokePath(_bones(frame, frame.lead.region_bones), _round_pen(colour, _WASH_WIDTH * frame.thickness))
+
+
+def _origin(painter: QPainter, frame: BodyFrame, paper: QColor) -> None:
+    """A red disc on a red bone. Both open into outlines as the certainty falls."""
+    red, thickness, opening = QColor(scene.ORIGIN_RED), frame.thickness, 1 - scene.sureness(frame.lead.certainty)
+    bone, centre = _bones(frame, [frame.lead.bone]), QPointF(*frame.points[frame.origin])
+    radius = max(frame.radii[frame.origin], 1.9 * thickness)
+    painter.strokePath(bone, _round_pen(red, _LEADING_WIDTH * thickness))
+    if opening:  # Qt would take a width of 0 for a hairline.
+        painter.strokePath(bone, _round_pen(paper, opening * thickness))
+    _disc(painter, centre, radius + 0.5 * thickness, paper)
+    _disc(painter, centre, radius, red)
+    _disc(painter, centre, opening * (radius - _RING_WIDTH * thickness), paper)
+
+
+def _caption(painter: QPainter, frame: BodyFrame) -> None:
+    certainty = f"certainty {scene.certainty_text(frame.lead.certainty, 1)}"
+    painter.setFont(font(TEXT_SIZE))
+    box = QRectF(6, 4, frame.size[0] - 12, LINE_HEIGHT)
+    write(painter, box, ", ".join(filter(None, [frame.lead.region, certainty])), LEFT, theme.FAINT)
 
 
 def _disc(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:

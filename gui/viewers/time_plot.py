@@ -1,6 +1,6 @@
 """What the plots over time share: the axis, the playhead's line, and seeking."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic, TypeVar, cast
 
 import numpy as np
@@ -109,12 +109,13 @@ class JointRows(TimePlot[B]):
         super().__init__(playhead, named_sides=("left",))
         self.box.invertY()
 
-    def rows(self, block: B) -> Curve:
-        """Name the rows, and give the rules between limbs."""
-        order = scene.display_order(block.header.layout)
-        self.left.show_names([block.names[joint] for joint in order], self.box.height(), _MOST_NAME_ROOM * self.width())
-        self.box.setYRange(0, len(order), padding=0)
-        regions = np.array(scene.regions(block.header.layout))[order]
+    def rows(self, block: B, below: Sequence[str] = ()) -> Curve:
+        """Name the joints' rows and any below them, and give the rules between limbs."""
+        order, limbs = scene.display_order(block.header.layout), scene.regions(block.header.layout)
+        names = [*(block.names[joint] for joint in order), *below]
+        self.left.show_names(names, self.box.height(), _MOST_NAME_ROOM * self.width())
+        self.box.setYRange(0, len(names), padding=0)
+        regions = np.array([*(limbs[joint] for joint in order), *below])
         borders = np.flatnonzero(regions[1:] != regions[:-1]) + 1.0
         return Curve(np.tile(self.period, len(borders)), borders.repeat(2), connect="pairs", pen=theme.LINE)
 

@@ -3,23 +3,29 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 
 from ...nodes.origin.ports import Origins
+from ...nodes.ports import REGIONS
+from ...nodes.signal.channels import bone_names
 from ...nodes.views import scene
-from ...nodes.views.series import Leads
+from ...nodes.views.course import strip_height, strip_rows
+from ...nodes.views.series import Leads, covers, row_at
 from ...runtime.blocks import Block
+from .. import theme
+from .plot_items import Curve
 from .time_plot import JointRows
 
 _NO_PEN = pg.mkPen(None)
-_THICKEST = 0.8
-"""As a share of a row."""
+_SURE_PEN = pg.mkPen(theme.FAINT, style=Qt.PenStyle.DotLine)
 
 
 class TimelineViewer(JointRows[Origins]):
-    """A bar where a joint leads. Where a column holds many frames, it is as thick as the joint's share of them."""
+    """A bar where a joint leads, hollow if it is unsure, and a grey line at the leading bone's other end.
+
+    The strip below is the certainty, in the region's colour.
+    """
 
     title = "Timeline"
     suits: ClassVar = {Origins: 30}
@@ -30,19 +36,31 @@ class TimelineViewer(JointRows[Origins]):
         super().show_block(block, related)
 
     def items(self, block: Origins, columns: int) -> Iterator[pg.GraphicsObject]:
-        yield self.rows(block)
-        period, bars = self.period, self._leads.bars(self.period, columns)
-        rows = np.repeat(np.arange(len(bars)), list(map(len, bars)))
-        spans, colours = np.concatenate(bars), np.array(scene.joint_colours(block.header.layout))[self._leads.order]
-        self.show_heading("Origin of movement" if len(spans) else "No origin in this stretch")
-        for colour in np.unique(colours[rows]).tolist():
-            own = colours[rows] == colour
-            starts, ends = (spans[own, :2].clip(*period) - period.start).T  # An SVG has too few digits for late times.
-            heights = _THICKEST * spans[own, 2]
-            item = pg.BarGraphItem(x0=starts, x1=ends, y=rows[own] + 0.5, height=heights, brush=colour, pen=_NO_PEN)
+        period, layout = self.period, block.header.layout
+        course = self._leads.course(period, columns)
+        self.show_heading("Origin of movement (hollow: unsure)" if course.shares.any() else "No origin in this stretch")
+        for colour, boxes in course.boxes(layout):
+            starts, ends = (boxes[:, :2].clip(*period) - period.start).T  # An SVG has too few digits for late times.
+            item = pg.BarGraphItem(x0=starts, x1=ends, y0=boxes[:, 2], y1=boxes[:, 3], brush=colour, pen=_NO_PEN)
             item.setX(period.start)
             yield item
+        yield self.rows(block, below=["certainty"] * strip_rows(layout))
+        yield Curve(list(period), [strip_height(scene.SURE, layout)] * 2, pen=_SURE_PEN)
 
     def describe(self, point: QPointF) -> str:
-        joint = self.joint_at(point)
-        return self.block.names[joint] if self.block and joint >= 0 else ""
+        if not (block := self.block):
+            return ""
+        time, joint = self.time_at(point.x()), self.joint_at(point)
+        row = row_at(block, time)
+        origin, region, bone = block.origin[row], block.region[row], block.bone[row]
+        if origin < 0 or joint not in (origin, -1) or not covers(block, time):
+            return block.names[joint] if joint >= 0 else ""
+        mean = self._leads.stretch_certainty[row]
+        parts = [
+            block.names[origin],
+            REGIONS[region].replace("_", " ") if region >= 0 else "",
+            f"bone {bone_names(block.header.layout)[bone]}" if bone >= 0 else "",
+            f"certainty {scene.certainty_text(block.certainty[row])}",
+            f"in {'a sure' if mean >= scene.SURE else 'an unsure'} stretch ({scene.certainty_text(mean)})",
+        ]
+        return ", ".join(filter(None, parts))

@@ -9,7 +9,6 @@ import numpy as np
 
 from .data_set import DataSet, group_means, members
 from .discriminant import SHRINKAGE, Scatter
-from .norms import NORMS, ky_fan
 
 Pairwise = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -72,6 +71,8 @@ class Space:
             from .dtw import dtw_distances
 
             return dtw_distances
+        from .norms import NORMS, ky_fan  # Late, as it loads numba.
+
         if self.measure == "ky_fan":
             return partial(ky_fan, count=self.singular_values)
         return NORMS["frobenius" if self.measure == "mahalanobis" else self.measure]

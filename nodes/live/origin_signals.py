@@ -16,7 +16,14 @@ from ..origin.ports import Origins
 from ..ports import Motion, Signals
 
 INDEX, NAME, STRENGTH, TRACKING, WEIGHT = "origin/index", "origin/name", "origin/strength", "tracking", "weight/"
-_WHEN_LOST: dict[str, int | str] = {NAME: "", INDEX: -1, STRENGTH: 0, TRACKING: 0}
+REGION, REGION_NAME, CERTAINTY, BONE = "origin/region", "origin/region_name", "origin/certainty", "origin/bone"
+WHOLE_NUMBERS = (INDEX, TRACKING, REGION, BONE)
+_WHEN_LOST: dict[str, int | str] = {
+    **dict.fromkeys((NAME, REGION_NAME), ""),
+    **dict.fromkeys((INDEX, REGION, BONE), -1),
+    **dict.fromkeys((STRENGTH, CERTAINTY, TRACKING), 0),
+}
+_NO_LEAD = (-1.0, 0.0, -1.0)
 
 
 def joint_names(signals: Sequence[str]) -> list[str]:
@@ -33,6 +40,9 @@ def when_lost(signal: str) -> int | str | None:
 def follow_origin(
     origin: np.ndarray,
     strength: np.ndarray,
+    region: np.ndarray,
+    certainty: np.ndarray,
+    bone: np.ndarray,
     values: np.ndarray,
     positions: np.ndarray,
     times: np.ndarray,
@@ -40,24 +50,25 @@ def follow_origin(
     glide: float,
     fade: float,
 ) -> np.ndarray:
-    """Rows of index, strength, x, y, z, the weights and tracking.
+    """Rows of index, strength, x, y, z, the weights, tracking, region, certainty and bone.
 
     `memory` holds the last time, whether there has been an origin, x, y, z and the weights. It starts as zeros.
     """
     joints = values.shape[1]
-    rows = np.zeros((len(times), joints + 6))
+    rows, tracking = np.zeros((len(times), joints + 9)), joints + 5
     for frame in range(len(times)):
         joint, elapsed = origin[frame], max(0.0, times[frame] - memory[0])
         memory[0] = times[frame]
         largest = 0.0
         for other in range(joints):
             if math.isfinite(positions[frame, other].sum()):
-                rows[frame, -1] = 1
+                rows[frame, tracking] = 1
             if largest < values[frame, other] < math.inf:
                 largest = values[frame, other]
-        if rows[frame, -1] == 0:
+        if rows[frame, tracking] == 0:
             joint = -1
         rows[frame, 0] = joint
+        rows[frame, -3:] = (float(region[frame]), certainty[frame], float(bone[frame])) if joint >= 0 else _NO_LEAD
         if joint >= 0 and strength[frame] > 0:
             rows[frame, 1] = min(1.0, strength[frame])
         if joint >= 0 and math.isfinite(positions[frame, joint].sum()):
@@ -82,6 +93,8 @@ class OriginSignals(Node):
     `origin/index` is the joint, or −1 for none. `origin/strength` is from 0 to 1. `origin/x`, `origin/y` and `origin/z`
     glide to the joint, and stay where they are while there is no origin. `weight/<joint>` is each joint's value as a
     share of the largest, and fades to 0 while there is no origin. `tracking` is 1 while any joint is seen.
+    `origin/region` is 0 to 4 for trunk, left arm, right arm, left leg and right leg, and `origin/bone` is the leading
+    bone's index. Each is −1 for none. `origin/certainty` is from 0 to 1, and sure from 0.8.
     """
 
     glide: Annotated[
@@ -95,7 +108,7 @@ class OriginSignals(Node):
     def start(self, header: Header) -> None:
         joints = header.layout.names
         names = (INDEX, STRENGTH, "origin/x", "origin/y", "origin/z", *(WEIGHT + joint for joint in joints), TRACKING)
-        self._header = header._replace(layout=Layout(names), unit="")
+        self._header = header._replace(layout=Layout((*names, REGION, CERTAINTY, BONE)), unit="")
         self._memory = np.zeros(len(joints) + 5)
 
     def process(self, origins: Origins, motion: Motion) -> Signals:
@@ -104,6 +117,9 @@ class OriginSignals(Node):
         rows = follow_origin(
             kernel_input(origins.origin, np.int64),
             kernel_input(origins.strength),
+            kernel_input(origins.region, np.int64),
+            kernel_input(origins.certainty),
+            kernel_input(origins.bone, np.int64),
             kernel_input(origins.values),
             kernel_input(motion.positions),
             kernel_input(origins.times),

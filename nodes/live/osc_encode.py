@@ -12,7 +12,7 @@ from pythonosc.parsing.osc_types import write_string
 
 from ...runtime.errors import KinepatchError
 from ..signal.channels import matches
-from .origin_signals import INDEX, TRACKING, when_lost
+from .origin_signals import TRACKING, WHOLE_NUMBERS, when_lost
 from .osc_parse import BUNDLE
 from .streams import POSE, SentChannels, Streams
 
@@ -81,7 +81,7 @@ def _writer(address: str, name: str, value: Any) -> Callable[[Any], bytes]:
     if isinstance(value, list):
         pose = packer(address, "f" * len(value))
         return lambda numbers: pose(*numbers)
-    if isinstance(value, int) or name in (INDEX, TRACKING):
+    if isinstance(value, int) or name in WHOLE_NUMBERS:
         whole = packer(address, "i")
         return lambda number: whole(0 if isnan(number) else int(number))
     return packer(address, "f")

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...runtime.blocks import Block
 from ...runtime.parameters import Param
-from ..ports import Motion, Series
+from ..ports import REGIONS, Motion, Series
 from ..signal.channels import channels
 from .clock import LEAST_SILENCE
-from .origin_signals import INDEX, NAME, joint_names
+from .origin_signals import INDEX, NAME, REGION, REGION_NAME, joint_names
 
 POSE = "pose"
 Streams = Sequence[Block | None]
@@ -32,6 +32,12 @@ def _form(streams: Streams) -> list[Any]:
     ]
 
 
+def _named(block: Series, row: int, signal: str, names: Sequence[str]) -> str:
+    """The name that a signal counts, or none."""
+    index = block.values[row, block.names.index(signal)]
+    return names[int(index)] if 0 <= index < len(names) else ""
+
+
 class SentChannels:
     """The channels of one performer's inputs. With `poses`, a Motion is one channel that holds a list."""
 
@@ -39,7 +45,7 @@ class SentChannels:
         self.names: list[tuple[str, str]] = []
         """Each channel's prefix and name. An input has a prefix only if an earlier one has any of its names."""
         self._form, self._poses = _form(streams), poses
-        self._inputs: list[tuple[int, list[str], list[str] | None]] = []
+        self._inputs: list[tuple[int, list[str], list[str] | None, bool]] = []
         for place, block in enumerate(streams):
             if block is None:
                 continue
@@ -48,10 +54,13 @@ class SentChannels:
             joints = joint_names(names) if INDEX in names else None
             if joints is not None:
                 names.insert(0, NAME)
+            has_region = REGION in block.names
+            if has_region:
+                names.append(REGION_NAME)
             taken = not {name for _, name in self.names}.isdisjoint(names)
             prefix = _ORDINALS.get(place + 1, f"stream{place + 1}") + "/" if taken else ""
             self.names += [(prefix, name) for name in names]
-            self._inputs.append((place, list(fields), joints))
+            self._inputs.append((place, list(fields), joints, has_region))
 
     def fit(self, streams: Streams) -> bool:
         """Whether these blocks still have these channels."""
@@ -60,12 +69,13 @@ class SentChannels:
     def values(self, streams: Streams, row: int, listed: Callable[[np.ndarray], list[Any]]) -> list[Any]:
         """One frame, in the order of `names`. `listed` makes plain values of an array."""
         values: list[Any] = []
-        for place, fields, joints in self._inputs:
+        for place, fields, joints, has_region in self._inputs:
             block: Any = streams[place]
             if joints is not None:
-                index = block.values[row, block.names.index(INDEX)]
-                values.append(joints[int(index)] if 0 <= index < len(joints) else "")
+                values.append(_named(block, row, INDEX, joints))
             for field in fields:
                 numbers = listed(getattr(block, field)[row, ...].ravel())
                 values += [numbers] if self._poses and isinstance(block, Motion) else numbers
+            if has_region:
+                values.append(_named(block, row, REGION, REGIONS))
         return values

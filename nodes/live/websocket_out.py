@@ -12,6 +12,7 @@ from ...runtime.declare import node
 from ...runtime.node import Sender
 from ...runtime.notices import announce
 from ...runtime.parameters import Param
+from ..body.skeleton import REGION_OF
 from ..ports import Motion
 from .streams import LostAfter, SentChannels, Streams, gone_at
 
@@ -34,7 +35,12 @@ class _Latest:
         signals = dict(zip(names, self.channels.values(self.others, -1, _plain), strict=True))
         body = None
         if motion := self.body:
-            body = {"joints": motion.names, "bones": motion.header.layout.links, "positions": _plain(motion.values[-1])}
+            body = {
+                "joints": motion.names,
+                "bones": motion.header.layout.links,
+                "positions": _plain(motion.values[-1]),
+                "regions": [REGION_OF.get(joint) for joint in motion.names],
+            }
         return {
             "name": self.first.header.performer,
             "time": float(self.first.times[-1]),

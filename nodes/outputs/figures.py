@@ -29,7 +29,10 @@ class _Figure(Writer):
 
 @node
 class OriginFigure(_Figure):
-    """Draw a figure for a paper: key poses with the origin in red, the origin over time, and the Shapley heat map."""
+    """Draw a figure for a paper: key poses with the origin in red, the origin over time, and the Shapley heat map.
+
+    A stretch whose mean certainty is under 0.8 has a hollow bar, and a ring in its key pose.
+    """
 
     def start(self, header: Header) -> None:
         super().start(header)
@@ -39,7 +42,9 @@ class OriginFigure(_Figure):
         if motion.names != origins.names:
             raise KinepatchError("its motion has other points than its origins. Wire it to the joint reducer.")
         origins, values, motion = self._abridger.abridged(origins, values, motion)
-        self._overview.add(origins.times, origins.origin, values.values, motion.positions)
+        self._overview.add(
+            origins.times, origins.origin, values.values, motion.positions, origins.bone, origins.certainty
+        )
 
     def flush(self) -> None:
         from ..views.origin_plot import draw_origin_figure

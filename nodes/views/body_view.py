@@ -10,7 +10,7 @@ from ...runtime.blocks import Block
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ..origin.ports import Clusters, Origins
-from ..ports import JointValues, Motion
+from ..ports import REGIONS, JointValues, Motion
 from . import scene
 from .series import covers, magnitudes, row_at, sample
 from .steady_colours import SteadyColours
@@ -22,6 +22,10 @@ _TRAIL_SECONDS, _TRAIL_POINTS, _MOST_TRAILS = 0.6, 13, 8
 FOLLOW_SECONDS = 0.8
 _FLOOR_CELLS = 2.4
 """How many cells the floor reaches from the dancer."""
+_STEADYING = 0.25
+"""Seconds on either side over which the bone and the certainty that are shown are steadied."""
+_ARMS_RAISED = 1.6
+"""How much taller an upper body can get."""
 
 
 def body_ports(plan: Plan, port: Port) -> dict[str, Port]:
@@ -69,6 +73,15 @@ class Camera(NamedTuple):
         return self._replace(zoom=min(max(self.zoom * factor, 0.2), 10.0))
 
 
+class Lead(NamedTuple):
+    """What a picture says about its origin besides the joint."""
+
+    region: str = ""
+    region_bones: tuple[tuple[int, int], ...] = ()
+    bone: tuple[int, int] | None = None
+    certainty: float = 1.0
+
+
 @dataclass(frozen=True)
 class BodyFrame:
     """Places are in pixels from the top left. A point that is lost is NaN, and is in no stroke."""
@@ -81,12 +94,13 @@ class BodyFrame:
     """From far to near: a bone as (parent, child), or a joint as (joint, joint)."""
     thickness: float
     origin: int
+    lead: Lead
     trails: dict[int, np.ndarray]
     """For some joints, the places (points, 2) that they came through, oldest first."""
     grid: np.ndarray
     """(lines, 4): the two ends of each line on the floor."""
     floor: tuple[float, float, float, float]
-    """The middle and the two radii of the disc that the grid lies on."""
+    """The middle and the two radii of the disc that the grid lies on. A body without feet has neither."""
     clustered: bool
     """Whether the colours are those of clusters, so that a bone between two colours is a cut one."""
     size: tuple[float, float]
@@ -122,6 +136,7 @@ class BodyView:
         self._tips = np.setdiff1d(layout.link_array[:, 1], layout.link_array[:, 0])[:_MOST_TRAILS].tolist()
         self._plain = scene.joint_colours(layout)
         self.front, self._ground, self._size = 0.0, 0.0, 1.8
+        self._floored, self._eye_level = True, 0.48 * self._size
         if self.motion:
             self._measure(sample(self.motion.positions, 128))
         self.home = Camera(self.front + 20.0, 12.0)
@@ -134,6 +149,11 @@ class BodyView:
         low, high = np.nanmin(poses, axis=1), np.nanmax(poses, axis=1)
         self._ground = float(np.quantile(low[:, 1], 0.1))
         self._size = float(np.quantile((high - low).max(axis=1), 0.95)) or self._size
+        self._eye_level = self._ground + 0.48 * self._size
+        self._floored = scene.shows_floor(poses, self._layout)
+        if not self._floored:
+            reach = _ARMS_RAISED * float(np.median(high[:, 1] - low[:, 1]))
+            self._size, self._eye_level = max(self._size, reach), self._ground + 0.4 * reach
         self.front = scene.facing(poses[0], self._layout)
 
     def frame(self, time: float, camera: Camera, width: float, height: float) -> BodyFrame | None:
@@ -152,9 +172,7 @@ class BodyView:
         # A joint goes on top of the bones that meet in it.
         nearness = depths.mean(axis=1) + 0.15 * self._size * (self._strokes[:, 0] == self._strokes[:, 1])
         order = nearness.argsort()[: np.isfinite(nearness).sum()]
-        origin = (
-            int(self.origins.origin[row_at(self.origins, time)]) if self.origins and covers(self.origins, time) else -1
-        )
+        origin, lead = self._origin(time)
         origin = origin if np.isfinite(pose[origin]).all() else -1
         trailed = [*self._tips, origin] if origin >= 0 else self._tips
         back = np.linspace(_TRAIL_SECONDS * self.motion.header.rate, 0, _TRAIL_POINTS).round().astype(int)
@@ -162,7 +180,7 @@ class BodyView:
         cell = 2.0 ** round(np.log2(self._size / 4))
         centre = np.array([target[0], self._ground, target[2]])
         thickness, colours = max(1.5, body / 70), self._colours(time)
-        (x, y), reach = placed(centre), _FLOOR_CELLS * cell * scale
+        (x, y), reach = placed(centre), _FLOOR_CELLS * cell * scale * self._floored
         return BodyFrame(
             self._layout.names,
             placed(pose),
@@ -171,18 +189,36 @@ class BodyView:
             [(parent, child) for parent, child in self._strokes[order].tolist()],
             thickness,
             origin,
+            lead,
             {joint: past[:, place] for place, joint in enumerate(trailed)},
-            placed(_grid(centre, cell)).reshape(-1, 4),
+            placed(_grid(centre, cell)).reshape(-1, 4) if self._floored else np.empty((0, 4)),
             (x, y, reach, reach * abs(np.sin(np.radians(camera.elevation)))),
             colours is not self._plain,
             (width, height),
+        )
+
+    def _origin(self, time: float) -> tuple[int, Lead]:
+        origins, links = self.origins, self._layout.links
+        if not origins or not covers(origins, time) or origins.origin[row := row_at(origins, time)] < 0:
+            return -1, Lead()
+        joint, region = int(origins.origin[row]), int(origins.region[row])
+        reach = round(_STEADYING * origins.header.rate)
+        near = np.arange(max(0, row - reach), min(len(origins), row + reach + 1))
+        near = near[origins.origin[near] == joint]
+        bone = int(np.bincount(origins.bone[near] + 1).argmax()) - 1
+        within = scene.region_joints(self._layout, region)
+        return joint, Lead(
+            REGIONS[region].replace("_", " ") if region >= 0 else "",
+            tuple(link for link in links if within[list(link)].all()),
+            origins.header.layout.links[bone] if bone >= 0 else None,
+            float(origins.certainty[near].mean()),
         )
 
     def _target(self, motion: Motion, row: int) -> np.ndarray:
         """Where the camera looks: where the dancer is around this time, so that scrubbing gives the same picture."""
         reach = max(1, round(FOLLOW_SECONDS * motion.header.rate))
         around, now = _middle(motion.positions[max(0, row - reach) : row + reach]), _middle(motion.positions[row])
-        resting = np.array([0.0, self._ground + 0.48 * self._size, 0.0])
+        resting = np.array([0.0, self._eye_level, 0.0])
         target = resting if around is None else np.array([around[0], resting[1], around[2]])
         slack = self._size * np.array([0.15, 0.4, 0.15])
         return target if now is None else np.clip(target, now - slack, now + slack)

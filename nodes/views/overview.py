@@ -9,6 +9,8 @@ import numpy as np
 
 from ...runtime.blocks import Layout
 from .bins import Bins, run_starts
+from .course import Course, other_ends
+from .scene import SURE
 
 BINS = 1024
 """The most columns that a take is cut into. Neighbours merge in pairs when the take outgrows them."""
@@ -26,30 +28,20 @@ class KeyPose(NamedTuple):
     joint: int
     """The origin, or −1 in a take that has none."""
     positions: np.ndarray
+    bone_end: int
+    """The other end of the leading bone, or −1."""
+    certainty: float
+    """The stretch's mean."""
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Course):
     """What a view of a whole take shows. Its bins are single frames if the take is short."""
 
-    edges: np.ndarray
-    """(bins + 1,): when each bin starts, and when the last one ends."""
-    shares: np.ndarray
-    """(bins, joints): the share of a bin's frames in which each joint is the origin."""
     heat: np.ndarray
     """(bins, joints): the mean value, or NaN where a bin has none."""
     key_poses: tuple[KeyPose, ...]
     """In time order."""
-
-    def spans(self, joint: int) -> np.ndarray:
-        """(spans, 3): the start, end and share of each stretch in which a joint has one share above zero."""
-        share = self.shares[:, joint].copy()
-        # A bin that holds the end of a solid stretch goes to its majority, or every bar would end in a stub.
-        ends = 1 + np.flatnonzero(np.abs(share[2:] - share[:-2]) == 1)
-        share[ends] = share[ends] >= 0.5
-        cuts = np.flatnonzero(np.diff(share, prepend=-1.0, append=-1.0))
-        spans = np.column_stack([self.edges[cuts[:-1]], self.edges[cuts[1:]], share[cuts[:-1]]])
-        return spans[spans[:, 2] > 0]
 
     def even_heat(self, columns: int) -> np.ndarray:
         """The heat map (columns, joints) at equal steps of time, to paint as an image."""
@@ -57,6 +49,15 @@ class Summary:
             return np.full((columns, self.heat.shape[1]), np.nan)
         middles = np.linspace(self.edges[0], self.edges[-1], 2 * columns + 1)[1::2]
         return self.heat[np.searchsorted(self.edges[1:-1], middles, side="right")]
+
+
+class _Frames(NamedTuple):
+    times: np.ndarray
+    origin: np.ndarray
+    values: np.ndarray
+    positions: np.ndarray
+    bone_ends: np.ndarray
+    certainty: np.ndarray
 
 
 class Overview:
@@ -68,32 +69,44 @@ class Overview:
         joints = len(layout.names)
         self._totals = _Totals(joints)
         # Frames are summed in chunks of one size: the result is then the same for any blocks, and one frame is cheap.
-        self._chunk = (
+        self._chunk = _Frames(
             np.empty(_CHUNK),
             np.empty(_CHUNK, dtype=np.int64),
             np.empty((_CHUNK, joints)),
             np.empty((_CHUNK, joints, 3)),
+            np.empty(_CHUNK, dtype=np.int64),
+            np.empty(_CHUNK),
         )
         self._waiting = 0
 
-    def add(self, times: np.ndarray, origin: np.ndarray, values: np.ndarray, positions: np.ndarray) -> None:
-        """Take the next frames: times (T,), origin (T,) or −1, values (T, joints), positions (T, joints, 3)."""
+    def add(
+        self,
+        times: np.ndarray,
+        origin: np.ndarray,
+        values: np.ndarray,
+        positions: np.ndarray,
+        bone: np.ndarray | int = -1,
+        certainty: np.ndarray | float = 1.0,
+    ) -> None:
+        """Take the next frames: values (T, joints), positions (T, joints, 3), and the rest (T,) as in `Origins`."""
+        ends = other_ends(self.layout, origin, np.broadcast_to(bone, len(times)))
+        arrays = times, origin, values, positions, ends, np.where(origin < 0, 0, certainty)
         done = 0
         while done < len(times):
             count = min(len(times) - done, _CHUNK - self._waiting)
-            for store, array in zip(self._chunk, (times, origin, values, positions), strict=True):
+            for store, array in zip(self._chunk, arrays, strict=True):
                 store[self._waiting : self._waiting + count] = array[done : done + count]
             done += count
             self._waiting += count
             if self._waiting == _CHUNK:
-                self._totals.add(*self._chunk)
+                self._totals.add(self._chunk)
                 self._waiting = 0
 
     def summary(self) -> Summary:
         """The take so far. More frames may follow."""
         totals = deepcopy(self._totals)
         if self._waiting:
-            totals.add(*(store[: self._waiting] for store in self._chunk))
+            totals.add(_Frames(*(store[: self._waiting] for store in self._chunk)))
         return totals.summary()
 
 
@@ -105,9 +118,13 @@ class _Segment(NamedTuple):
     merit: float
     frame: int
     pose: KeyPose
+    length: int
 
     def continued(self, rest: "_Segment") -> "_Segment":
-        return (rest if rest.merit > self.merit else self)._replace(weight=self.weight + rest.weight)
+        best, length = rest if rest.merit > self.merit else self, self.length + rest.length
+        certainty = (self.pose.certainty * self.length + rest.pose.certainty * rest.length) / length
+        pose = best.pose._replace(certainty=certainty)
+        return best._replace(weight=self.weight + rest.weight, pose=pose, length=length)
 
 
 class _Totals:
@@ -116,26 +133,36 @@ class _Totals:
     def __init__(self, joints: int) -> None:
         self.last_time = 0.0
         self.starts = Bins(BINS, (), np.fmin, np.nan)
-        self.sums = Bins(BINS, (3, joints), np.add, 0.0)
+        self.sums = Bins(BINS, (4, joints), np.add, 0.0)
+        self.certainty = Bins(BINS, (), np.add, 0.0)
+        self.unsure = Bins(BINS, (joints,), np.add, 0.0)
+        """It lags behind the others, as only a segment's end tells whether it was sure."""
+        self.joints = np.arange(joints)
         self.candidates: dict[tuple[int, int], _Segment] = {}
         self.unfinished: _Segment | None = None
 
-    def add(self, times: np.ndarray, origin: np.ndarray, values: np.ndarray, positions: np.ndarray) -> None:
-        first_frame, known = self.sums.rows, np.isfinite(values)
-        values = np.where(known, values, 0.0)
-        won = origin[:, None] == np.arange(values.shape[1])
-        self.starts.add(times)
-        self.sums.add(np.stack([won, values, known], axis=1))
-        self.last_time = float(times[-1])
+    def add(self, frames: _Frames) -> None:
+        first_frame, known = self.sums.rows, np.isfinite(frames.values)
+        values = np.where(known, frames.values, 0.0)
+        won = frames.origin[:, None] == self.joints
+        self.starts.add(frames.times)
+        self.sums.add(np.stack([won, frames.bone_ends[:, None] == self.joints, values, known], axis=1))
+        self.certainty.add(frames.certainty)
+        self.last_time = float(frames.times[-1])
         earlier, self.candidates = self.candidates, {}
         for segment in earlier.values():  # Their groups may have merged.
             self._offer(segment)
-        for segment in _segments(first_frame, times, origin, np.abs(values * won).sum(axis=1), positions):
+        for segment in _segments(first_frame, frames, np.abs(values * won).sum(axis=1)):
             if self.unfinished and self.unfinished.pose.joint == segment.pose.joint:
                 segment = self.unfinished.continued(segment)
             elif self.unfinished:
-                self._offer(self.unfinished)
+                self._close(self.unfinished)
             self.unfinished = segment
+
+    def _close(self, segment: _Segment) -> None:
+        unsure = (self.joints == segment.pose.joint) * float(segment.pose.certainty < SURE)
+        self.unsure.add(np.broadcast_to(unsure, (segment.length, len(unsure))))
+        self._offer(segment)
 
     def _offer(self, segment: _Segment) -> None:
         contest = segment.frame // (self.sums.width * _BINS_A_GROUP), segment.pose.joint
@@ -146,19 +173,20 @@ class _Totals:
     def summary(self) -> Summary:
         """Close the last segment, and work out the means."""
         if self.unfinished:
-            self._offer(self.unfinished)
+            self._close(self.unfinished)
         frames, width, starts = self.sums.rows, self.sums.width, self.starts.used
         step = (self.last_time - starts[0]) / (frames - 1) if frames > 1 else 0
         edges = np.append(starts, self.last_time + (step if step > 0 else _LONE_FRAME))
         sizes = np.minimum(width, frames - width * np.arange(len(starts)))
-        wins, totals, counts = self.sums.used.swapaxes(0, 1)
+        wins, ends, totals, counts = self.sums.used.swapaxes(0, 1)
         heat = totals / np.where(counts > 0, counts, np.nan)
-        return Summary(edges, wins / sizes[:, None], heat, _choose(list(self.candidates.values()), frames))
+        shares, unsure, bone_ends = np.array([wins, self.unsure.used, ends]) / sizes[:, None]
+        poses = _choose(list(self.candidates.values()), frames)
+        return Summary(edges, shares, unsure, bone_ends, self.certainty.used / sizes, counts.any(axis=0), heat, poses)
 
 
-def _segments(
-    first_frame: int, times: np.ndarray, origin: np.ndarray, lead: np.ndarray, positions: np.ndarray
-) -> Iterator[_Segment]:
+def _segments(first_frame: int, frames: _Frames, lead: np.ndarray) -> Iterator[_Segment]:
+    times, origin, _, positions, bone_ends, certainty = frames
     firsts = run_starts(origin)
     seen = np.isfinite(positions).all(axis=2)
     drawable = np.where(origin < 0, seen.any(axis=1), seen[np.arange(len(origin)), origin])
@@ -168,9 +196,11 @@ def _segments(
     peaks = np.lexsort((-merit, run))[firsts]
     # The small constant puts any origin above none, even one whose values are missing.
     weights = np.add.reduceat(lead + 1e-9 * (origin >= 0), firsts)
-    for row, weight in zip(peaks.tolist(), weights.tolist(), strict=True):
-        pose = KeyPose(float(times[row]), int(origin[row]), positions[row].copy())
-        yield _Segment(weight, float(merit[row]), first_frame + row, pose)
+    lengths = np.diff(firsts, append=len(origin))
+    means = np.add.reduceat(certainty, firsts) / lengths
+    for row, weight, length, mean in zip(*(each.tolist() for each in (peaks, weights, lengths, means)), strict=True):
+        pose = KeyPose(float(times[row]), int(origin[row]), positions[row].copy(), int(bone_ends[row]), mean)
+        yield _Segment(weight, float(merit[row]), first_frame + row, pose, length)
 
 
 def _choose(candidates: list[_Segment], frames: int) -> tuple[KeyPose, ...]:

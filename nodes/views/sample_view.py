@@ -21,7 +21,7 @@ from .series import sample
 def motion_ports(plan: Plan, port: Port) -> dict[str, Port]:
     """Every output with motion that leads to a port, from the source on."""
     upstream = plan.upstream([plan.output(port).node])
-    outputs = [(name, output) for name, step in plan.steps.items() if name in upstream for output in step.type.outputs]
+    outputs = [(name, output) for name, step in plan.steps.items() if name in upstream for output in step.outputs]
     return {f"{name}.{out.name}": Port(name, out.name) for name, out in outputs if issubclass(out.kind, Motion)}
 
 

@@ -7,9 +7,15 @@ import numpy as np
 
 from ...runtime.blocks import Layout
 from ..body.skeleton import REGION_OF
+from ..ports import REGIONS
 
 ORIGIN_RED = "#d7191c"
 MISSING_GREY = "#d9d9d9"
+SURE = 0.8
+"""The least certainty of an origin that is shown as sure."""
+_FULLY_UNSURE = 0.6
+_PALE = 0.22
+_FEET = ("left_ankle", "right_ankle", "left_foot", "right_foot")
 REGION_COLOURS = {
     "trunk": "#4d4d4d",
     "left arm": "#0072b2",
@@ -39,6 +45,32 @@ def regions(layout: Layout) -> list[str]:
 def joint_colours(layout: Layout) -> list[str]:
     """Each joint's colour. A bone takes that of its child."""
     return [REGION_COLOURS[region] for region in regions(layout)]
+
+
+def paled(colour: str) -> str:
+    """Nearly white, so that in greyscale it is lighter than every region's colour."""
+    return "#" + bytes(round(255 - _PALE * (255 - level)) for level in bytes.fromhex(colour[1:])).hex()
+
+
+def sureness(certainty: float) -> float:
+    """How sure a moving picture looks, from 0 to 1. It has no step, so a certainty near `SURE` cannot flicker."""
+    return float(np.interp(certainty, (_FULLY_UNSURE, SURE), (0, 1))) if certainty > 0 else 0.0
+
+
+def certainty_text(certainty: float, decimals: int = 2) -> str:
+    """Rounded down, so that nothing under `SURE` reads as that."""
+    return f"{np.floor(certainty * 10**decimals + 1e-6) / 10**decimals:.{decimals}f}"
+
+
+def region_joints(layout: Layout, region: int) -> np.ndarray:
+    """Whether each joint is in the region with this index. None is in region −1."""
+    return np.array([region >= 0 and REGION_OF.get(name) == REGIONS[region] for name in layout.names], bool)
+
+
+def shows_floor(positions: np.ndarray, layout: Layout) -> bool:
+    """Whether the lowest of these points (..., joints, 3) tells where the floor is: not if the feet are unseen."""
+    feet = [joint for joint, name in enumerate(layout.names) if name in _FEET]
+    return not feet or bool(np.isfinite(positions[..., feet, :]).any())
 
 
 def display_order(layout: Layout) -> list[int]:
@@ -81,7 +113,7 @@ def viewpoint(pose: np.ndarray, layout: Layout) -> tuple[float, float]:
     """The azimuth and elevation that show a single pose well."""
     seen = _seen(pose)
     broadside = _broadside(pose)
-    if len(seen):
+    if len(seen) and shows_floor(pose, layout):  # An upper body with its arms spread is wide too.
         width, height = np.ptp(project(seen, broadside, 0.0), axis=0)
         if height < 0.5 * width:  # on the floor, where the front view would look along the body
             return broadside, 40.0

@@ -11,7 +11,8 @@ from ...runtime.engine.windows import after_pauses
 from ..origin.ports import Origins
 from ..ports import Motion, Series
 from . import scene
-from .overview import Summary
+from .bins import run_starts
+from .course import Course, other_ends
 
 CURVE_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#4d4d4d", "#a6761d", "#7b52c7")
 _COARSE = 32
@@ -145,19 +146,25 @@ class Heat:
 
 
 class Leads:
-    """When each joint is the origin."""
+    """When each joint is the origin, and how surely."""
 
     def __init__(self, block: Origins) -> None:
-        self.order = scene.display_order(block.header.layout)
+        starts = np.union1d(run_starts(block.origin), after_pauses(block.times, block.header.rate))
+        lengths, certainty = np.diff(starts, append=len(block)), np.where(block.origin < 0, 0, block.certainty)
+        self.stretch_certainty = np.repeat(np.add.reduceat(certainty, starts) / lengths, lengths)
+        """(frames,): the mean over the stretch with one origin that each frame is in."""
+        unsure = np.where(self.stretch_certainty < scene.SURE, block.origin, -1)
+        joints = np.column_stack([block.origin, unsure, other_ends(block.header.layout, block.origin, block.bone)])
         one_hot = np.eye(len(block.names) + 1, dtype=np.float32)  # −1 counts in the last column
-        self._bins = _Bins(block, lambda rows: one_hot[block.origin[rows]], np.add)
+        self._counts = _Bins(block, lambda rows: one_hot[joints[rows]], np.add)
+        self._certainty = _Bins(block, lambda rows: certainty[rows], np.add)
+        self._seen = ~np.isnan(np.fmax.reduce(block.values))
 
-    def bars(self, period: Period, columns: int) -> list[np.ndarray]:
-        """For each joint in display order, its `Summary.spans`."""
-        edges, wins = self._bins.over(period, columns)
-        shares = wins[:, :-1] / np.maximum(wins.sum(axis=1, keepdims=True), 1)
-        summary = Summary(edges, shares, shares, ())
-        return [summary.spans(joint) for joint in self.order]
+    def course(self, period: Period, columns: int) -> Course:
+        edges, counts = self._counts.over(period, columns)
+        frames = np.maximum(counts[:, 0].sum(axis=1), 1)
+        shares, unsure, bone_ends = counts[..., :-1].swapaxes(0, 1) / frames[:, None]
+        return Course(edges, shares, unsure, bone_ends, self._certainty.over(period, columns)[1] / frames, self._seen)
 
 
 class Curves:

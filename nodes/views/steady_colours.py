@@ -19,7 +19,7 @@ class SteadyColours:
         self._last_colours = np.arange(self._count)
 
     def at(self, row: int) -> np.ndarray:
-        """A colour's number for each joint, or −1 in a frame without clusters."""
+        """A colour's number for each joint, or −1 for one that is in no cluster."""
         while len(self._chunks) <= row // _CHUNK:
             start = len(self._chunks) * _CHUNK
             self._chunks.append(self._coloured(self._labels[start : start + _CHUNK]))
@@ -27,10 +27,10 @@ class SteadyColours:
 
     def _coloured(self, labels: np.ndarray) -> np.ndarray:
         colours = np.full(labels.shape, -1, np.int8)
-        whole = (labels >= 0).all(axis=1)
-        if not whole.any():
+        clustered = (labels >= 0).any(axis=1)
+        if not clustered.any():
             return colours
-        known = labels[whole]
+        known = labels[clustered]
         before = np.vstack([known[0] if self._last is None else self._last, known[:-1]])
         changed = (known != before).any(axis=1)
         tables = np.vstack([self._last_colours, _parents(known[changed], before[changed], self._count)])
@@ -39,7 +39,7 @@ class SteadyColours:
         while reach < len(tables):
             tables[reach:] = np.take_along_axis(tables[:-reach], tables[reach:], axis=1)
             reach *= 2
-        colours[whole] = tables[changed.cumsum()[:, None], known]
+        colours[clustered] = np.where(known < 0, -1, tables[changed.cumsum()[:, None], known])
         self._last, self._last_colours = known[-1], tables[-1]
         return colours
 
@@ -48,7 +48,9 @@ def _parents(after: np.ndarray, before: np.ndarray, count: int) -> np.ndarray:
     """(frames, count): a different earlier cluster for each cluster, with the largest overlaps paired first."""
     frames = np.arange(len(after))
     cells = (frames[:, None] * count + after) * count + before
-    overlap = np.bincount(cells.ravel(), minlength=len(after) * count**2).reshape(-1, count, count)
+    overlap = np.bincount(cells[(after >= 0) & (before >= 0)], minlength=len(after) * count**2).reshape(
+        -1, count, count
+    )
     parents = np.empty((len(after), count), np.intp)
     for _ in range(count):
         child, parent = np.divmod(overlap.reshape(-1, count**2).argmax(axis=1), count)

@@ -14,6 +14,7 @@ from PIL import Image
 from kinepatch.gui.video.film import Film, Look
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
+from kinepatch.nodes.origin.ranking import ranked
 from kinepatch.runtime.errors import KinepatchError
 from support import motion, write_motion_table
 
@@ -48,6 +49,17 @@ def test_the_red_is_on_the_origin_and_only_while_there_is_one(format, style):
     assert [len(red_pixels(picture)) > 8 for picture in shown] == [True] * 20 + [False] * 20
     head, foot = (red_pixels(shown[at]).mean(axis=0) for at in (9, 10))
     assert head[0] < 40 and foot[0] > 120 and foot[1] > 101  # The dancer's left is the viewer's right.
+
+
+def test_an_unsure_origin_is_hollow_and_a_wavering_one_does_not_flicker():
+    take = motion(np.repeat(dance(50)[:1], 300, axis=0), 50)
+    origins = ranked(take.header, take.times, np.tile(np.eye(20)[JOINTS.index("left_knee")], (300, 1)))
+    origins.certainty = np.concatenate([np.ones(100), np.full(100, 0.3), np.tile([0.4, 1], 50)])
+    shown = pictures(filmed(take, origins, SMALL._replace(width=400, height=600)))
+    middle = tuple(red_pixels(shown[10]).mean(axis=0).round().astype(int))
+    assert shown[10][middle][1] < 80 and shown[30][middle][1] > 200
+    areas = [len(red_pixels(picture)) for picture in shown[44:56]]
+    assert len(red_pixels(shown[30])) < min(areas) and max(areas) < 1.15 * min(areas)
 
 
 def test_another_library_reads_the_gif():

@@ -9,6 +9,7 @@ import pytest
 from kinepatch.gui.study import build
 from kinepatch.gui.study.build_stimuli import cut_clips
 from kinepatch.gui.study.design import load_design, video_path
+from kinepatch.nodes.body.skeleton import JOINTS, REGION_OF
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.runtime.blocks import Recording
 from kinepatch.runtime.errors import KinepatchError
@@ -109,3 +110,11 @@ def test_an_unsound_design_is_refused(tmp_path, change):
     (tmp_path / "study.json").write_text(json.dumps(sound | change))
     with pytest.raises(KinepatchError, match="is not a study that"):
         load_design(tmp_path)
+
+
+def test_an_upper_body_gives_stimuli_whose_red_joints_are_all_seen(tmp_path):
+    positions = dance(50)[:210].copy()
+    legs = [joint for joint, name in enumerate(JOINTS) if REGION_OF[name].endswith("leg")]
+    positions[:, legs] = np.nan
+    found = clips(write_motion_table(tmp_path / "upper.csv", motion(positions, 50)))
+    assert found and not np.isin([list(clip.red.values()) for clip in found], legs).any()

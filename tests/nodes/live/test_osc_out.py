@@ -56,7 +56,7 @@ def test_liblo_reads_the_installation_interface(packets, tmp_path):
             with opened(OscOut(port=port, packets=packets, heartbeat=0.01)) as out:
                 eventually(lambda: out.tick(0) or "/tracking i 0" in log.read_text())
                 out.process(signals_of(origins, body, fade=0))
-                eventually(lambda: "/tracking i 1" in log.read_text())
+                eventually(lambda: "left_arm" in log.read_text())
                 lines = [line.split()[1:] for line in log.read_text().splitlines() if "/tracking i 0" not in line]
         finally:
             dump.kill()
@@ -70,6 +70,10 @@ def test_liblo_reads_the_installation_interface(packets, tmp_path):
         *place,
         *([f"/weight/{joint}", "f", f"{joint == 'left_elbow':f}"] for joint in JOINTS),
         ["/tracking", "i", "1"],
+        ["/origin/region", "i", "1"],
+        ["/origin/certainty", "f", "1.000000"],
+        ["/origin/bone", "i", str(origins.bone[0])],
+        ["/origin/region_name", "s", '"left_arm"'],
     ]
 
 
@@ -86,9 +90,11 @@ def test_silence_gives_no_origin_once_and_then_only_the_heartbeat(receiver, monk
         assert after(0) == [("/tracking", 0)]
         for _ in range(2):
             out.process(signals_of(*led_by([6])))
-            assert len(after(0.4)) == 27
+            assert len(after(0.4)) == 31
             zeros = ["/origin/strength", *(f"/weight/{joint}" for joint in JOINTS), "/tracking"]
-            assert after(0.2) == [("/origin/name", ""), ("/origin/index", -1), *((name, 0) for name in zeros)]
+            rest = [("/origin/name", ""), ("/origin/index", -1), *((name, 0) for name in zeros)]
+            rest += [("/origin/region", -1), ("/origin/certainty", 0), ("/origin/bone", -1)]
+            assert after(0.2) == [*rest, ("/origin/region_name", "")]
             assert after(0.6) == [("/tracking", 0)]
 
 

@@ -10,7 +10,7 @@ from kinepatch.gui.stage.show import MOST_DANCERS, Show
 from kinepatch.gui.stage.sparks import MOST_SPARKS
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.live.stage import Stage, look_of, outputs_of, shown_ports
-from kinepatch.nodes.origin.ports import Origins
+from kinepatch.nodes.origin.ranking import ranked
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.controls import check_controls
@@ -23,12 +23,13 @@ POSE = np.random.default_rng(1).uniform(0, 1.5, (20, 3))
 ROD = Layout(tuple("abcde"), ((0, 1), (1, 2), (2, 3), (3, 4)))
 
 
-def send(show, now, pose=POSE, origin=-1, rate=60.0, **about):
+def send(show, now, pose=POSE, origin=-1, rate=60.0, certainty=1.0, bone=-1, **about):
     block = motion([pose], rate, **about)
     block.times = block.times + now
     show.receive(block, now)
-    index = np.array([origin])
-    show.receive(Origins(block.header, block.times, np.zeros((1, len(pose))), index, index, index, np.ones(1)), now)
+    origins = ranked(block.header, block.times, np.zeros((1, len(pose))), given=np.array([origin]))
+    origins.certainty, origins.bone = np.array([certainty]), np.array([bone])
+    show.receive(origins, now)
 
 
 def play(show, start, end, look=None, present=True, **sent):
@@ -93,6 +94,25 @@ def test_sparks_spring_from_the_origin_only_and_are_bounded():
     assert np.median(show.sparks.places, axis=0) == pytest.approx(POSE[7], abs=0.02)
     play(show, 0.25, 2.5, Stage(particles=2000, particle_life=6, wave_every=0.1), origin=7)
     assert len(show.sparks.places) == MOST_SPARKS
+
+
+def test_the_bone_and_its_region_are_warm_and_an_unsure_origin_is_faint():
+    sure, unsure, forearm = Show(), Show(), BODY20.links.index((6, BODY20.names.index("left_wrist")))
+    for show, certainty in ((sure, 0.9), (unsure, 0.3)):
+        play(show, 0, 1.5, origin=6, bone=forearm, certainty=certainty)
+    warmth = sure.dancers[""].warmth
+    warm = {BODY20.names[BODY20.links[bone][1]] for bone in np.flatnonzero(warmth)}
+    assert warmth.argmax() == forearm and warm == {"left_elbow", "left_wrist", "left_hand"}
+    assert len(unsure.sparks.places) < 0.4 * len(sure.sparks.places)
+
+
+def test_a_certainty_that_jumps_in_every_frame_does_not_flicker():
+    show, shown = Show(), []
+    for frame in range(120):
+        send(show, frame / 60, origin=6, certainty=float(frame % 2))
+        show.frame(frame / 60, Stage(), 640, 360)
+        shown.append(show.dancers[""].sureness)
+    assert 0.4 < min(shown[60:]) < max(shown[60:]) < min(shown[60:]) + 0.06
 
 
 def test_a_slow_tracker_moves_evenly():

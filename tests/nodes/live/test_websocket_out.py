@@ -37,6 +37,8 @@ def test_the_latest_frame_comes_as_json_until_the_dancer_is_gone(out):
     with client(out) as browser:
         (performer,) = json.loads(browser.recv(10))["performers"]
         assert (performer["time"], performer["signals"]["origin/name"]) == (0.01, "left_elbow")
+        assert [performer["signals"][f"origin/{part}"] for part in ("region", "certainty")] == [1, 1]
+        assert performer["signals"]["origin/region_name"] == performer["body"]["regions"][6] == "left_arm"
         assert performer["body"]["positions"][0] == [None] * 3
         np.testing.assert_allclose(performer["body"]["positions"][1:], body.positions[1, 1:], atol=1e-5)
         out.lost_after = 0.01
@@ -87,7 +89,7 @@ def test_chromium_draws_the_origin_and_reconnects():
         page, errors, port = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(), [], 0
         page.on("pageerror", errors.append)
         caption = playwright.expect(page.get_by_role("status"))
-        for joint, name in ((6, "left elbow"), (15, "right knee")):
+        for joint, name in ((6, "left elbow, left arm"), (15, "right knee, right leg")):
             with opened(WebsocketOut(port=port, lost_after=60)) as out:
                 if not port:
                     page.goto(out.url)

@@ -3,9 +3,11 @@ import pickle
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import ImageColor
 
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import still
@@ -58,6 +60,32 @@ def test_bins_hold_the_means_of_their_frames():
     np.testing.assert_allclose(summary.edges, [*times[::8], times[-1] + 0.01])
     np.testing.assert_allclose(summary.heat, np.nanmean(values.reshape(700, 8, 20), axis=1))
     np.testing.assert_allclose(summary.shares, (origin.reshape(700, 8, 1) == np.arange(20)).mean(axis=1))
+
+
+def test_a_stretch_is_unsure_by_its_mean_certainty_even_across_chunks():
+    times, origin, *_ = arrays = take(8 * 700)
+    certainty = np.random.default_rng(0).uniform(0.6, 1, len(times))
+    summary = gather((*arrays, np.full(len(times), -1), certainty), block=333).summary()
+    means = pd.Series(certainty).groupby(np.cumsum(np.diff(origin, prepend=0) != 0)).transform("mean").to_numpy()
+    unsure = np.where(means < 0.8, origin, -1).reshape(700, 8, 1) == np.arange(20)
+    np.testing.assert_allclose(summary.unsure, unsure.mean(axis=1))
+    rows = np.searchsorted(times, [pose.time for pose in summary.key_poses])
+    np.testing.assert_allclose([pose.certainty for pose in summary.key_poses], means[rows])
+
+
+def test_an_unsure_bar_is_lighter_in_greyscale_than_any_sure_one():
+    def grey(colour):
+        return ImageColor.getcolor(colour, "L")
+
+    colours = scene.REGION_COLOURS.values()
+    assert min(grey(scene.paled(colour)) for colour in colours) > max(map(grey, colours)) + 40
+
+
+def test_an_upper_body_with_spread_arms_is_not_taken_to_lie_down():
+    pose = STANDING.copy()
+    pose[["leg" in region for region in scene.regions(BODY20)]] = np.nan
+    pose[[JOINTS.index("left_hand"), JOINTS.index("right_hand")]] = (0.9, 1.4, 0), (-0.9, 1.4, 0)
+    assert scene.viewpoint(pose, BODY20) == scene.viewpoint(STANDING, BODY20)
 
 
 def test_a_summary_part_way_changes_nothing():

@@ -48,6 +48,8 @@ def assert_holds(path, block):
     for cells, wanted in zip(zip(*rows, strict=True), columns.arrays(), strict=False):
         if wanted.dtype.kind in "UO":
             assert list(cells) == [cell or "" for cell in wanted]
+        elif wanted.dtype.kind == "b":
+            assert list(cells) == ["true" if cell else "false" for cell in wanted]
         else:
             assert np.allclose([float(cell or "nan") for cell in cells], wanted, 1e-6, 1e-9, equal_nan=True)
 

@@ -67,8 +67,14 @@ def test_heat_colours_mark_the_ends_and_what_is_missing():
 
 def test_bars_are_the_stretches_of_each_origin():
     origin = np.repeat([0, -1, 2, 0], 10)
-    block = Origins(HEADER, np.arange(40) / 100, np.zeros((40, 3)), origin, origin, origin, np.zeros(40))
-    a, b, c = Leads(block).bars(Period.of(block), 100)
+    bone, certainty = np.repeat([0, -1, 1, 0], 10), np.repeat([1, 0.7, 0, 0, 0.9, 0.6, 1, 1], 5)
+    block = Origins(HEADER, np.arange(40) / 100, np.zeros((40, 3)), origin, origin, bone, certainty, origin, certainty)
+    course = Leads(block).course(Period.of(block), 100)
+    a, b, c = map(course.spans, course.shares.T)
+    # A stretch is sure or not as a whole, by its mean.
+    np.testing.assert_allclose(np.vstack(list(map(course.spans, course.unsure.T))), [[0.2, 0.3, 1]])
+    np.testing.assert_allclose(course.spans(course.bone_ends[:, 1]), [[0, 0.1, 1], [0.2, 0.4, 1]])
+    np.testing.assert_allclose(course.certainty, certainty)
     np.testing.assert_allclose(np.vstack([a, b, c]), [[0, 0.1, 1], [0.3, 0.4, 1], [0.2, 0.3, 1]])
     assert [row_at(block, time) for time in (-5, 0.07 - 1e-9, 0.075, 99)] == [0, 7, 7, 39]
 
@@ -155,3 +161,20 @@ def test_a_new_port_type_becomes_a_table_with_no_formulas():
     assert table["leader"].tolist() == ["'=b", ""]
     assert table["weights c-a"].tolist() == weights[:, 2, 0].tolist()
     assert [columns.text(0, column) for column in (1, 2, 4)] == ["=1", "=b", "1.0000"]
+
+
+def test_a_joint_in_no_cluster_leaves_the_others_their_colours():
+    colours = SteadyColours(np.array([[0, 0, 1, 1], [1, -1, 0, 0], [-1, -1, -1, -1], [0, 0, 1, 1]], np.int8))
+    assert [colours.at(row).tolist() for row in (1, 2, 3)] == [[0, -1, 1, 1], [-1] * 4, [0, 0, 1, 1]]
+
+
+def test_an_upper_body_has_no_floor_and_room_to_raise_its_arms():
+    positions = np.repeat(dance()[:1], 200, axis=0)
+    whole = BodyView(motion(positions.copy()), {})
+    positions[:, ["leg" in region for region in scene.regions(whole.motion.header.layout)]] = np.nan
+    head, hand = map(whole.motion.names.index, ("head", "left_hand"))
+    positions[-3:, hand] = positions[0, head] + (0, 0.45, 0)
+    frame = (view := BodyView(motion(positions), {})).frame(1.99, view.home, 400, 300)
+    seen = frame.points[np.isfinite(frame.points).all(axis=1)]
+    assert len(seen) == 12 and ((seen > 0) & (seen < (400, 300))).all() and np.ptp(seen[:, 1]) > 200
+    assert not len(frame.grid) and len(whole.frame(1, whole.home, 400, 300).grid)
