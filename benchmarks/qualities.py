@@ -20,10 +20,10 @@ from harness import DATA, best_times, carried, read_motion, report
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.ports import JointValues, Motion
-from kinepatch.nodes.qualities.balance import equilibrium
+from kinepatch.nodes.qualities.balance import Equilibrium as OurEquilibrium
 from kinepatch.nodes.qualities.dynamics import kinetic_energy
 from kinepatch.nodes.qualities.masses import mass_shares
-from kinepatch.nodes.qualities.shape import contraction, symmetry
+from kinepatch.nodes.qualities.shape import Contraction, Symmetry
 from kinepatch.runtime.blocks import Header, Recording
 from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
@@ -36,6 +36,11 @@ RATE = 120
 def take():
     poses = dance(RATE, noise=0.0003)
     return Motion(Header(Recording("take"), BODY20, float(RATE), "m"), np.arange(len(poses)) / RATE, poses)
+
+
+def started(node, motion):
+    node.start(motion.header)
+    return node.process
 
 
 def each(functions, frames):
@@ -52,6 +57,7 @@ def body():
     # The peer is given its centre of mass ready made.
     support = 1000 * np.stack([poses[:, pairs[3][0]], poses[:, pairs[3][1]], shares @ poses], axis=1)
     shapes = [BoundingBoxFilledArea(), EllipsoidSphericity(), PointsDensity()]
+    contraction, symmetry, equilibrium = (started(kind(), motion) for kind in (Contraction, Symmetry, OurEquilibrium))
     for name, ours, block, peers, frames in (
         ("kinetic energy", kinetic_energy, velocity, [KineticEnergy(70 * shares)], velocity.values),
         ("contraction", contraction, motion, shapes, poses),

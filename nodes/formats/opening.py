@@ -45,10 +45,10 @@ class OpenTake:
         self._people = settle.people(start * metres)
         self.rate = settle.rate(self._people)
         self._rest = settle.rest_frames(start[:: self._people] * metres, bodies, self.rate) * self._people
-        whole = [body for body in bodies if not body.lacking]
+        usable = [body for body in bodies if not body.lacking]
         self._streams = [
             (Header(recording, layout if points is None else layout.subset(points), self.rate, "m", name), points, turn)
-            for performer, points in performers_points(layout.names, whole).items()
+            for performer, points in performers_points(layout.names, usable).items()
             for turn in range(self._people)
             for name in [f"person{turn + 1}{performer}" if self._people > 1 else performer]
         ]
@@ -56,7 +56,7 @@ class OpenTake:
         self._list_files()
         facts = recording.facts
         facts.format, facts.rate, facts.metres_per_unit = raw.format, self.rate, metres
-        facts.up, facts.mirror, facts.skeleton = up, "yes" if mirror else "no", whole[0].rig if whole else None
+        facts.up, facts.mirror, facts.skeleton = up, "yes" if mirror else "no", usable[0].rig if usable else None
         facts.performers = [header.performer for header, _, _ in self._streams if header.performer]
         facts.assumed = [key for key in ("rate", "unit", "up") if recording.settled[key].basis != "declared"]
         facts.assumed += ["mirror"] if mirror and choices.mirror == "auto" else []

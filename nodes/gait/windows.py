@@ -110,17 +110,20 @@ class SlidingWindows(Node):
             return None
         # On multiples of the hop, so that the windows are the same wherever playing starts.
         hops = np.floor(times[first - 1 : stop] / self.hop + 1e-6)
+        if hops[0] == hops[-1]:
+            return None
         rows, clips = [], []
+        lost_so_far = np.cumsum(np.isnan(motion.block.positions[..., 0]), axis=0, dtype=np.int32)
         for row in first + np.flatnonzero(np.diff(hops) > 0):
             span = slice(row - back, row + ahead + 1)
             positions, waits = motion.block.positions[span], np.diff(times[span])
             self._windows += 1
-            missing = ~np.isfinite(positions[..., 0])
-            absent = missing.all(axis=0) & ~missing.all()
-            gaps = missing.any(axis=0) & ~absent
+            lost = lost_so_far[row + ahead] - (lost_so_far[span.start - 1] if span.start else 0)
+            absent = (lost == len(positions)) & (lost.min() < len(positions))
+            gaps = (lost > 0) & ~absent
             if not gaps.any() and waits.max() <= self._silence:
                 rows.append(row)
-                present = np.where(absent[:, None], 0.0, positions)
+                present = np.where(absent[:, None], 0.0, positions) if absent.any() else positions
                 clips.append(window_clip(present, times[span], self._steps, self.signal, self.still))
                 self._ever_in |= ~absent
                 self._ever_out |= absent

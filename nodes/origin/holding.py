@@ -13,7 +13,7 @@ _FULL_VOICE = 12.5
 _START = 0.25
 """The share of that cost which it takes to start from rest."""
 _BRIEFEST = 0.06
-"""Seconds of rest that end an origin."""
+"""Seconds of stillness that end an origin. A faint movement takes longer, so a swing that turns does not."""
 
 
 class Holder:
@@ -72,8 +72,8 @@ def _follow(
             ages[joint] = ages[joint] + 1 if leads[joint] else 0
             leads[joint] = leads[joint] + gain if leads[joint] + gain > 0 else 0.0  # Also for a joint that is not seen.
             rival = joint if leads[joint] > leads[rival] else rival
-        ages[-1] = leads[-1]
-        leads[-1] = 0.0 if resting or best > threshold else leads[-1] + 1
+        ages[-1] = ages[-1] + 1 if leads[-1] else 0
+        leads[-1] = 0.0 if resting or best > threshold else leads[-1] + 1 - best / (threshold + 1e-300)
         rests = leads[-1] > briefest
         if rests or leads[rival] > cost * (_START if resting else 1.0):
             holder[0] = -1 if rests else rival

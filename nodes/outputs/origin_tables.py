@@ -73,6 +73,8 @@ class OriginCsv(Writer):
             if leaders
             else "No frame has an origin: nothing moved, or no joint led for as long as the filter asks."
         )
+        if self._gaps == self._wins.sum():
+            found = "No frame has an origin, as none has the joints that this method needs."
         if 0 < len(absent) < len(self._seen):
             found += f" It is chosen among {len(self._seen) - len(absent)} joints, without {', '.join(absent)}."
         header.recording.note(f"{header.performer}: {found}" if header.performer else found)

@@ -12,8 +12,8 @@ LONGEST = 2.0
 """How many times its shortest length the window may become."""
 _TOLERATED = 0.01
 """The noise in m/s, on each axis of a typical joint, that the window is lengthened to reach."""
-_EVIDENCE = 8.0
-"""Standard errors by which some joint must move. It is so many because a tracker's errors are far from normal."""
+_EVIDENCE = 5.5
+"""Standard errors by which some joint must move."""
 _RESTING = 0.01
 """A speed in m/s that is only breath and sway, even where a tracker can see it."""
 _TRUSTED = 0.002**2

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...runtime.engine.windows import longest_step
 from ..kernels.compiled import kernel, kernel_input
 
 VARIANCE, STATUS = 3, 4
@@ -14,8 +15,9 @@ _CAMERA_RATE = 30.0
 """Closer samples are not taken as independent: a camera's frames are often repeated or blended."""
 _NOISE_SECONDS = 1.5
 """How long the noise is averaged over."""
-_THIRD_DIFFERENCE = 20 * 3
-"""The variance of a third difference of white noise, summed over three axes, in units of the noise's own."""
+_MEAN_LENGTH = math.sqrt(8 / (3 * math.pi))
+"""A normal vector's mean length, over its root mean square."""
+_MOST_BURSTY = 8.0
 _LEAST_JUMP, _JUMP_DEVIATIONS = 0.02, 8.0
 _ACCELERATION, _SPEED = 150.0, 10.0
 """What a limb can reach, in metres and seconds. The speed is allowed for while a joint's velocity is unknown."""
@@ -35,6 +37,7 @@ _JOINT = np.dtype(
         ("step", "f8"),  # and by how much it last moved.
         ("leap", "f8"),  # How far off its path the present glitch is.
         ("variance", "f8"),
+        ("deviation", "f8"),  # The same from the mean size, which a burst raises less.
         ("samples", "f8"),
     ]
 )
@@ -55,14 +58,14 @@ class NoiseGauge:
 
     def __init__(self, joints: int, rate: float) -> None:
         self._joints = np.zeros(joints, _JOINT)
-        self._joints["time"], self._joints["variance"] = -np.inf, np.nan
-        self._recent = np.full((3 * independent_stride(rate) + 1, joints, 3), np.nan)
-        self._frames, self._latest_change = 0, np.full(1, -np.inf)
-        self._settings = max(_STALE_SECONDS, _STALE_FRAMES / rate), _NOISE_SECONDS * rate
+        ring = 3 * independent_stride(rate) + 1
+        self._recent = np.empty((joints, ring, 3)), np.zeros(ring)
+        self._frames, self._clock = 0, np.full(2, -np.inf)
+        self._settings = max(_STALE_SECONDS, _STALE_FRAMES / rate), max(1.0, _NOISE_SECONDS * rate), longest_step(rate)
 
     def track(self, positions: np.ndarray, times: np.ndarray) -> np.ndarray:
         track = np.empty((*positions.shape[:2], 5))
-        memory = self._joints, self._recent, self._latest_change, self._frames
+        memory = self._joints, *self._recent, self._clock, self._frames
         _follow(kernel_input(positions), kernel_input(times), *memory, *self._settings, track)
         self._frames += len(times)
         return track
@@ -101,20 +104,43 @@ def _repeated(joint: np.ndarray, now: float, latest_change: float, stale: float)
 
 
 @kernel(inline="always")
-def _measure(joint: np.ndarray, recent: np.ndarray, index: int, frame: int, most_samples: float) -> None:
-    length, square = len(recent), 0.0
-    stride, newest = length // 3, frame % length
-    second, third, oldest = (frame - stride) % length, (frame - 2 * stride) % length, (frame + 1) % length
+def _third_difference(times: np.ndarray, slots: np.ndarray, weights: np.ndarray) -> None:
+    """Weights for the samples at these four times that cancel any parabola, and leave white noise its variance."""
+    total = 0.0
+    for sample in range(4):
+        weights[sample] = 1.0
+        for other in range(4):
+            weights[sample] /= times[slots[sample]] - times[slots[other]] if other != sample else 1.0
+        total += weights[sample] ** 2
+    for sample in range(4):
+        weights[sample] /= math.sqrt(total)
+
+
+@kernel(inline="always")
+def _measure(joint: np.ndarray, recent: np.ndarray, slots: np.ndarray, weights: np.ndarray, most: float) -> None:
+    """`recent` is a ring of the joint's positions, and the first of the `slots` in it is the present one's."""
     if joint["status"] == JUMPED:
-        recent[:, index] = np.nan
+        recent[:] = np.nan
+    square = 0.0
     for axis in range(3):
-        recent[newest, index, axis] = joint["latest"][axis] if joint["status"] >= JUMPED else np.nan
-        outer = recent[newest, index, axis] - recent[oldest, index, axis]
-        square += (outer - 3 * (recent[second, index, axis] - recent[third, index, axis])) ** 2
+        recent[slots[0], axis] = joint["latest"][axis] if joint["status"] >= JUMPED else np.nan
+        rest = 0.0
+        for sample in range(1, 4):
+            rest += weights[sample] * (recent[slots[sample], axis] - recent[slots[0], axis])
+        square += rest**2 / 3
     if not math.isnan(square):
-        before = joint["variance"] if joint["samples"] else 0.0
-        joint["samples"] = min(joint["samples"] + 1, most_samples)
-        joint["variance"] = before + (square / _THIRD_DIFFERENCE - before) / joint["samples"]
+        joint["samples"] = min(joint["samples"] + 1, most)
+        joint["variance"] += (square - joint["variance"]) / joint["samples"]
+        joint["deviation"] += (math.sqrt(square) / _MEAN_LENGTH - joint["deviation"]) / joint["samples"]
+
+
+@kernel(inline="always")
+def _allowance(joint: np.ndarray) -> float:
+    """The variance to allow for. Errors that come in bursts last too long to average out as normal ones do."""
+    if not joint["samples"]:
+        return np.nan
+    burstiness = joint["variance"] / (joint["deviation"] ** 2 + 1e-300)
+    return joint["variance"] * min(_MOST_BURSTY, max(1.0, burstiness) ** 2)
 
 
 @kernel()
@@ -123,13 +149,25 @@ def _follow(
     times: np.ndarray,
     joints: np.ndarray,
     recent: np.ndarray,
-    latest_change: np.ndarray,
+    recent_times: np.ndarray,
+    clock: np.ndarray,
     first_frame: int,
     stale: float,
     most_samples: float,
+    pause: float,
     track: np.ndarray,
 ) -> None:
+    """`clock` holds the time of the latest frame, and of the latest change in any joint."""
+    ring, slots, weights = len(recent_times), np.empty(4, np.int64), np.empty(4)
     for row, now in enumerate(times):
+        if now - clock[0] > pause:  # Nothing is known yet, or any more.
+            recent[:] = np.nan
+            for joint in joints:
+                joint["time"], joint["samples"], joint["step"], joint["leap"] = -np.inf, 0.0, 0.0, 0.0
+        for sample in range(4):
+            slots[sample] = (first_frame + row - sample * (ring // 3)) % ring
+        clock[0] = recent_times[slots[0]] = now
+        _third_difference(recent_times, slots, weights)
         for index in range(len(joints)):
             joint, step = joints[index], 0.0
             for axis in range(3):
@@ -143,8 +181,8 @@ def _follow(
                 joint["status"] = _judged(joint, now, stale)
                 # A jump is no step of the joint's own, and the first position is none at all.
                 joint["step"] = math.sqrt(step) if joint["status"] == TRUSTED else 0.0
-                latest_change[0] = now
+                clock[1] = now
             else:
-                joint["status"] = _repeated(joint, now, latest_change[0], stale)
-            _measure(joint, recent, index, first_frame + row, max(1.0, most_samples))
-            track[row, index, VARIANCE], track[row, index, STATUS] = joint["variance"], joint["status"]
+                joint["status"] = _repeated(joint, now, clock[1], stale)
+            _measure(joint, recent[index], slots, weights, most_samples)
+            track[row, index, VARIANCE], track[row, index, STATUS] = _allowance(joint), joint["status"]

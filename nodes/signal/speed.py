@@ -70,11 +70,11 @@ class Speed(Node):
     def process(self, motion: Motion) -> JointValues | None:
         track = self._gauge.track(motion.positions, motion.times) if self._gauge else motion.positions
         window = self._history.push(Series(motion.header, motion.times, track))
-        return window and window.between_pauses(self._speeds)
+        return window.between_pauses(self._speeds) if window else None
 
     def flush(self) -> JointValues | None:
         window = self._history.flush()
-        return window and window.between_pauses(self._speeds)
+        return window.between_pauses(self._speeds) if window else None
 
     def _speeds(self, window: Window[Series]) -> JointValues:
         rows = window.block.values, window.block.times, self._header.rate, window.start, window.stop

@@ -16,7 +16,7 @@ from ..signal.channels import Meaning, field_columns, index_names, meaning_of
 from ..signal.table import Table
 from .series import sample
 
-_ROWS_A_CHUNK = 2048
+_ROWS_A_CHUNK = 8192
 _TIME_TITLES = ("time", "start", "end")
 
 
@@ -35,7 +35,9 @@ class _Field(NamedTuple):
         if self.names is not None:
             return np.array([*map(as_text, self.names), None], object)[array]
         if array.dtype.kind in "UO":
-            return np.array([None if cell in (None, "") else as_text(str(cell)) for cell in array.flat], object)
+            cells = array.ravel().tolist()
+            written = {cell: None if cell in (None, "") else as_text(str(cell)) for cell in set(cells)}
+            return np.array(list(map(written.get, cells)), object)
         if array.dtype.kind != "f":
             return array
         return seconds(array) if self.is_time else significant(array, digits) if digits else array

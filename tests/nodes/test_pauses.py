@@ -69,16 +69,17 @@ def test_a_figure_cuts_the_pause_short_and_keeps_true_times(swing):
 @pytest.mark.parametrize("columns", [7, 1000])
 def test_views_leave_the_pause_empty(swing, columns):
     origins, whole = carried("origin", "filter.origins", swing), Period.of(swing)
-    bars = np.concatenate(Leads(origins).bars(whole, columns))
+    course = Leads(origins).course(whole, columns)
+    bars = course.spans(course.shares.sum(axis=1))
     assert (bars[:, 1] - bars[:, 0]).sum() == pytest.approx(3)
     assert np.isnan(Heat(origins).means(whole, columns)[:, columns // 2]).all()
     assert np.isnan(Curves(origins, [0]).points(whole, columns)[1]).any()
 
 
-OF_MOTION = [("speed", {"method": method}) for method in ("savgol", "difference")] + [
+OF_MOTION = [("speed", {"method": method}) for method in ("adaptive", "difference")] + [
     (name, {}) for name in ("jerk", "smoothness", "directness", "suddenness", "fill_gaps", "low_pass", "resample")
 ]
-OF_VALUES = [("frame_filter", {"rule": rule}) for rule in ("sliding", "consecutive", "holding")] + [
+OF_VALUES = [("frame_filter", {"rule": rule}) for rule in ("phrases", "consecutive")] + [
     (name, {}) for name in ("window_statistic", "delay", "rarity", "multiscale_entropy")
 ]
 

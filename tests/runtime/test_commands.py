@@ -26,7 +26,7 @@ def test_a_run_writes_its_results_and_their_record(tmp_path):
     assert list(table) == ["time", "origin", *JOINTS]
     assert np.allclose(table.time, TAKE.times)
     rebuilt = pd.Series(None, table.index, dtype=object)
-    for joint, start, end in pd.read_csv(tmp_path / "out/sólo 1.segments.csv").itertuples(index=False):
+    for joint, start, end, *_ in pd.read_csv(tmp_path / "out/sólo 1.segments.csv").itertuples(index=False):
         rebuilt[(table.time >= start) & (table.time < end)] = joint
     assert rebuilt.fillna("").tolist() == table.origin.fillna("").tolist()
     record = json.loads((tmp_path / "out/sólo 1.origin.record.json").read_text(encoding="utf-8"))

@@ -53,7 +53,7 @@ def test_the_corpus_table_has_a_row_for_each_take_with_the_users_columns(tmp_pat
         "--sheet",
         tmp_path / "sheet.csv",
         "--set",
-        "filter.rule=sliding",
+        "filter.rule=phrases",
     )
     assert (result.exit_code, "gone" in result.stdout, "mp4" in result.output) == (1, True, False)
     table = pd.read_csv(tmp_path / "origin-paper.corpus.csv", index_col="recording")
@@ -64,7 +64,7 @@ def test_the_corpus_table_has_a_row_for_each_take_with_the_users_columns(tmp_pat
     assert row[list(JOINTS)].tolist() == pytest.approx([(origins.origin == joint).mean() for joint in JOINTS])
     assert row.filter(like="region_").sum() == pytest.approx(row.origin_share)
     methods = (tmp_path / "origin-paper.methods.txt").read_text(encoding="utf-8")
-    assert all(words in methods for words in ("4 recordings", "rule: sliding", "Kolykhalova", "Known limits"))
+    assert all(words in methods for words in ("4 recordings", "rule: phrases", "Kolykhalova", "Known limits"))
 
 
 def test_an_ambiguous_sheet_is_refused_before_any_work(tmp_path):
@@ -151,13 +151,13 @@ def test_a_killed_run_and_its_rerun_give_the_files_of_a_clean_run(tmp_path):
 
 
 def test_a_sweep_compares_settings(tmp_path):
-    sweeps = "--sweep", "filter.window=0.1,1.5", "--sweep", "filter.rule=sliding,consecutive"
+    sweeps = "--sweep", "filter.window=0.1,1.5", "--sweep", "filter.rule=phrases,consecutive"
     assert command("run", "origin-paper", corpus(tmp_path / "in", 2), "-o", tmp_path, *sweeps).exit_code == 0
     shares = (
         pd.read_csv(tmp_path / "origin-paper.sweep.csv").groupby(["filter.rule", "filter.window"]).origin_share.mean()
     )
-    assert shares["consecutive", 1.5] < shares["consecutive", 0.1] < shares["sliding", 0.1]
-    assert (tmp_path / "filter.window=1.5,filter.rule=sliding/day1/take0.origin.csv").exists()
+    assert shares["consecutive", 1.5] < shares["consecutive", 0.1] < shares["phrases", 0.1]
+    assert (tmp_path / "filter.window=1.5,filter.rule=phrases/day1/take0.origin.csv").exists()
     assert "must be a number" in command("run", "origin", "--sweep", "filter.window=1,x", "-o", tmp_path / "no").stderr
 
 

@@ -45,7 +45,7 @@ def test_the_generated_docs_are_current():
         ('"type": "speed"', '"type": "speed", "params": {"windw": 1}', "Did you mean 'window'?"),
         ('"type": "speed"', '"type": "speed", "params": {"window": -1}', "must be a number from 0 up to 10 s"),
         ('"type": "speed"', '"type": "speed", "params": {"window": NaN}', "must be a number"),
-        ('"type": "speed"', '"type": "speed", "params": {"method": "savgal"}', "Did you mean 'savgol'?"),
+        ('"type": "speed"', '"type": "speed", "params": {"method": "adaptiv"}', "Did you mean 'adaptive'?"),
         ('"type": "speed"', '"type": "speed", "param": {}', "Did you mean 'params'?"),
         ('"type": "speed"', '"type": "os.system"', "no node type 'os.system'"),
         ('"type": "speed"', '"type": "speed", "bypass": true', "no input that carries JointValues"),
@@ -158,3 +158,10 @@ def test_old_names_are_replaced_wherever_a_patch_has_them():
     assert plan.steps["part/arm"].parameters == {"joints": ("left_*",)}
     assert plan.patch.presets == {"right": {"part/arm.joints": ["right_*"]}}
     assert plan.port_type(Port.parse(plan.patch.views[0].port), "output").title == "Motion"
+
+
+def test_a_released_patch_keeps_the_papers_method_or_follows_the_default():
+    for name in ("origin-paper", "origin", "installation"):
+        released, shipped = Plan.open(ROOT / f"tests/runtime/released/{name}.json"), Plan.open(name)
+        assert [step.parameters for step in released.steps.values()] == [s.parameters for s in shipped.steps.values()]
+    assert released.patch.controls == {"steadiness": {"filter.window": (0.272, 1.224)}}

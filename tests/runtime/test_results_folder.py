@@ -129,7 +129,7 @@ def test_a_locked_file_leaves_a_recordings_results_as_they_were(tmp_path):
             return rename(source, target)
 
         with patch.object(Path, "rename", as_on_windows):
-            result = command(*arguments, "--set", "filter.window=0.1")
+            result = command(*arguments, "--set", "speed.window=0.1")
         assert (result.exit_code, f"{locked} cannot be replaced" in result.stderr) == (1, True)
         assert {name: current(tmp_path / "r")[name] for name in before} == before
 

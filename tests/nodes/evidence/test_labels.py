@@ -117,7 +117,7 @@ def test_another_library_reads_the_segments_for_elan(late_take, tmp_path):
     )
     Batch(plan, tmp_path / "out").run([late_take])
     table = pd.read_csv(tmp_path / "out/late.segments.csv")
-    wanted = [(round(1000 * (a - 100)), round(1000 * (b - 100)), joint) for joint, a, b in table.values]
+    wanted = [(round(1000 * (a - 100)), round(1000 * (b - 100)), joint) for joint, a, b, *_ in table.values]
     assert len(wanted) > 1
     assert sorted(pympi.Eaf(str(tmp_path / "out/late.eaf")).get_annotation_data_for_tier("computed origin")) == wanted
 

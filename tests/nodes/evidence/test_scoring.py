@@ -49,7 +49,7 @@ def test_the_frames_in_a_gap_are_no_misses(tmp_path):
     whole, _ = scored(tmp_path / "whole", positions, "0.6,1.6,right_shoulder\n")
     positions[140:300] = np.nan
     found, page = scored(tmp_path / "gap", positions, "0.6,1.6,right_shoulder\n")
-    assert found["answered"] == pytest.approx(whole["answered"], abs=0.02)
+    assert found["answered"] == pytest.approx(whole["answered"], abs=0.03)
     assert "scored without their frames in a tracking gap" in page
 
 

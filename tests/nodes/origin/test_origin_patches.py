@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from kinepatch.nodes.body import synthetic
 from kinepatch.nodes.body.skeleton import BODY20, JOINTS
-from kinepatch.nodes.ports import JointValues
+from kinepatch.nodes.ports import REGIONS, JointValues
 from kinepatch.runtime.engine.executor import Executor
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.plan import Plan
@@ -46,7 +48,7 @@ def test_sensor_noise_hardly_moves_the_answer(path):
     joints = carried("origin", "reducer.motion", read_motion(path))
     moving = carried("origin", "speed.values", joints).values.max(axis=1) > 0.25
     noisy = origins(motion(joints.positions + np.random.default_rng(99).normal(0, 0.0005, joints.positions.shape)))
-    assert np.mean(noisy[moving] == origins(joints)[moving]) >= 0.95
+    assert np.mean(noisy[moving] == origins(joints)[moving]) >= 0.97
     assert np.mean(noisy[moving] >= 0) >= 0.95
 
 
@@ -79,9 +81,10 @@ def test_the_pivot_of_a_swing_is_named_and_a_still_body_has_none(rate, noise):
         "right_knee",
         "left_ankle",
         "shoulder_center",
+        "spine",
     ):
         found = origins(motion(synthetic.swing(joint, rate, noise=noise), rate))
-        assert np.mean(found == JOINTS.index(joint)) > 0.9, joint
+        assert np.mean(found[rate // 2 :] == JOINTS.index(joint)) > 0.9, joint
     assert np.mean(origins(motion(synthetic.still(rate, noise=noise), rate)) >= 0) <= 0.01
 
 
@@ -114,4 +117,58 @@ def test_the_by_products_of_a_frame():
     values[:, [4, 6, 14, 16]] = 0.3, 0.3, 0.1, 0.1
     result = filtered("origin", values)
     assert (result.origin[0], result.runner_up[0], BODY20.links[result.bone[0]]) == (4, 6, (4, 6))
-    assert result.strength[0] == pytest.approx(0.75)
+    assert (result.strength[0], REGIONS[result.region[0]], result.certainty[0]) == (pytest.approx(0.75), "left_arm", 1)
+
+
+def test_a_flicker_changes_nothing_and_a_clear_brief_lead_does():
+    winners = np.repeat([4, 13, 4, 13, 4], [100, 8, 100, 35, 100])
+    assert filtered("origin", np.eye(20)[winners]).origin.tolist() == np.repeat([4, 13, 4], [208, 35, 100]).tolist()
+
+
+def test_segments_say_where_and_how_sure(tmp_path):
+    one, both = synthetic.swing("left_shoulder"), synthetic.swing("left_shoulder")
+    both[:, 5:12:2] = synthetic.swing("right_shoulder")[:, 5:12:2]
+    for name, positions in {"one": one, "both": both, "nod": synthetic.swing("shoulder_center")}.items():
+        command("run", "origin", write_motion_table(tmp_path / f"{name}.csv", motion(positions)), "-o", tmp_path)
+    one, both, nod = (pd.read_csv(tmp_path / f"{name}.segments.csv") for name in ("one", "both", "nod"))
+    assert list(one) == ["joint", "start", "end", "region", "bone", "certainty"]
+    assert one.iloc[0, 3:].tolist() == ["left_arm", "left_shoulder-left_elbow", 1]
+    assert nod.iloc[0, 3:5].tolist() == ["trunk", "shoulder_center-head"]
+    assert both.certainty.max() < 0.1
+
+
+@given(st.sets(st.integers(0, 19), max_size=14), st.integers(0, 150), st.sampled_from(["origin", "installation"]))
+def test_the_origin_is_found_among_the_joints_that_are_seen(lost, start, patch):
+    lost = sorted(lost - {4, 6, 8})
+    take = motion(synthetic.swing("left_shoulder", 50), 50)
+    take.positions[start:, lost] = np.nan
+    found = carried(patch, "filter.origins", take)
+    assert (found.origin[20:] == 4).all()
+    assert np.isnan(found.values[start + 15 :, lost]).all()
+
+
+def test_the_paper_has_no_origin_without_a_whole_body():
+    take = motion(synthetic.swing("left_shoulder"))
+    take.positions[:, 14] = np.nan
+    assert np.isnan(carried("origin-paper", "shapley.origins", take).values).all()
+
+
+@pytest.mark.parametrize("patch", ["origin", "installation"])
+def test_a_noisy_still_body_has_no_origin_and_a_glitch_changes_nothing(patch):
+    def found(positions):
+        return carried(patch, "filter.origins", motion(positions, 30)).origin
+
+    assert np.mean(found(synthetic.still(30, 30, noise=0.01, seed=3)) >= 0) <= 0.01
+    positions = synthetic.dance(30)
+    clean = found(positions)
+    positions[50::70, 14, 2] += 0.6
+    np.testing.assert_array_equal(found(positions), clean)
+
+
+@needs_data
+def test_a_kinect_agrees_with_the_laboratory_and_is_silent_at_rest():
+    lab, kinect = (read_motion(DATA / name) for name in ("qualities/trial19.tsv", "kinect-twins/trial19-kinect.tsv"))
+    fastest = carried("origin-paper", "speed.values", lab).values.max(axis=1)[: len(kinect)]
+    theirs, ours = origins(lab)[: len(kinect)], origins(kinect)
+    assert np.mean((ours == theirs)[fastest > 0.25]) > 0.75
+    assert np.mean(ours[fastest < 0.05] >= 0) <= 0.05
