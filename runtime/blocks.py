@@ -136,6 +136,8 @@ class Recording:
     """On the first recording of a search: what was passed over."""
     settled: dict[str, Settled] = field(default_factory=dict)
     """Its rate, unit, up axis and the like, by name."""
+    views: dict[str, list[tuple[float, ...]]] = field(default_factory=dict)
+    """Of a video, for each performer: a time, and how positions map onto the picture from then on."""
 
     @property
     def guesses(self) -> list[str]:

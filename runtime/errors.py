@@ -1,11 +1,20 @@
 """Errors whose message is meant for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 
 class KinepatchError(Exception):
     """A failure that the user can understand and act on. It is shown without a traceback."""
+
+
+class MissingDownloadError(KinepatchError):
+    """A failure that a download would mend, if the user agrees to the question."""
+
+    question: str
+
+    def download(self, progress: Callable[[float], None]) -> None:
+        raise NotImplementedError
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

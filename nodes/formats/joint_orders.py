@@ -10,6 +10,7 @@ import numpy as np
 from ..body import human
 from ..body.rigs import find_bodies
 from ..body.skeleton import JOINTS
+from ..video.points import POINT_LINKS, POINT_NAMES
 
 CLOSE_FIT, _LOOSE_FIT = 0.1, 0.4
 _NUMBERED = re.compile(r"(?:landmark|lm|point|joint|kp|keypoint|m|marker)?[_ ]?\d*", re.IGNORECASE)
@@ -64,14 +65,7 @@ KINECT_V2 = _order(
     "spine_base spine_mid spine_shoulder neck head, wrist_* thumb_*",
 )
 _ARM, _LEG = "*_shoulder *_elbow *_wrist", "*_hip *_knee *_ankle"
-MEDIAPIPE = _order(
-    "MediaPipe",
-    "nose, *_eye_inner *_eye *_eye_outer, *_ear, mouth_*, *_shoulder, *_elbow, *_wrist, *_pinky, *_index, *_thumb,"
-    "*_hip, *_knee, *_ankle, *_heel, *_foot_index",
-    f"{_ARM} *_index",
-    f"*_shoulder {_LEG} *_heel *_foot_index",
-    "left_shoulder right_shoulder, nose *_eye *_ear, *_wrist *_pinky, *_wrist *_thumb",
-)
+MEDIAPIPE = Order("MediaPipe", POINT_NAMES, POINT_LINKS)
 _SMPL_NAMES = "pelvis, *_hip, spine1, *_knee, spine2, *_ankle, spine3, *_foot, neck, *_collar, head,"
 _SMPL_NAMES += "*_shoulder, *_elbow, *_wrist"
 _SMPL_CHAINS = (f"pelvis {_LEG} *_foot", "pelvis spine1 spine2 spine3 neck head")

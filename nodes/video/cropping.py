@@ -1,0 +1,112 @@
+"""Cutting a turned square out of a decoded frame. Only its pixels are converted to RGB, never the whole frame."""
+
+import math
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..kernels.compiled import kernel
+
+if TYPE_CHECKING:
+    import av
+
+_PLANAR = re.compile(r"yuvj?4[24][024]p(?:1[02]le)?")
+_LUMA_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
+"""Of red and blue, by FFmpeg's colour space: BT.709 and BT.2020."""
+_BT601, _FULL_RANGE = (0.299, 0.114), 2
+
+
+class Square(NamedTuple):
+    """A part of the upright picture, in pixels from its top left."""
+
+    centre: complex
+    across: complex
+    """From its left edge to its right edge, as x + iy."""
+
+    def place(self, shares: np.ndarray) -> np.ndarray:
+        """Points in the square, from 0 to 1 along its sides, in the picture."""
+        return self.centre + (shares - (0.5 + 0.5j)) * self.across
+
+
+class Picture:
+    """A frame as it is meant to be seen: upright, and with square pixels."""
+
+    def __init__(self, frame: "av.VideoFrame", pixel_aspect: float = 1.0) -> None:
+        self._to_stored = _display_matrix(frame) / [[pixel_aspect], [1]]
+        if not _PLANAR.fullmatch(frame.format.name):
+            frame = frame.reformat(format="yuv420p")
+        self._middle = np.array([frame.width, frame.height]) / 2
+        self.width, self.height = np.abs(np.linalg.inv(self._to_stored)) @ (2 * self._middle)
+        self.size = complex(self.width, self.height)
+        bits = frame.format.components[0].bits
+        kind = np.uint8 if bits == 8 else np.uint16
+        self._planes = [np.frombuffer(plane, kind).reshape(plane.height, -1) for plane in frame.planes]
+        chroma = frame.planes[1]
+        self._shape = frame.width, frame.height, int(chroma.width < frame.width), int(chroma.height < frame.height)
+        self._to_rgb = _colour_matrix(frame, bits)
+
+    def crop(self, square: Square, out: np.ndarray) -> np.ndarray:
+        """Fill (rows, columns, 3) with the square's RGB from 0 to 1. What lies outside the picture is black."""
+        right, down = square.across / out.shape[1], 1j * square.across / out.shape[0]
+        first = square.place(np.array(0j)) + (right + down - self.size) / 2
+        steps = np.array([right, down, first])
+        grid = self._to_stored @ [steps.real, steps.imag]
+        grid[:, 2] += self._middle - 0.5
+        _sample(*self._planes, self._shape, grid, self._to_rgb, out)
+        return out
+
+
+def _display_matrix(frame: "av.VideoFrame") -> np.ndarray:
+    """From upright to stored directions. A phone stores the sensor's picture, and says how to turn or flip it."""
+    stated = frame.side_data.get("DISPLAYMATRIX")
+    if stated is not None:
+        matrix = np.frombuffer(bytes(stated), np.int32).reshape(3, 3)[:2, :2].astype(float)
+        nearest = np.sign(matrix) * (np.abs(matrix) == np.abs(matrix).max(axis=1, keepdims=True))
+        if abs(np.linalg.det(nearest)) == 1:
+            return nearest
+    return np.eye(2)
+
+
+def _colour_matrix(frame: "av.VideoFrame", bits: int) -> np.ndarray:
+    """From stored Y, U, V and 1 to RGB."""
+    red, blue = _LUMA_WEIGHTS.get(frame.colorspace, _BT601)
+    green = 1 - red - blue
+    full = frame.color_range == _FULL_RANGE or "j" in frame.format.name
+    black, luma_span, chroma_span = (0, 255, 255) if full else (16, 219, 224)
+    mix = np.array(
+        [[1, 0, 2 - 2 * red], [1, -2 * blue * (1 - blue) / green, -2 * red * (1 - red) / green], [1, 2 - 2 * blue, 0]]
+    ) / [luma_span, chroma_span, chroma_span]
+    return np.column_stack([mix / (1 << bits - 8), -mix @ [black, 128, 128]]).astype(np.float32)
+
+
+@kernel(fastmath=True)
+def _sample(
+    luma: np.ndarray,
+    blue: np.ndarray,
+    red: np.ndarray,
+    shape: tuple[int, int, int, int],
+    grid: np.ndarray,
+    to_rgb: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Brightness is interpolated, and colour is the nearest. `grid` maps (column, row, 1) to stored x and y."""
+    width, height, x_shift, y_shift = shape
+    for row in range(out.shape[0]):
+        for column in range(out.shape[1]):
+            x = grid[0, 0] * column + grid[0, 1] * row + grid[0, 2]
+            y = grid[1, 0] * column + grid[1, 1] * row + grid[1, 2]
+            if not (0 <= x < width - 1 and 0 <= y < height - 1):
+                out[row, column, 0] = out[row, column, 1] = out[row, column, 2] = 0
+                continue
+            left, top = math.floor(x), math.floor(y)
+            across, down = np.float32(x - left), np.float32(y - top)
+            upper, lower = np.float32(luma[top, left]), np.float32(luma[top + 1, left])
+            upper += across * (np.float32(luma[top, left + 1]) - upper)
+            lower += across * (np.float32(luma[top + 1, left + 1]) - lower)
+            bright = upper + down * (lower - upper)
+            at = int(y + 0.5) >> y_shift, int(x + 0.5) >> x_shift
+            u, v = np.float32(blue[at]), np.float32(red[at])
+            for channel in range(3):
+                value = to_rgb[channel, 0] * bright + to_rgb[channel, 1] * u + to_rgb[channel, 2] * v
+                out[row, column, channel] = min(max(value + to_rgb[channel, 3], np.float32(0)), np.float32(1))
