@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-import numpy as np
-
-from ...runtime.blocks import Header, Layout
+from ...runtime.blocks import Header
 from ...runtime.declare import node
 from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
@@ -12,7 +10,7 @@ from ...runtime.parameters import Param
 from ..ports import JointValues
 from .holding import Holder
 from .ports import Origins
-from .ranking import certainty, ranked, require_numbers, run_lengths
+from .ranking import certainty, ranked, require_numbers, run_lengths, usual_bones
 
 _WAIT = 0.8
 """The share of the window by which a change is dated back at most. More would part the answer from the live one."""
@@ -53,7 +51,7 @@ class FrameFilter(Node):
         return "an origin is held until another takes over" if self.rule == "phrases" else ""
 
     def start(self, header: Header) -> None:
-        self._reach, self._usual_bones = self.reach(header.rate), _usual_bones(header.layout)
+        self._reach = self.reach(header.rate)
         self._holder = Holder(header.layout.outward, header.rate, self.window, self.threshold, self._reach.ahead)
 
     def process(self, values: Window[JointValues]) -> Origins:
@@ -67,9 +65,8 @@ class FrameFilter(Node):
         held = self._holder.origins(block.values[window.start :], window.stop - window.start)
         origins = ranked(block.header, window.times, block.values[rows], self.threshold, inward=True, given=held)
         origins.certainty = certainty(block.header.layout, block.values, held, window.start, *self._reach)
-        origins.bone = self._usual_bones[held]
         if isinstance(block, Origins):
-            np.copyto(origins.bone, block.bone[rows], where=(block.origin[rows] == held) & (block.bone[rows] >= 0))
+            origins.bone = usual_bones(block, held, window.start, *self._reach)
         return origins
 
     def _consecutive(self, window: Window[JointValues]) -> Origins:
@@ -78,12 +75,3 @@ class FrameFilter(Node):
         winners[run_lengths(winners, *self._reach) <= self._reach.back] = -1
         rows = slice(window.start, window.stop)
         return ranked(block.header, window.times, block.values[rows], self.threshold, given=winners[rows])
-
-
-def _usual_bones(layout: Layout) -> np.ndarray:
-    """The first bone that leaves each joint or else the one that reaches it, and then −1 for no joint."""
-    bones = np.full(len(layout.names) + 1, -1)
-    for end in (1, 0):
-        for bone, link in reversed(list(enumerate(layout.links))):
-            bones[link[end]] = bone
-    return bones

@@ -83,6 +83,32 @@ def _certainty(
         found[place] = min(1.0, (1 - totals.max() / own) / _SURE_LEAD) if own > totals.max() else 0.0
 
 
+def usual_bones(frames: Origins, origin: np.ndarray, start: int, back: int, ahead: int) -> np.ndarray:
+    """For each origin of the rows from `start`, the bone that most often led where it won in a window of frames."""
+    bones = np.empty(len(origin), np.int64)
+    _usual_bones(frames.origin, frames.bone, len(frames.header.layout.links), origin, start, back, ahead, bones)
+    return bones
+
+
+@kernel()
+def _usual_bones(
+    winners: np.ndarray,
+    led: np.ndarray,
+    count: int,
+    origin: np.ndarray,
+    start: int,
+    back: int,
+    ahead: int,
+    bones: np.ndarray,
+) -> None:
+    votes = np.empty(count + 1, np.int64)  # The first is for no bone, which wins only if none has any.
+    for place in range(len(origin)):
+        votes[:] = 0
+        for row in range(max(0, start + place - back), min(len(winners), start + place + ahead + 1)):
+            votes[led[row] + 1] += winners[row] == origin[place] and led[row] >= 0
+        bones[place] = votes.argmax() - 1
+
+
 @kernel()
 def _rank(
     values: np.ndarray,
