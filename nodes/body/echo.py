@@ -10,7 +10,7 @@ from .synthetic import frame_times, stance
 SECONDS = 24.0
 
 
-class Lead(NamedTuple):
+class Leadership(NamedTuple):
     """Which joints lead and which follow between two times, in seconds."""
 
     leaders: tuple[str, ...]
@@ -20,7 +20,7 @@ class Lead(NamedTuple):
 
 
 _LEFT, _RIGHT = (tuple(f"{side}_{joint}" for joint in ("elbow", "wrist", "hand")) for side in ("left", "right"))
-LEADS = (Lead(_LEFT, _RIGHT, 0.0, SECONDS / 2), Lead(_RIGHT, _LEFT, SECONDS / 2, SECONDS))
+LEADS = (Leadership(_LEFT, _RIGHT, 0.0, SECONDS / 2), Leadership(_RIGHT, _LEFT, SECONDS / 2, SECONDS))
 
 # The least and the most that a gesture adds to each angle (forward, outward, around), in degrees.
 _RANGES = {

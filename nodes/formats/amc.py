@@ -50,15 +50,15 @@ def read(path: Path) -> RawTake:
             for times, positions in rig.play((rows[:, -1] - 1) / rate, rows):
                 yield times, positions + skeleton.position
 
-    chunks = played(_Frames(text, skeleton, asf.name).read(start, notes))
-    skim = played(_Frames(text, skeleton, asf.name).skim(start))
+    chunks = played(_FrameParser(text, skeleton, asf.name).read(start, notes))
+    skim = played(_FrameParser(text, skeleton, asf.name).skim(start))
     sample = [match.start() for match in _FRAME.finditer(text.head, start, start + 4096)]
     estimate = round((text.size - start) * (len(sample) - 1) / (sample[-1] - start)) if len(sample) > 1 else None
     unit = skeleton.metres_per_unit
     return RawTake("amc", rig.names, rate, chunks, estimate, unit, "y", rig.links, [asf], notes, not stated, skim=skim)
 
 
-class _Frames:
+class _FrameParser:
     """Parses frames into rows of the skeleton's channels, with the frame number last."""
 
     def __init__(self, text: TextFile, skeleton: Skeleton, skeleton_name: str) -> None:
