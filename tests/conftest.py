@@ -1,9 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("KINEPATCH_MODELS", str(Path(__file__).resolve().parents[2] / "shared" / "models"))
 
 
 def _qt_problem():

@@ -12,9 +12,11 @@ from click.testing import CliRunner
 from kinepatch.nodes.body.skeleton import BODY20
 from kinepatch.nodes.formats.source import FileSource
 from kinepatch.nodes.ports import Motion
+from kinepatch.nodes.video.model import require_model
 from kinepatch.runtime.blocks import Header, Recording
 from kinepatch.runtime.cli import kinepatch
 from kinepatch.runtime.engine.playback import capture
+from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.patch import Port, parse_patch
 from kinepatch.runtime.plan import Plan
 
@@ -22,6 +24,17 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("KINEPATCH_DATA", ROOT.parent / "shared" / "data"))
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no real recordings: set KINEPATCH_DATA to their folder")
+
+
+def _video_problem():
+    try:
+        require_model()
+    except KinepatchError as error:
+        return str(error)
+    return "" if (DATA / "video").is_dir() else "no real videos: set KINEPATCH_DATA to their folder"
+
+
+needs_video = pytest.mark.skipif(bool(_video_problem()), reason=_video_problem())
 
 
 def motion(positions, rate=100.0, layout=BODY20, name="take", performer="", label=""):

@@ -12,7 +12,7 @@ from ...runtime.results import safe_name
 from ...runtime.runs.folder import holds_displaced
 from ...runtime.runs.record import SUFFIX, read_record
 from ...runtime.runs.summary import counted, named
-from .readers import is_recording, takes_in, why_passed_over
+from .readers import accompanies, is_recording, takes_in, why_passed_over
 
 _OVERVIEWS = (".corpus.csv", ".sweep.csv", ".methods.txt")
 _RECORDED_LIVE = ".recorded.csv"
@@ -26,7 +26,7 @@ class _Found(NamedTuple):
     """If there are two levels of folders that could name people, the outer one."""
 
 
-def find_recordings(inputs: Sequence[Path], person_folder: str = "auto") -> list[Recording]:
+def find_recordings(inputs: Sequence[Path], person_folder: str = "auto", videos: bool = False) -> list[Recording]:
     """A recording's name is its path below the given folder, without the suffix.
 
     Its label is its folder's name or, with `person_folder` "outer", that of the outermost folder that sets it apart.
@@ -35,7 +35,8 @@ def find_recordings(inputs: Sequence[Path], person_folder: str = "auto") -> list
     notes: list[str] = []
     for given in inputs:
         is_folder = given.is_dir() and not is_recording(given)
-        for each in _search(given, notes) if is_folder else [_Found(given, PurePosixPath(_absolute(given).name))]:
+        alone = _Found(given, PurePosixPath(_absolute(given).name))
+        for each in _search(given, notes, videos) if is_folder else [alone]:
             found.setdefault(_absolute(each.path), each)
     recordings = []
     for name, (full, each) in zip(_distinct_names(found), found.items(), strict=True):
@@ -48,18 +49,25 @@ def find_recordings(inputs: Sequence[Path], person_folder: str = "auto") -> list
     return recordings
 
 
-def _search(folder: Path, notes: list[str]) -> list[_Found]:
+def _search(folder: Path, notes: list[str], videos: bool) -> list[_Found]:
     """The recordings in a folder. Our own results count only where there is nothing that they were made from."""
     originals: list[Path] = []
     results: dict[Path, set[str | None]] = {}
     unread: list[str] = []
     for path, made_from in _walk(folder, {folder.resolve()}):
         if made_from is not None:
-            results |= {path: made_from} if is_recording(path) else {}
+            results |= {path: made_from} if is_recording(path) and not accompanies(path) else {}
         elif path.is_dir() or is_recording(path):
             originals.append(path)
         elif reason := why_passed_over(path):
             unread.append(reason)
+    films = [path.name for path in originals if accompanies(path)]
+    if 0 < len(films) < len(originals) and not videos:
+        originals = [path for path in originals if not accompanies(path)]
+        notes.append(
+            f"Passed over {counted(len(films), 'video')} beside the other recordings: {named(films)}. "
+            "To include them, tick the source's videos in the editor, or add --set source.videos=true."
+        )
     places = {_absolute(path).as_posix() for path in results}
     paths = originals or [path for path, made_from in results.items() if not made_from & places]
     if not paths:

@@ -3,11 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
+from ..ports import Motion
+
 Chunk = tuple[np.ndarray, np.ndarray]
 """Times (frames,) in seconds and positions (frames, points, 3) in the file's own unit and axes, both float64."""
+
+
+class Player(Protocol):
+    """A recording that is ready to play."""
+
+    rate: float
+
+    def blocks(self, frames: int) -> Iterator[Motion]:
+        """Each performer's movement, in blocks of at most so many frames."""
 
 
 @dataclass
@@ -41,6 +53,8 @@ class RawTake:
     """The order of joints to take if the points have no names and their bones fit none."""
     skim: Iterable[Chunk] = ()
     """A few frames from all over a take that is not read whole. Their times mean nothing."""
+    player: Callable[..., Player] | None = None
+    """Takes the place of `chunks` where they are too slow to survey. It is given the recording and the choices."""
 
 
 Takes = dict[str, Callable[[], RawTake]]

@@ -22,8 +22,8 @@ ADVICE = {
     ".xlsx": "it is a spreadsheet. Save it as CSV.",
 }
 SIGNATURES = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*": "an image",
-    rb"....ftyp|RIFF|\x1aE\xdf\xa3": "a video or other media file",
+    rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|....ftyp": "an image",
+    rb"RIFF....WAVE|FORM....AIF|ID3|\xff[\xf1-\xfb]|fLaC|OggS": "a sound file",
     rb"%PDF": "a PDF document",
     rb"PK\x03\x04|\x1f\x8b": "a compressed archive",
 }
@@ -32,7 +32,7 @@ _RESULT = re.compile(r'"?(?:time\W+origin|joint\W+start\W+end)\b(?!_)', re.IGNOR
 
 def open_take(path: Path, take: str = "") -> RawTake:
     """Open a recording. Every fault, now or while its chunks are read, is a KinepatchError that names the file."""
-    with _blaming(path):
+    with blaming(path):
         head = _head(path)
         if (reader := _reader(path, head)) is None:
             raise KinepatchError(_why_not(path, head))
@@ -60,6 +60,12 @@ def takes_in(path: Path) -> list[str]:
 
 def _owner(suffix: str) -> Reader | None:
     return next((reader for reader in readers() if suffix in reader.own_suffixes), None)
+
+
+def accompanies(path: Path) -> bool:
+    """Whether a file is of a kind, such as video, that often only shows another recording."""
+    owner = _owner(path.suffix.lower())
+    return bool(owner and owner.accompanies)
 
 
 def _is_shared(suffix: str) -> bool:
@@ -159,7 +165,7 @@ def _why_not(path: Path, head: bytes) -> str:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path) -> Iterator[None]:
     try:
         yield
     except KinepatchError as error:
@@ -170,5 +176,5 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _blamed(path: Path, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    with _blaming(path):
+    with blaming(path):
         yield from chunks

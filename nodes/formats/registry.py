@@ -40,6 +40,8 @@ class Reader:
     """Such files hold other data too, so in a folder only one that opens is a recording."""
     several: bool = False
     """The function returns `Takes`, at least one, and not a `RawTake`."""
+    accompanies: bool = False
+    """Such files often only show a take that lies beside them, so in a folder they give way to other formats."""
     first_file: Callable[[Path], Path | None] | None = None
     """If a folder can be one recording: the file in it that the pattern is tried on."""
 

@@ -14,6 +14,7 @@ from ..ports import Motion
 from .folders import find_recordings
 from .opening import Choices, OpenTake
 from .performers import cast, perform
+from .raw import Player
 from .readers import open_take
 
 
@@ -23,6 +24,7 @@ class FileSource(Source):
 
     The output is in metres with Y up, whatever the file uses. A lost marker is missing, and so is a rest pose that
     was put before the movement. What the file leaves open is settled from the whole take, and any guess is reported.
+    In a video, a pose model finds up to four people.
     """
 
     path: Annotated[Path | None, Param("A recording, or a folder of them.", empty="a synthetic performer")] = None
@@ -36,7 +38,7 @@ class FileSource(Source):
     rate: Annotated[float | None, Param("Frames a second.", "Hz", 1, 10_000, empty="the file's")] = None
     mirror: Annotated[
         Literal["auto", "no", "yes"],
-        Param("Mirror X, for a file with left-handed axes. 'auto' goes by the knees and feet."),
+        Param("Mirror X, for a file with left-handed axes or a mirrored video. 'auto' goes by the knees and feet."),
     ] = "auto"
     keep_rest_pose: Annotated[bool, Param("Play a leading rest pose as if it were movement.")] = False
     joint_order: Annotated[
@@ -59,15 +61,19 @@ class FileSource(Source):
         Param("The order of points that have no names. 'auto' goes by their bones."),
     ] = "auto"
     depth: Annotated[
-        Literal["auto", "no", "yes"], Param("Whether each point's third value is a depth, and not a tracker's score.")
+        Literal["auto", "no", "yes"],
+        Param("Whether each point's third value is a depth, and not a tracker's score. 'yes' guesses a video's depth."),
     ] = "auto"
-    people: Annotated[int | None, Param("How many people take turns in the rows.", "", 1, 100, empty="found")] = None
+    people: Annotated[
+        int | None, Param("How many people take turns in the rows, or perform in a video.", "", 1, 100, empty="found")
+    ] = None
     height: Annotated[
         float | None, Param("The performer's height, to scale a picture by.", "m", 0.3, 3, empty="by the unit")
     ] = None
     person_folder: Annotated[
         Literal["auto", "outer", "inner"], Param("Which folders name the people, where takes lie two or more deep.")
     ] = "auto"
+    videos: Annotated[bool, Param("Also play the videos of a folder that holds other recordings.")] = False
     synthetic: Annotated[
         Literal["dancer", "markers", "takes", "echo", "duet", "walkers", "stranger"],
         Param(
@@ -78,18 +84,19 @@ class FileSource(Source):
 
     def recordings(self, inputs: Sequence[Path]) -> list[Recording]:
         if paths := inputs or ([self.path] if self.path else []):
-            return find_recordings(paths, self.person_folder)
+            return find_recordings(paths, self.person_folder, self.videos)
         return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
         return _noting_start(recording, self.open(recording).blocks(frames))
 
-    def open(self, recording: Recording) -> OpenTake:
+    def open(self, recording: Recording) -> Player:
         if recording.path:
             raw = open_take(recording.path, recording.facts.take)
         else:
             raw = perform(self.synthetic, recording.name, self.rate or 100.0)
-        return OpenTake(recording, raw, Choices(**{each.name: getattr(self, each.name) for each in fields(Choices)}))
+        choices = Choices(**{each.name: getattr(self, each.name) for each in fields(Choices)})
+        return raw.player(recording, choices) if raw.player else OpenTake(recording, raw, choices)
 
 
 def _noting_start(recording: Recording, blocks: Iterator[Motion]) -> Iterator[Motion]:

@@ -46,10 +46,10 @@ class Picture:
         self._shape = frame.width, frame.height, int(chroma.width < frame.width), int(chroma.height < frame.height)
         self._to_rgb = _colour_matrix(frame, bits)
 
-    def crop(self, square: Square, out: np.ndarray) -> np.ndarray:
-        """Fill (rows, columns, 3) with the square's RGB from 0 to 1. What lies outside the picture is black."""
-        right, down = square.across / out.shape[1], 1j * square.across / out.shape[0]
-        first = square.place(np.array(0j)) + (right + down - self.size) / 2
+    def crop(self, square: Square, out: np.ndarray, tall: float = 1.0) -> np.ndarray:
+        """Fill (rows, columns, 3) with the RGB of the square, made so many times as tall. Outside the picture is black."""
+        right, down = square.across / out.shape[1], 1j * tall * square.across / out.shape[0]
+        first = square.centre - (square.across * (1 + 1j * tall) - right - down + self.size) / 2
         steps = np.array([right, down, first])
         grid = self._to_stored @ [steps.real, steps.imag]
         grid[:, 2] += self._middle - 0.5

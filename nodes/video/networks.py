@@ -43,10 +43,12 @@ class Pose(NamedTuple):
     """In pixels, as x + iy."""
     sight: np.ndarray
     """How likely it is that each point is in the picture and not hidden."""
-    metric: np.ndarray
-    """(points, 3) in metres about the hips, with Z away from the camera."""
+    depths: np.ndarray
+    """Metres behind the hips."""
     square: Square
     """Where to look next."""
+    scale: float
+    """Metres in a pixel, at the body's distance."""
 
 
 class Networks:
@@ -85,9 +87,15 @@ class Networks:
         inside &= points.imag <= picture.height
         sight = _sigmoid(marks[:, 3:].min(axis=1)) * inside
         x, y, z = metric.reshape(_OUTPUTS, 3)[:_POINTS].T
-        upright = (x + 1j * y) * square.across / abs(square.across)
-        metric = np.column_stack([upright.real, upright.imag, z])
-        return Pose(float(presence[0]), points[:_POINTS], sight[:_POINTS], metric, _square(*points[_POINTS:][:2]))
+        body, sight = points[:_POINTS], sight[:_POINTS]
+        # A turn or a crouch shortens both of the network's answers alike, so it leaves their ratio as it is.
+        scale = _spread(x + 1j * y, sight) / _spread(body, sight)
+        return Pose(float(presence[0]), body, sight, z, _square(*points[_POINTS:][:2]), scale)
+
+
+def _spread(points: np.ndarray, sight: np.ndarray) -> float:
+    weights = (sight + 1e-3) / (sight + 1e-3).sum()
+    return float(np.sqrt(np.abs(points - points @ weights) ** 2 @ weights)) + 1e-9
 
 
 def _square(hips: complex, top: complex) -> Square:

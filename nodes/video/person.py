@@ -4,12 +4,12 @@ import numpy as np
 
 from .cropping import Picture, Square
 from .networks import Pose
+from .pictures import CENTRE
 from .points import MAIN_JOINTS, OPPOSITE, POINT_NAMES, both
 
 _APPEARS, _VANISHES = 0.6, 0.3
 """The chances above which a point is taken as seen, and below which it no longer is."""
 _CLOTHES = [both("shoulder", "hip"), both("hip", "knee"), both("knee", "ankle")]
-_ALONG = np.array([0.3, 0.5, 0.7])
 _LOOK_SECONDS, _SCALE_SECONDS = 3.0, 2.0
 """How long the memories of colours and of the scale are."""
 _SCALE_SLACK = 1.12
@@ -20,33 +20,60 @@ _SWAP_GAIN, _SWAP_STEP, _SWAP_SECONDS = 0.5, 0.02, 0.4
 """Sides are swapped back if that halves a step of over this share of the square, for so long at most."""
 _LEAP, _FASTEST = 0.08, 1.5
 """No body moves further between two frames, in squares and in squares a second."""
+_BLANK_SECONDS = 0.3
+_JITTER, _WANDER, _ANYWHERE = 0.02, 0.5, 0.5
+"""How far someone usually is from where they are expected, in squares: at once, more for each second, and at most."""
+_COAST_SECONDS = 0.7
+"""For how long someone who is hidden is expected to keep their course."""
+_COLOUR_SPREAD = 0.04
 
 
 class Person:
-    def __init__(self, identity: int, picture: Picture, pose: Pose, time: float) -> None:
+    def __init__(self, identity: int, pose: Pose, look: np.ndarray, time: float) -> None:
         self.identity, self.pose, self.time = identity, pose, time
-        """The last sighting."""
-        self.seen = pose.sight > _APPEARS
-        self.look = look_of(picture, pose)
-        self.scale = self._mean_scale = _scale_of(pose)
-        """Metres in a pixel, at the person's distance."""
-        self.leapt = False
-        """The last step was no movement."""
-        self._sightings = 1
+        self._seen, self._look = pose.sight > _APPEARS, look
+        self.scale = self._mean_scale = pose.scale
+        """Metres in a pixel."""
+        self.leapt_at = -np.inf
+        """When a step was last no movement, but a cut or the network's change of mind."""
+        self._sightings, self._velocity = 1, 0j
         self._swapped_since = [np.inf] * len(_LIMBS)
 
-    def see(self, picture: Picture, pose: Pose, time: float) -> None:
-        step = time - self.time
-        self.leapt = False
-        pose = self._with_steady_sides(pose, time)
-        self.leapt |= apart(pose, self.pose) > _LEAP + _FASTEST * step
+    def positions(self, picture: Picture) -> np.ndarray:
+        """The points (33, 3) in metres. After a leap they are missing for longer than gaps are bridged."""
+        flat = (self.pose.points - picture.size / 2) * self.scale
+        positions = np.column_stack([flat.real, -flat.imag, -self.pose.depths]) + CENTRE
+        positions[~self._seen | (self.time - self.leapt_at < _BLANK_SECONDS)] = np.nan
+        return positions
+
+    def forget_place(self) -> None:
+        """After a cut they may be anywhere, at any size."""
+        self.time = -np.inf
+
+    def misfit(self, pose: Pose, look: np.ndarray, time: float) -> float:
+        """How unlikely it is that this body is theirs: minus the log of a Laplace density of its place and colours."""
+        away = min(abs(time - self.time), _COAST_SECONDS)
+        spread = min(_JITTER + _WANDER * abs(time - self.time), _ANYWHERE)
+        expected = self.pose._replace(points=self.pose.points + self._velocity * away)
+        distance = min(apart(pose, expected), _ANYWHERE)
+        differences = np.abs(look - self._look)
+        unlike = np.nanmean(differences) if np.isfinite(differences).any() else _COLOUR_SPREAD
+        return float(distance / spread + 2 * np.log(spread / _JITTER) + unlike / _COLOUR_SPREAD)
+
+    def see(self, pose: Pose, look: np.ndarray, time: float) -> None:
+        step = abs(time - self.time)
+        if step == np.inf or (step < _BLANK_SECONDS and apart(pose, self.pose) > _LEAP + _FASTEST * step):
+            self.leapt_at, self._velocity = time, 0j
+        elif 0 < step < _BLANK_SECONDS:
+            pose = self._with_steady_sides(pose, time)
+            velocity = (pose.square.centre - self.pose.square.centre) / step
+            self._velocity += (velocity - self._velocity) * step / _BLANK_SECONDS
         self.pose, self.time = pose, time
-        self.seen = pose.sight > np.where(self.seen, _VANISHES, _APPEARS)
+        self._seen = pose.sight > np.where(self._seen, _VANISHES, _APPEARS)
         self._sightings += 1
-        look = look_of(picture, pose)
-        blend = self.look + (look - self.look) * self._weight(step, _LOOK_SECONDS)
-        self.look = np.where(np.isnan(blend), np.fmax(self.look, look), blend)
-        self._mean_scale += (_scale_of(pose) - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
+        blend = self._look + (look - self._look) * self._weight(min(step, _BLANK_SECONDS), _LOOK_SECONDS)
+        self._look = np.where(np.isnan(blend), np.fmax(self._look, look), blend)
+        self._mean_scale += (pose.scale - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
         self.scale = min(max(self.scale, self._mean_scale / _SCALE_SLACK), self._mean_scale * _SCALE_SLACK)
 
     def _weight(self, step: float, memory: float) -> float:
@@ -58,14 +85,16 @@ class Person:
             order = np.arange(len(POINT_NAMES))
             order[points] = OPPOSITE[points]
             judged = np.intersect1d(points, MAIN_JOINTS)
-            kept, swapped = (np.abs(pose.points[at] - self.pose.points[judged]).mean() for at in (judged, order[judged]))
+            kept, swapped = (
+                np.abs(pose.points[at] - self.pose.points[judged]).mean() for at in (judged, order[judged])
+            )
             sudden = swapped < _SWAP_GAIN * kept and kept > _SWAP_STEP * abs(pose.square.across)
             since = min(self._swapped_since[limb], time)
-            if sudden and time - since < _SWAP_SECONDS and time - self.time < _SWAP_SECONDS:
-                pose = pose._replace(points=pose.points[order], sight=pose.sight[order], metric=pose.metric[order])
+            if sudden and time - since < _SWAP_SECONDS:
+                pose = pose._replace(points=pose.points[order], sight=pose.sight[order], depths=pose.depths[order])
                 self._swapped_since[limb] = since
             else:
-                self.leapt |= sudden
+                self.leapt_at = time if sudden else self.leapt_at
                 self._swapped_since[limb] = np.inf
         return pose
 
@@ -88,18 +117,3 @@ def look_of(picture: Picture, pose: Pose) -> np.ndarray:
                 picture.crop(Square(middle, pose.square.across / 30), patch[side])
             look[part] = patch.mean(axis=(0, 1, 2))
     return look
-
-
-def unlike(one: np.ndarray, other: np.ndarray) -> float:
-    """How much two looks differ, from 0 to 1."""
-    differences = np.abs(one - other)
-    return float(np.nanmean(differences)) if np.isfinite(differences).any() else 0.0
-
-
-def _scale_of(pose: Pose) -> float:
-    """The factor between the network's two answers, in metres and in pixels. A turn or a crouch shortens both."""
-    weights = pose.sight + 1e-3
-    both_ways = np.array([pose.metric[:, 0] + 1j * pose.metric[:, 1], pose.points])
-    centred = both_ways - np.average(both_ways, axis=1, weights=weights)[:, None]
-    metres, pixels = np.sqrt(np.abs(centred) ** 2 @ weights)
-    return float(metres / pixels)
