@@ -82,6 +82,7 @@ class _Slot:
     def __init__(self, header: Header, clock: FrameClock, frames: int) -> None:
         self.header, self.clock = header, clock
         self.seen = 0.0
+        self.after_loss = False
         self.last = 0.0, np.empty(0)
         self.times: deque[float] = deque(maxlen=frames)
         self.poses: deque[np.ndarray] = deque(maxlen=frames)
@@ -134,11 +135,13 @@ class Dancers:
             slot.seen = arrival
         if not slot.times:
             self._ready.append(slot)
-        if self.bridge and 0 < slot.clock.lost <= _LONGEST_BRIDGE:
+        # Loss upon loss is a slower stream. Filled in, its noise would look like movement.
+        if self.bridge and 0 < slot.clock.lost <= _LONGEST_BRIDGE and not slot.after_loss:
             before, earlier = slot.last
             for share in np.arange(1, slot.clock.lost + 1) / (slot.clock.lost + 1):
                 self._queue(slot, before + share * (time - before), earlier + share * (pose - earlier))
         self._queue(slot, time, pose)
+        slot.after_loss = slot.clock.lost > 0
         self._latest, self._arrival = slot, arrival
         self._count += 1
 

@@ -167,6 +167,14 @@ def test_losing_the_second_frame_misleads_the_rate_only_briefly():
     assert clock.rate == 100
 
 
+def test_a_stream_that_has_slowed_to_half_is_not_filled_in():
+    dancers = Dancers(Recording("live"), BODY20, 200, 100.0)
+    for row in [*range(10), *range(10, 30, 2)]:
+        dancers.add("", gliding(row / 100), row / 100, row / 100)
+    (block,) = dancers.blocks()
+    assert block.times * 100 == pytest.approx([*range(12), *range(12, 30, 2)])
+
+
 @pytest.mark.parametrize("stamped", [True, False])
 @pytest.mark.parametrize("bridge", [True, False])
 def test_short_losses_are_bridged_and_long_ones_are_not(stamped, bridge):
