@@ -1,10 +1,13 @@
 """The subcommand `perform`."""
 
+import signal
+import sys
 from pathlib import Path
 
 import click
 
-from ...runtime.commands import live_messages, nodes_option, settings_option
+from ...runtime.commands import live_messages, nodes_option, progress_bar, settings_option
+from ...runtime.errors import MissingDownloadError
 
 
 @click.command()
@@ -31,19 +34,33 @@ def perform(
 ) -> None:
     """Project a patch's dancers as light, full screen.
 
-    PATCH is a file or the name of a shipped patch, such as stage. INPUT is a recording to play. Esc quits, and F
-    switches between full screen and a window.
+    PATCH is a file or the name of a shipped patch, such as stage. INPUT is a recording to play, or a video that
+    stands in for a camera. Esc quits, and F switches between full screen and a window.
     """
+    from ...runtime.engine.playback import list_recordings
     from ...runtime.plan import Plan
     from ...runtime.runs.batch import Batch
+    from ...runtime.runs.outcome import Outcome
     from ...runtime.runs.summary import details
     from ..system import require_qt
 
-    batch = Batch(Plan.open(patch, settings), output)
+    batch, inputs = Batch(Plan.open(patch, settings), output), [recording] if recording else []
     require_qt()
     from .performance import Performance
 
-    with live_messages():
-        outcome = Performance(batch, seconds).give([recording] if recording else [], display, not window)
+    def give() -> Outcome:
+        list_recordings(batch.plan, inputs)  # What is missing is named before the window hides the terminal.
+        with live_messages():
+            return Performance(batch, seconds).give(inputs, display, not window)
+
+    try:
+        outcome = give()
+    except MissingDownloadError as missing:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if not (sys.stdin.isatty() and click.confirm(missing.question)):
+            raise
+        with progress_bar("download") as progress:
+            missing.download(progress)
+        outcome = give()
     for line in details([outcome]):
         click.echo(line)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated
+from typing import Annotated, Literal
 
 from ...runtime.blocks import Layout, Recording
 from ...runtime.declare import node
@@ -29,9 +29,9 @@ class Camera(TrackerSource):
     path: Annotated[Path | None, Param("A video that stands in for the camera.", empty="the camera")] = None
     mirror: Annotated[bool, Param("Mirror the picture: X is reversed, and left and right change places.")] = False
     dancers: Annotated[int, Param("The most dancers that are followed. Each takes time.", least=1, most=4)] = 1
-    size: Annotated[
-        str, Param("The picture to ask the camera for, in pixels.", pattern=r"^[1-9]\d{1,3}x[1-9]\d{1,3}$")
-    ] = "1280x720"
+    size: Annotated[Literal["640x480", "1280x720", "1920x1080"], Param("The picture to ask the camera for.")] = (
+        "1280x720"
+    )
     rate: Annotated[float, Param("The pictures a second to ask for. A faster video is thinned.", "Hz", 5, 120)] = 30.0
     loop: Annotated[bool, Param("Start the video again at its end.")] = True
 

@@ -14,6 +14,7 @@ import av
 from av.container import InputContainer
 
 from ...runtime.errors import KinepatchError
+from ..formats.readers import open_take
 from .cameras import choice_text, devices, driver, matching, open_camera
 from .clock import BREAK, SILENCE
 
@@ -157,16 +158,16 @@ class VideoFeed(PictureFeed):
     def __init__(self, path: Path, rate: float, loop: bool) -> None:
         super().__init__()
         self._path, self._rate, self._loop = path, rate, loop
+        if open_take(path).format != "video":
+            raise KinepatchError(f"{path}: only a video can stand in for the camera. Play it with the patch 'stage'.")
 
     def _connect(self) -> bool:
-        before = self._time
-        if before == -inf:
+        if self._time == -inf:
             log.info("Playing %s in the camera's place.", self._path)
-        with self._path.open("rb") as file, suppress(av.FFmpegError), av.open(file, "r") as container:
-            if container.streams.video:
-                self._deliver(container)
-        if self._time == before and not self._ending.is_set():
-            raise KinepatchError(f"{self._path}: only a video can stand in for the camera, and this file has no picture.")
+        with av.open(self._path.absolute(), metadata_errors="replace") as container:
+            self._deliver(container)
+        if self._time == -inf and not self._ending.is_set():
+            raise KinepatchError(f"{self._path}: none of its pictures can be read.")
         return self._loop
 
     def _arrival(self, time: float, due: float) -> float | None:

@@ -13,13 +13,15 @@ import av.device
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from live_output import eventually
 
+from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.live import cameras, picture_feed
 from kinepatch.nodes.live.cameras import Device, Driver, matching
 from kinepatch.nodes.live.clock import BREAK
 from kinepatch.nodes.live.picture_feed import CameraFeed, VideoFeed
 from kinepatch.runtime.errors import KinepatchError
-from live_output import eventually
+from support import motion, write_motion_table
 
 
 def failure(code):
@@ -202,5 +204,10 @@ def test_a_stand_in_loops_with_a_break(tmp_path):
 @pytest.mark.parametrize("content", [b"", b"frame,x\n1,2\n"])
 def test_a_stand_in_that_is_no_video_ends_the_show_with_its_name(tmp_path, content):
     (path := tmp_path / "dance.mp4").write_bytes(content)
-    with pytest.raises(KinepatchError, match=r"dance\.mp4"), VideoFeed(path, 30, loop=True) as feed:
-        taken(feed, 1)
+    with pytest.raises(KinepatchError, match=r"dance\.mp4"):
+        VideoFeed(path, 30, loop=True)
+
+
+def test_a_recording_is_no_stand_in(tmp_path):
+    with pytest.raises(KinepatchError, match="only a video can stand in"):
+        VideoFeed(write_motion_table(tmp_path / "take.csv", motion(dance(30)[:30], 30)), 30, loop=True)
