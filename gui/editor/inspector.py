@@ -30,7 +30,7 @@ class Inspector(QScrollArea):
     """Edits go straight to the document."""
 
     remedy_wanted = Signal(str)
-    """The user asked for the offered way out of this node's error."""
+    """The user pressed the button that was offered for this node."""
     example_wanted = Signal(str)
     message = Signal(str)
 
@@ -53,7 +53,7 @@ class Inspector(QScrollArea):
         self._refresh()
 
     def show_errors(self, errors: Mapping[str, str], remedies: Mapping[str, str]) -> None:
-        """Failures by node, and for some of them the title of a button that helps."""
+        """Failures by node, and for some nodes the title of a button that helps, or corrects what they do."""
         self._errors, self._remedies = errors, remedies
         self._refresh()
 
@@ -75,7 +75,8 @@ class Inspector(QScrollArea):
         own = [(node, text) for node, text in troubles if entry and node.partition("/")[0] == self._name]
         self.error.setText("\n\n".join(text[0].upper() + text[1:] if text[1:2] != ":" else text for _, text in own))
         self.error.setVisible(bool(own))
-        self._remedied = next((node for node, _ in own if node in self._remedies), "")
+        helped = [node for node in self._remedies if entry and node.partition("/")[0] == self._name]
+        self._remedied = max(helped, key=self._errors.__contains__, default="")
         self.remedy.setText(self._remedies.get(self._remedied, ""))
         self.remedy.setVisible(bool(self._remedied))
 

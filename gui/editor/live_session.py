@@ -36,7 +36,7 @@ class LiveSession(QObject):
         self.performer = ""
         self._thread: threading.Thread | None = None
         self._recent: dict[Port, RecentBlocks] = {}
-        self._failure = ""
+        self._failure: Exception | None = None
         self._counted: tuple[float, int, dict[str, float]] = (0.0, 0, {})
         self._micros: dict[str, float] = {}
         self._timer = QTimer(self, interval=_REFRESH_MS)
@@ -56,7 +56,7 @@ class LiveSession(QObject):
     def start(self, plan: Plan, folder: Path | None = None) -> None:
         """Begin anew. With a folder, the patch's writers run too."""
         self.stop()
-        self.folder, self._failure, self._recent = folder, "", {}
+        self.folder, self._failure, self._recent = folder, None, {}
         begun = threading.Event()
 
         def hold(live: LiveRun) -> LiveRun:
@@ -72,7 +72,7 @@ class LiveSession(QObject):
                     else:
                         hold(LiveRun(plan)).run()
             except Exception as error:
-                self._failure = explain(error)
+                self._failure = error
             finally:
                 begun.set()
 
@@ -106,8 +106,10 @@ class LiveSession(QObject):
             if time.monotonic() - when < _ERROR_SHOWN:
                 snapshot.errors[name], snapshot.causes[name] = error.reason, error.__cause__
         if self._failure:
-            blamed = (name for name in live.plan.steps if self._failure.startswith(f"node '{name}'"))
-            snapshot.errors[next(blamed, next(iter(live.plan.sources), ""))] = self._failure
+            text = explain(self._failure)
+            named = (name for name in live.plan.steps if text.startswith(f"node '{name}'"))
+            blamed = next(named, next(iter(live.plan.sources), ""))
+            snapshot.errors[blamed], snapshot.causes[blamed] = text, self._failure
         self.updated.emit(snapshot)
 
     def _recent_micros(self, live: LiveRun) -> dict[str, float]:

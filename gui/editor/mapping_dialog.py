@@ -1,5 +1,6 @@
-"""The dialog in which the user assigns the markers of an unknown set to joints."""
+"""The dialog in which the user assigns markers to joints, or corrects how they are assigned."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from PySide6.QtWidgets import (
 from ...nodes.body.axes import trunk_centre
 from ...nodes.body.guess import guess_mapping
 from ...nodes.body.guess_shape import other_side
-from ...nodes.body.rigs import Body, find_bodies, load_rig
+from ...nodes.body.rigs import Body, find_bodies, is_users_own, load_rig, recognise
 from ...nodes.body.skeleton import BODY20, JOINTS, derivation, needed
 from ...nodes.formats.probe import body_up, to_y_up
 from ...nodes.ports import Motion
@@ -36,6 +37,10 @@ _HELP = "Pick a joint, then click its markers in the picture or tick their names
 
 def _spoken(joints: list[str]) -> str:
     return ", ".join(joint.replace("_", " ") for joint in _ORDER if joint in joints)
+
+
+def _listed(body: Body) -> dict[str, list[int]]:
+    return {joint: sorted(points) for joint, points in body.members.items()}
 
 
 def _verdict(absent: list[str], lacking: list[str]) -> str:
@@ -59,8 +64,8 @@ class MappingDialog(QDialog):
         self._unusable = ambiguous(self._names)
         self._replace, self._upright = False, to_y_up("y")
         self._build()
-        self._members = self._first_members(start)
         self.name_field.setText(start.stem if start else f"{len(self._names)} markers")
+        self._members = self._first_members(start)
         self._choose_view()
         self._connect()
         self._refresh()
@@ -75,6 +80,11 @@ class MappingDialog(QDialog):
     def joint(self) -> str:
         """The joint that is being assigned."""
         return _ORDER[self.joint_list.currentIndex().row()]
+
+    @property
+    def is_recognised(self) -> bool:
+        """Whether these markers get this very assignment by themselves. Another marker set may fit them better."""
+        return (body := self._recognised()) is not None and _listed(body) == self._members
 
     def pick(self, joint: str) -> None:
         self.joint_list.setCurrentItem(self._rows[joint])
@@ -134,10 +144,20 @@ class MappingDialog(QDialog):
         self.frame_slider.valueChanged.connect(self._draw)
         self.name_field.textChanged.connect(self._renamed)
 
+    def _recognised(self) -> Body | None:
+        with suppress(KinepatchError):
+            return recognise(self._motion.header.layout)
+        return None
+
     def _first_members(self, start: Path | None) -> dict[str, list[int]]:
         try:
             if start and (bodies := find_bodies(self._names, [load_rig(start)])):
-                return {joint: list(points) for joint, points in bodies[0].members.items()}
+                return _listed(bodies[0])
+            # Part of a body may be a shipped table's misreading, which a guess can better.
+            if not start and (body := self._recognised()) and (is_users_own(body) or not body.absent):
+                if is_users_own(body):
+                    self.name_field.setText(body.rig)
+                return _listed(body)
             if start:
                 self._complain(f"{start.name} does not name these markers, so this is a fresh guess.")
             guess = guess_mapping(self._names, self._motion.positions, self._motion.header.layout.links)

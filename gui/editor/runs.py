@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ...runtime.engine.playback import Progress
-from ...runtime.errors import KinepatchError
+from ...runtime.engine.playback import Progress, list_recordings
+from ...runtime.errors import KinepatchError, MissingDownloadError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ...runtime.runs.batch import Batch
@@ -17,7 +18,21 @@ from ...runtime.runs.outcome import Outcome
 from ...runtime.runs.summary import conclusion, details
 from ..model.preview import Snapshot
 from ..widgets import ask
+from .downloads import Downloads
 from .worker import Worker
+
+
+def _missing_download(plan: Plan, takes: Sequence[Path]) -> MissingDownloadError | None:
+    """Looked for beforehand, since a run would only fail each video in turn."""
+    from ...nodes.formats.readers import accompanies
+    from ...nodes.video.model import require_model
+
+    try:
+        if any(each.path and accompanies(each.path) for each in list_recordings(plan, takes)):
+            require_model()
+    except KinepatchError as error:  # The run reports any other failure.
+        return error if isinstance(error, MissingDownloadError) else None
+    return None
 
 
 class Runs(QObject):
@@ -25,8 +40,9 @@ class Runs(QObject):
 
     message = Signal(str)
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, downloads: Downloads) -> None:
         super().__init__(window)
+        self._downloads = downloads
         self._window, self.worker = window, Worker(self)
         self.folder: Path | None = None
         self.worker.finished.connect(lambda report: report())
@@ -54,9 +70,12 @@ class Runs(QObject):
         if not self.is_ready(plan, near):
             return
         plan = plan if plan.file else Plan(plan.patch, Path(f"{name}.json"))  # So that its results have its name.
-        folder, started = self.folder or near, time.perf_counter()
+        folder = self.folder or near
 
         def work(progress: Progress) -> Callable[[], None]:
+            if missing := _missing_download(plan, takes):
+                return partial(self._downloads.offer, missing, lambda: self.worker.submit(work))
+            started = time.perf_counter()
             outcomes = Batch(plan, folder, jobs=0, sheet=sheet).run(takes, progress)
             return lambda: self.report(
                 conclusion(name, outcomes, folder, time.perf_counter() - started), outcomes, folder

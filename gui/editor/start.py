@@ -78,7 +78,7 @@ class StartScreen(QScrollArea):
         zone.setStyleSheet(
             f"#zone {{ border: 2px dashed {theme.LINE}; border-radius: 10px; background: {theme.PAPER}; }}"
         )
-        invitation = label("Drop a recording here to see its origin of movement, or", "heading")
+        invitation = label("Drop a video or a recording here to see its origin of movement, or", "heading")
         browse = button("Open a file…", self.browse_wanted.emit, "primary")
         others = button("Run on many takes…", self.many_wanted.emit), button("New patch", self.new_wanted.emit)
         row(None, invitation, browse, *others, None, on=zone)

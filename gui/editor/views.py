@@ -25,6 +25,8 @@ def _why_empty(plan: Plan, port: Port, snapshot: Snapshot) -> str:
     # The first failure along the wires is the cause of the later ones.
     if failed := next((name for name in plan.steps if name in feeding and name in snapshot.errors), None):
         why = [f"Nothing flows here, because '{failed}' failed:", snapshot.errors[failed].partition("\n")[0]]
+    elif snapshot.unfinished:
+        return "Computing…"
     elif not plan.is_live:
         why = ["Nothing flows here on this take."]
     elif snapshot.blocks:

@@ -33,9 +33,11 @@ class EditorWindow(QMainWindow):
         super().__init__()
         made(self, acceptDrops=True, windowIcon=icon("app"))
         self.document, self._name = Document(), "untitled"
-        self.start, self.workspace, self.runs = StartScreen(), Workspace(self.document), Runs(self)
+        self.start, self.workspace = StartScreen(), Workspace(self.document)
+        self.runs = Runs(self, self.workspace.downloads)
         self.autosave = Autosave(self.document)
-        self.status = Status({"Running": self.runs.worker, "Computing": self.workspace.worker})
+        workers = self.workspace.downloads.worker, self.runs.worker, self.workspace.worker
+        self.status = Status(dict(zip(("Downloading", "Running", "Computing"), workers, strict=True)))
         self.setStatusBar(self.status)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start)
@@ -62,7 +64,7 @@ class EditorWindow(QMainWindow):
     def _build_menus(self) -> None:
         file, edit, view, run = (self.menuBar().addMenu(title) for title in ("&File", "&Edit", "&View", "&Run"))
         self._action(file, "New patch", self.new, _KEY.New, always=True)
-        self._action(file, "Open a patch or a recording…", self.browse, _KEY.Open, always=True)
+        self._action(file, "Open a patch, a video or a recording…", self.browse, _KEY.Open, always=True)
         self._action(file, "Open a folder of recordings…", self._browse_folder, always=True)
         file.addSeparator()
         save = self._action(file, "Save", self.save, _KEY.Save)
@@ -79,7 +81,7 @@ class EditorWindow(QMainWindow):
             edit.addAction(action) if action else edit.addSeparator()
         view.addActions([panel.toggleViewAction() for panel in self.workspace.panels])
         view.addSeparator()
-        self._action(view, "Read the recording again", lambda: self.workspace.refresh(afresh=True), "F5")
+        self._action(view, "Read the recording again", self.workspace.read_again, "F5")
         self._action(run, "Run, and write the results", self.run, "Ctrl+R")
         self._action(run, "Run on many takes…", self.run_many, "Ctrl+Shift+R")
         self._editing += [edit.menuAction(), view.menuAction(), run.menuAction()]
@@ -136,13 +138,15 @@ class EditorWindow(QMainWindow):
         recording, plan = self.workspace.snapshot.recording, self.document.plan
         source = _file_source(plan)
         if source and not plan.steps[source].parameters["path"]:
-            self.take_name.setText("Synthetic movement. Drop a recording here to see your own.")
+            self.take_name.setText("Synthetic movement. Drop a video or a recording here to see your own.")
         else:
             self.take_name.setText(recording.name if recording else "")
         self.run_button.setText("Stop" if self.workspace.session.folder else "Run")
 
     def _on_cancel(self, worker: object) -> None:
-        if worker is self.workspace.worker:
+        if worker is self.workspace.worker and self.workspace.snapshot.unfinished:
+            self.status.say(f"Stopped at {self.workspace.snapshot.span[1]:.1f} s. Press F5 to go on.")
+        elif worker is self.workspace.worker:
             self.workspace.views.say("Cancelled. Press F5 to compute this again.")
 
     def _begin(self, patch: Patch, path: Path | None, name: str) -> None:
@@ -189,7 +193,7 @@ class EditorWindow(QMainWindow):
             self.open_patch("origin", path)
 
     def browse(self) -> None:
-        if chosen := QFileDialog.getOpenFileName(self, "Open a patch or a recording", str(self._near()))[0]:
+        if chosen := QFileDialog.getOpenFileName(self, "Open a patch, a video or a recording", str(self._near()))[0]:
             self.open_file(Path(chosen))
 
     def _browse_folder(self) -> None:

@@ -29,14 +29,19 @@ class Worker(QObject):
     progressed = Signal(float)
     announced = Signal(str)
     busy_changed = Signal(bool)
+    interim = Signal(object)
+    """A result so far of the job under way."""
     _ended = Signal(object, object, str)
+    _handed = Signal(object, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._wanted: Job | None = None
+        self._working: Job | None = None
         # One lasting thread, as the memory that a job frees is reused only by the thread that took it.
         self._thread = ThreadPoolExecutor(1, "worker")
         self._ended.connect(self._on_end)
+        self._handed.connect(self._on_interim)
 
     @property
     def busy(self) -> bool:
@@ -51,6 +56,14 @@ class Worker(QObject):
         self._wanted = None
         self.busy_changed.emit(False)
 
+    def hand_over(self, result: object) -> None:
+        """For a job to call, with its result so far."""
+        self._handed.emit(self._working, result)
+
+    def tidy(self, action: Callable[[], None]) -> None:
+        """Do this on the worker's thread, after the job under way. Nothing cancels it."""
+        self._thread.submit(action)
+
     def close(self) -> None:
         """Cancel, and wait until the job has cleaned up."""
         self._wanted = None
@@ -59,7 +72,7 @@ class Worker(QObject):
     def _work(self, job: Job) -> None:
         if self._wanted is not job:
             return
-        reported = time.perf_counter()
+        self._working, reported = job, time.perf_counter()
 
         def progress(share: float) -> None:
             nonlocal reported
@@ -76,6 +89,10 @@ class Worker(QObject):
         except Exception as error:
             failure = explain(error)
         self._ended.emit(job, result, failure)
+
+    def _on_interim(self, job: Job, result: Any) -> None:
+        if self._wanted is job:
+            self.interim.emit(result)
 
     def _on_end(self, job: Job, result: Any, failure: str) -> None:
         if self._wanted is job:

@@ -13,16 +13,19 @@ from ...nodes.evidence.videos import video_beside
 from ...nodes.ports import Motion
 from ...runtime.edits import set_parameter
 from ...runtime.engine.playback import note_video_offset
+from ...runtime.errors import MissingDownloadError
 from ...runtime.patch import Port
 from ..canvas.palette import Palette
 from ..canvas.view import Canvas
 from ..document import Document
 from ..model.labels import body_port, reads_labels
+from ..model.overlay import overlay_bodies, overlay_ports
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel
 from ..widgets import ask, column, label
+from .downloads import Downloads
 from .inspector import Inspector
 from .live_session import LiveSession
 from .monitor import Monitor
@@ -47,8 +50,12 @@ class Workspace(QMainWindow):
         self.document, self.playhead, self.worker = document, Playhead(), Worker(self)
         self.snapshot = Snapshot()
         self._preview = Preview()
+        self.downloads = Downloads(self)
         self._asked: object = None
-        self._video: tuple[str, Path | None, float] = ("", None, 0.0)
+        self._assigning = ""
+        """The reducer whose markers are being fetched for the user to assign."""
+        self._video: tuple[str, Path | None, float, bool, float] = ("", None, 0.0, False, 1.0)
+        self._overlay: dict[str, Port] = {}
         self._opened_layout: QByteArray | None = None
         self.canvas, self.inspector = Canvas(document), Inspector(document)
         self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
@@ -100,9 +107,10 @@ class Workspace(QMainWindow):
         self.views.changed.connect(self._on_views)
         self.transport.chosen.connect(self.refresh)
         self.playhead.moved.connect(self._follow_playhead)
-        self.inspector.remedy_wanted.connect(self.assign_markers)
+        self.inspector.remedy_wanted.connect(self._remedy)
         self.video.offset_changed.connect(self._save_offset)
         self.worker.finished.connect(self._show)
+        self.worker.interim.connect(self._show)
         self.worker.failed.connect(self.views.say)
         self.session.updated.connect(self._show_live)
         self.session.announced.connect(self.message)
@@ -143,10 +151,13 @@ class Workspace(QMainWindow):
     def refresh(self, afresh: bool = False) -> None:
         """Have the worker bring the viewers up to date. `afresh` drops all that was computed."""
         if afresh:
+            self.worker.tidy(self._preview.close)
             self._preview = Preview()
         plan, preview, time = self.document.plan, self._preview, self.playhead.time
-        ports = {port for dock in self.views.docks for port in dock.ports} | set(self._unmapped().values())
-        ports |= set(filter(None, [self._labelled_port()]))
+        ports = {port for dock in self.views.docks for port in dock.ports}
+        ports |= set(filter(None, [self._labelled_port(), self._reducers().get(self._assigning)]))
+        self._overlay = overlay_ports(plan) if self.snapshot.is_video else {}
+        ports |= set(self._overlay.values())
         take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
         if plan.is_live != self.playhead.live:
             self.playhead.live = plan.is_live
@@ -155,11 +166,17 @@ class Workspace(QMainWindow):
         if afresh or not plan.is_live or not self._may_connect():
             self.session.stop()
         if not plan.is_live:
-            self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress))
+            interim = self.worker.hand_over
+            self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress, interim))
         elif self._allowed_hosts >= set(outside_hosts(plan)):
             self.worker.cancel()
+            self.worker.tidy(preview.close)
             self.session.performer = performer
             self.session.follow(plan, ports)
+
+    def read_again(self) -> None:
+        """Read the take from its start, or go on with one that was cancelled."""
+        self.refresh(afresh=self.worker.busy or not self.snapshot.unfinished)
 
     def _may_connect(self) -> bool:
         """A patch from someone else must not reach the network merely by being opened."""
@@ -179,6 +196,7 @@ class Workspace(QMainWindow):
         if self.playhead.playing:  # A pause holds the last seconds still, to be looked through.
             self._show(snapshot)
             self.playhead.seek(self.playhead.end)
+        self._open_assignment(snapshot)
 
     def _set_source_parameters(self, parameters: dict[str, Any]) -> None:
         patch = self.document.patch
@@ -206,7 +224,8 @@ class Workspace(QMainWindow):
             self.refresh()
 
     def _show(self, snapshot: Snapshot) -> None:
-        if snapshot.recording is not self.snapshot.recording or (self.snapshot.errors and not snapshot.errors):
+        mended = self.snapshot.errors and not snapshot.errors
+        if snapshot.recording is not self.snapshot.recording or mended or self.snapshot.unfinished:
             self.message.emit(" ".join(snapshot.notes))  # In place of what was said of another take, or a past error.
         known, timings, self.snapshot = self.snapshot.errors, self.snapshot.micros_per_frame, snapshot
         self.transport.offer(self.transport.take, snapshot.takes, snapshot.recording.name if snapshot.recording else "")
@@ -214,23 +233,34 @@ class Workspace(QMainWindow):
         self.guesses.setText("\n".join(f"Guessed: {guess}" for guess in snapshot.guesses))
         self.guesses.setVisible(bool(snapshot.guesses))
         self.views.show_snapshot(snapshot)
-        self.playhead.set_range(*snapshot.span)
+        start, end, rate = snapshot.span
+        held = snapshot.unfinished and not self.playhead.playing  # It keeps its place while the take is read again.
+        self.playhead.set_range(start, max(end, self.playhead.time) if held else end, rate)
         if not self.labels_dock.isHidden():
             port = self._labelled_port()
             self.labels.show_take(snapshot.blocks.get(port) if port else None)
         if (snapshot.micros_per_frame, snapshot.errors) != (timings, known) or not self.playhead.live:
             self.canvas.show_status(snapshot.micros_per_frame, snapshot.errors)
         if snapshot.errors != known or not self.playhead.live:
-            self.inspector.show_errors(snapshot.errors, dict.fromkeys(self._unmapped(), "Assign markers…"))
-        if new := next((name for name in snapshot.errors if snapshot.errors[name] != known.get(name)), None):
-            self.message.emit(f"{new}: {snapshot.errors[new]}")
-            if new not in known and (new in self._unmapped() or new in self.document.plan.sources):
-                self.canvas.select([new.partition("/")[0]])
-        if any(port not in snapshot.blocks for name, port in self._unmapped().items() if name not in known):
-            self.refresh()
+            self.inspector.show_errors(snapshot.errors, self._remedies())
         self._show_video()
+        self.video.show_bodies(overlay_bodies(snapshot, self._overlay), snapshot.performer)
+        if snapshot.is_video and self._overlay != overlay_ports(self.document.plan):
+            self.refresh()
         self._follow_playhead(self.playhead.time)
         self.shown.emit()
+        if new := next((name for name in snapshot.errors if snapshot.errors[name] != known.get(name)), None):
+            self._point_out(new, first=new not in known)
+        self._open_assignment(snapshot)
+
+    def _point_out(self, name: str, first: bool) -> None:
+        """Tell of a node's new error, and lead to the way out of it."""
+        cause = self.snapshot.causes.get(name)
+        self.message.emit(f"{name}: {self.snapshot.errors[name]}")
+        if first and (isinstance(cause, UnknownBodyError) or name in self.document.plan.sources):
+            self.canvas.select([name.partition("/")[0]])
+        if isinstance(cause, MissingDownloadError):
+            self._remedy(name)
 
     def _labelled_port(self) -> Port | None:
         return None if self.labels_dock.isHidden() else body_port(self.document.plan)
@@ -247,28 +277,50 @@ class Workspace(QMainWindow):
         else:
             self.labels.show_take(None)
 
-    def _unmapped(self) -> dict[str, Port]:
-        """The nodes that did not recognise their markers, each with the output that those come from."""
-        steps = self.document.plan.steps
+    def _reducers(self) -> dict[str, Port]:
+        """The reducers, and any other node that did not recognise its markers, with the output that feeds each."""
         return {
-            name: next(iter(steps[name].feeds.values()))
-            for name, cause in self.snapshot.causes.items()
-            if isinstance(cause, UnknownBodyError) and name in steps
+            name: next(iter(step.feeds.values()))
+            for name, step in self.document.plan.steps.items()
+            if step.type_name == "joint_reducer" or isinstance(self.snapshot.causes.get(name), UnknownBodyError)
         }
 
-    def assign_markers(self, name: str) -> None:
+    def _remedies(self) -> dict[str, str]:
+        lacking = (name for name, cause in self.snapshot.causes.items() if isinstance(cause, MissingDownloadError))
+        return dict.fromkeys(self._reducers(), "Assign markers…") | dict.fromkeys(lacking, "Download…")
+
+    def _remedy(self, name: str) -> None:
+        if isinstance(cause := self.snapshot.causes.get(name), MissingDownloadError):
+            self.downloads.offer(cause, lambda: self.refresh(afresh=True))
+        else:
+            self._assigning = name
+            self.refresh()
+
+    def _open_assignment(self, snapshot: Snapshot) -> None:
+        """Let the user assign the markers that they asked for, once those are here."""
+        if not (port := self._reducers().get(name := self._assigning)):
+            return
+        if isinstance(markers := snapshot.blocks.get(port), Motion):
+            self._assigning = ""
+            self._assign_markers(name, markers)
+        elif not (self.playhead.live or self.worker.busy):
+            self._assigning = ""
+            self.message.emit(f"No markers reach '{name}' on this take.")
+
+    def _assign_markers(self, name: str, markers: Motion) -> None:
         from .mapping_dialog import MappingDialog
 
-        markers = self.snapshot.blocks.get(self._unmapped()[name])
-        if isinstance(markers, Motion):
-            mapping = self.document.plan.steps[name].parameters.get("mapping")
-            dialog = MappingDialog(markers, self, mapping)
-            if dialog.exec():
-                self.message.emit(f"Saved as {dialog.saved}. These markers are recognised from now on.")
-                if mapping:  # Otherwise the old file would still be used.
-                    stored = self.document.stored_path(dialog.saved)
-                    self.document.apply(set_parameter(self.document.patch, name, "mapping", stored), "Assign markers")
-                self.refresh(afresh=True)
+        parameters = self.document.plan.steps[name].parameters
+        dialog = MappingDialog(markers, self, parameters.get("mapping"))
+        if not dialog.exec():
+            return
+        reach = "These markers are recognised from now on." if dialog.is_recognised else "This patch uses it."
+        self.message.emit(f"Saved as {dialog.saved}. {reach}")
+        # Otherwise the old file, or a marker set that fits better, would still be used.
+        if "mapping" in parameters and (parameters["mapping"] or not dialog.is_recognised):
+            stored = self.document.stored_path(dialog.saved)
+            self.document.apply(set_parameter(self.document.patch, name, "mapping", stored), "Assign markers")
+        self.refresh(afresh=True)
 
     def _offsets(self) -> dict[str, Any]:
         offsets = self.document.patch.editor.get("video_offsets")
@@ -277,17 +329,21 @@ class Workspace(QMainWindow):
     def _show_video(self) -> None:
         recording = self.snapshot.recording
         name, path = (recording.name, recording.path) if recording else ("", None)
-        wanted = name, path, note_video_offset(self.document.plan, recording) if recording else 0.0
+        is_take = self.snapshot.is_video
+        offset = note_video_offset(self.document.plan, recording) if recording and not is_take else 0.0
+        wanted = name, path, offset, is_take, self.snapshot.video_pace
         if wanted != self._video:
-            video = video_beside(path) if path else None
+            video = video_beside(path) if path and not is_take else path
+            if self.playhead.live and video == path:
+                video = None  # It stands in for a camera, whose times are not the video's.
             if wanted[:2] != self._video[:2]:
                 self.video_dock.setVisible(video is not None)
             self._video = wanted
-            self.video.open(video, wanted[2])
+            self.video.open(video, offset, is_take, self.snapshot.video_pace)
 
     def _save_offset(self, offset: float) -> None:
-        name, path, _ = self._video
-        self._video = name, path, offset
+        name, path, _, is_take, pace = self._video
+        self._video = name, path, offset, is_take, pace
         patch = self.document.patch
         editor = patch.editor | {"video_offsets": self._offsets() | {name: offset}}
         self.document.apply(replace(patch, editor=editor), "Set video offset", "video offset")
@@ -295,5 +351,7 @@ class Workspace(QMainWindow):
     def shut_down(self) -> None:
         self.playhead.set_playing(False)
         self.video.open(None, 0.0)
+        self.worker.tidy(self._preview.close)
         self.worker.close()
+        self.downloads.worker.close()
         self.session.stop()

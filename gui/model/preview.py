@@ -2,13 +2,15 @@
 
 import hashlib
 import heapq
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 from pathlib import Path
+from time import perf_counter
 
+from ...nodes.ports import Series
 from ...runtime.blocks import Block, Recording
 from ...runtime.engine.align import Key, stream_key
 from ...runtime.engine.clocks import Arrival, read_ahead
@@ -18,12 +20,16 @@ from ...runtime.engine.station import NodeError
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
+from ..video.pace import video_pace
+from .reading import Reading
 
 PORT_BYTES = 200_000_000
 """A larger output is not kept, but computed again around the playhead when it is looked at."""
 SOURCE_BYTES = 300_000_000
 TOTAL_BYTES = 800_000_000
 EXCERPT_SECONDS = 10.0
+INTERIM_SECONDS, _INTERIM_SHARE = 0.4, 0.05
+"""Results so far are shown this often, or after this share of the time spent: more results take longer to show."""
 
 
 @dataclass
@@ -71,6 +77,13 @@ class Snapshot:
     guesses: list[str] = field(default_factory=list)
     """What was unsure, or a mere default, in reading the take."""
     blocks: dict[Port, Block] = field(default_factory=dict)
+    is_video: bool = False
+    """Whether the take was read from a video."""
+    video_pace: float = 1.0
+    by_performer: dict[str, dict[Port, Block]] = field(default_factory=dict)
+    """For a video, whose picture shows them all: each performer's blocks."""
+    unfinished: bool = False
+    """Whether the take is still being read, so that the blocks and the span cover only its start."""
     partial: list[Port] = field(default_factory=list)
     """The ports whose block covers only the times of `excerpt`."""
     excerpt: tuple[float, float] = (-inf, inf)
@@ -85,6 +98,15 @@ class Preview:
         self._kept: dict[str, _Computed] = {}
         self._recordings: dict[str, list[Recording]] = {}
         self._nodes: dict[str, _Computed] = {}
+        self._readings: dict[str, Reading] = {}
+        """By take: those that a cancelled job left unfinished."""
+        self._sources: list[str] = []
+        """The signatures of the sources that they come from."""
+
+    def close(self) -> None:
+        """Stop reading."""
+        while self._readings:
+            self._readings.popitem()[1].close()
 
     def look(
         self,
@@ -94,21 +116,44 @@ class Preview:
         performer: str = "",
         time: float = 0.0,
         progress: Progress = lambda _: None,
+        interim: Callable[[Snapshot], None] = lambda _: None,
     ) -> Snapshot:
-        """Bring every node up to date, and fetch what these outputs carry."""
+        """Bring every node up to date, and fetch what these outputs carry.
+
+        While a take is slow to be read, `interim` is given the results so far, now and then.
+        """
         snapshot = Snapshot()
         if not plan.sources or plan.is_live:
             return snapshot
+        started = perf_counter()
+        due = started + INTERIM_SECONDS
+
+        def report(share: float) -> None:
+            nonlocal due
+            progress(share)
+            if self._readings and perf_counter() >= due:
+                interim(_so_far(self._described(plan, ports, snapshot, performer)))
+                due = perf_counter() + max(INTERIM_SECONDS, _INTERIM_SHARE * (perf_counter() - started))
+
         try:
             found = self._listed(plan)
             snapshot.takes = [recording.name for recording in found]
             snapshot.recording = next((each for each in found if each.name == take), found[0])
             recordings = found if plan.after_data_set() else [snapshot.recording]
-            snapshot.computed = self._update(plan, recordings, progress)
+            snapshot.computed = self._update(plan, recordings, report)
         except (KinepatchError, OSError) as error:
             snapshot.errors[plan.sources[0]] = str(error)
             return snapshot
-        snapshot.notes, snapshot.guesses = list(snapshot.recording.notes), snapshot.recording.guesses
+        snapshot = self._described(plan, ports, snapshot, performer)
+        self._fetch_large(plan, snapshot, min(max(time, snapshot.span[0]), snapshot.span[1]), progress)
+        return snapshot
+
+    def _described(self, plan: Plan, ports: Collection[Port], chosen: Snapshot, performer: str) -> Snapshot:
+        """A new snapshot of the chosen take, from what is kept."""
+        recording = chosen.recording
+        assert recording
+        snapshot = Snapshot(chosen.takes, recording, computed=chosen.computed)
+        snapshot.notes, snapshot.guesses = list(recording.notes), recording.guesses
         for name in filter(self._nodes.__contains__, plan.steps):  # A cause comes before the failures that follow.
             computed = self._nodes[name]
             if computed.micros_per_frame:
@@ -116,12 +161,26 @@ class Preview:
             if computed.error:
                 snapshot.errors[name], snapshot.causes[name] = computed.error, computed.cause
         played = next(iter(self._nodes[plan.sources[0]].outputs.values())).spans
-        spans = {key[1]: span for key, span in played.items() if key[0] == snapshot.recording.name}
+        spans = {key[1]: span for key, span in played.items() if key[0] == recording.name}
         snapshot.performers = list(spans)
         snapshot.performer = performer if performer in spans else next(iter(spans), "")
         snapshot.span = spans.get(snapshot.performer, snapshot.span)
-        self._fetch(plan, ports, snapshot, min(max(time, snapshot.span[0]), snapshot.span[1]), progress)
+        outputs = {port: output for port in ports if (output := self._output(plan.output(port)))}
+        snapshot.partial = [port for port, each in outputs.items() if each.streams is None or each.size > PORT_BYTES]
+        kept = {port: output for port, output in outputs.items() if port not in snapshot.partial}
+
+        def blocks(name: str) -> dict[Port, Block]:
+            return {port: block for port, output in kept.items() if (block := output.whole(recording.name, name))}
+
+        snapshot.blocks = blocks(snapshot.performer)
+        if recording.facts.format == "video":
+            snapshot.is_video = True
+            snapshot.video_pace = video_pace(recording) if plan.steps[plan.sources[0]].parameters.get("rate") else 1.0
+            snapshot.by_performer = {name: blocks(name) for name in spans}
         return snapshot
+
+    def _output(self, port: Port) -> _Output | None:
+        return self._nodes[port.node].outputs.get(port.name) if port.node in self._nodes else None
 
     def _listed(self, plan: Plan) -> list[Recording]:
         """The first source's recordings. They are kept, as they hold what was learnt on reading them."""
@@ -133,22 +192,25 @@ class Preview:
         signatures = _signatures(plan, repr([(each.name, _stamp(each.path)) for each in recordings]))
         self._kept = {key: self._kept[key] for key in signatures.values() if key in self._kept}
         self._nodes = {name: self._kept[key] for name, key in signatures.items() if key in self._kept}
+        if (sources := [signatures[name] for name in plan.sources]) != self._sources:
+            self._sources = sources
+            self.close()
         stale = signatures.keys() - self._nodes.keys()
         if not stale:
             return set()
         running = self._with_unkept_feeds(plan, stale)
         for recording in recordings:
-            recording.notes.clear()  # They may be about settings that have changed since.
+            if recording.name not in self._readings:
+                recording.notes.clear()  # They may be about settings that have changed since.
         fresh = {name: _blank(plan, name) for name in stale}
+        self._nodes |= fresh
 
         def fail(error: NodeError) -> None:
             if error.node in fresh:
                 fresh[error.node].error, fresh[error.node].cause = error.reason, error.__cause__
 
         executor = Executor(plan, running, on_error=fail)
-        outputs = [
-            output for computed in (*self._nodes.values(), *fresh.values()) for output in computed.outputs.values()
-        ]
+        outputs = [output for computed in self._nodes.values() for output in computed.outputs.values()]
         for name, computed in fresh.items():
             for key, output in computed.outputs.items():
                 executor.watch(Port(name, key), partial(_keep, output, outputs))
@@ -157,7 +219,6 @@ class Preview:
         for name, seconds in executor.seconds().items():
             if name in fresh:
                 fresh[name].micros_per_frame = 1e6 * seconds / max(1, frames)
-        self._nodes |= fresh
         self._kept |= {signatures[name]: computed for name, computed in fresh.items()}
         return running
 
@@ -172,25 +233,37 @@ class Preview:
     ) -> int:
         """Send in what feeds the running nodes. Returns the number of frames."""
         sent: dict[Port, int] = {}
-        failures = []
+        failures: list[KinepatchError] = []
 
         def counted(inflow: Iterator[Arrival], number: int, recording: Recording) -> Iterator[Arrival]:
-            before = max(sent.values(), default=0)
+            streams: dict[tuple[Port, str], int] = {}
             for port, block in inflow:
                 yield port, block
                 sent[port] = sent.get(port, 0) + len(block or ())
-                share = (max(sent.values()) - before) / (recording.frames or inf)
+                stream = port, block.header.performer if block else ""
+                streams[stream] = streams.get(stream, 0) + len(block or ())
+                share = max(streams.values()) / (recording.frames or inf)
                 progress((number + min(1.0, share)) / len(recordings))
 
         for number, recording in enumerate(recordings):
+            played = self._reading(plan, recording) if plan.sources[0] in fresh else None
             try:
-                with closing(self._inflow(plan, running, recording, number == 0)) as inflow:
+                with closing(self._inflow(plan, running, recording, number == 0, played=played)) as inflow:
                     executor.feed(counted(inflow, number, recording))
             except KinepatchError as error:
-                failures.append(str(error))
+                failures.append(error)
+            finally:
+                if played and not played.can_resume:
+                    self._readings.pop(recording.name).close()
         if failures and plan.sources[0] in fresh:
-            fresh[plan.sources[0]].error = "\n".join(failures[:5])
+            fresh[plan.sources[0]].error = "\n".join(map(str, failures[:5]))
+            fresh[plan.sources[0]].cause = failures[0]
         return max(sent.values(), default=0)
+
+    def _reading(self, plan: Plan, recording: Recording) -> Reading:
+        if recording.name not in self._readings:
+            self._readings[recording.name] = Reading(_read(plan, recording), SOURCE_BYTES)
+        return self._readings[recording.name]
 
     def _with_unkept_feeds(self, plan: Plan, names: Collection[str]) -> set[str]:
         """These nodes, and those upstream whose output has to be computed again for them."""
@@ -205,7 +278,13 @@ class Preview:
         return self._nodes[port.node].outputs[port.name].streams is not None
 
     def _inflow(
-        self, plan: Plan, running: set[str], recording: Recording, with_shared: bool, also: Collection[Port] = ()
+        self,
+        plan: Plan,
+        running: set[str],
+        recording: Recording,
+        with_shared: bool,
+        also: Collection[Port] = (),
+        played: Iterable[Arrival] | None = None,
     ) -> Generator[Arrival, None, None]:
         """One recording's kept outputs that feed the running nodes, in order of time, and then its sources' blocks."""
         feeds = {feed for name in running for feed in plan.steps[name].feeds.values()} | set(also)
@@ -218,19 +297,11 @@ class Preview:
         ]
         yield from heapq.merge(*kept, key=lambda arrival: arrival[1].times[0])
         if plan.sources[0] in running:
-            yield from read_ahead(arrivals(plan, [recording, *companions(plan)], BLOCK_FRAMES))
+            yield from played or _read(plan, recording)
 
-    def _fetch(self, plan: Plan, ports: Collection[Port], snapshot: Snapshot, time: float, progress: Progress) -> None:
+    def _fetch_large(self, plan: Plan, snapshot: Snapshot, time: float, progress: Progress) -> None:
         assert snapshot.recording
-        large = snapshot.partial
-        for port in ports:
-            real = plan.output(port)
-            output = self._nodes[real.node].outputs.get(real.name) if real.node in self._nodes else None
-            if output and (output.streams is None or output.size > PORT_BYTES):
-                large.append(port)
-            elif output and (block := output.whole(snapshot.recording.name, snapshot.performer)):
-                snapshot.blocks[port] = block
-        if not large:
+        if not (large := snapshot.partial):
             return
         reals = [plan.output(port) for port in large]
         running = self._with_unkept_feeds(plan, [real.node for real in reals if not self._is_kept(real)])
@@ -240,6 +311,17 @@ class Preview:
             for port, streams in capture(plan, large, watched, *snapshot.excerpt, running).items():
                 if block := streams.get(snapshot.performer) or streams.get(""):
                     snapshot.blocks[port] = block
+
+
+def _read(plan: Plan, recording: Recording) -> Generator[Arrival, None, None]:
+    yield from read_ahead(arrivals(plan, [recording, *companions(plan)], BLOCK_FRAMES))
+
+
+def _so_far(snapshot: Snapshot) -> Snapshot:
+    """It spans what can be shown. Nodes that look ahead lag behind the source."""
+    start, _, rate = snapshot.span
+    ends = [float(block.times[-1]) for block in snapshot.blocks.values() if isinstance(block, Series)]
+    return replace(snapshot, span=(start, min(ends, default=start), rate), unfinished=True)
 
 
 def _stamp(value: object) -> object:

@@ -12,7 +12,7 @@ from ...nodes.views import scene
 from ...nodes.views.body_view import FOLLOW_SECONDS, BodyFrame, BodyView, Camera
 from ...nodes.views.series import row_at
 from ..viewers.body_painting import paint_body
-from .encoding import Encoder
+from .encoding import Encoder, blends
 
 _MEASURED_SECONDS = 10
 _WHITE, _BLACK, _GREY = "#ffffff", "#000000", "#59616d"
@@ -42,7 +42,7 @@ class Film:
         # H.264 stores colour for squares of 2 × 2 pixels.
         self._image = QImage(look.width // 2 * 2, look.height // 2 * 2, QImage.Format.Format_RGB32)
         inks = [scene.ORIGIN_RED, _WHITE, _GREY, *scene.REGION_COLOURS.values()]
-        self._encoder = Encoder(file, format, self._image.size(), look.rate, self._paper, inks, preset)
+        self._encoder = Encoder(file, format, self._image.size(), look.rate, preset, blends(self._paper, inks))
         self._motion: Motion | None = None
         self._origins: Origins | None = None
         self._view: BodyView | None = None
@@ -63,7 +63,7 @@ class Film:
     def finish(self) -> None:
         if held := self._motion:
             self._shoot(held, held.times[-1] + 0.9 / held.header.rate)
-        self._encoder.close()
+        self._encoder.close(self._shot / self._look.rate)
 
     @property
     def _time(self) -> float:
@@ -80,8 +80,8 @@ class Film:
             image.fill(QColor(self._paper))
             if frame := view.frame(self._time, camera, image.width(), image.height()):
                 with QPainter(image) as painter:
-                    paint_body(painter, _styled(frame, look.style), paper=self._paper, name_origin=False)
-            self._encoder.add(image)
+                    paint_body(painter, styled(frame, look.style), paper=self._paper, name_origin=False)
+            self._encoder.add(image, self._shot / look.rate)
             self._shot += 1
 
 
@@ -90,7 +90,7 @@ def _bare_origins(motion: Motion, joints: np.ndarray) -> Origins:
     return Origins(motion.header, motion.times, np.empty((len(joints), 0)), joints, none, none, full, none, full)
 
 
-def _styled(frame: BodyFrame, style: str) -> BodyFrame:
+def styled(frame: BodyFrame, style: str) -> BodyFrame:
     joints, red = len(frame.names), frame.origin
     radii = np.full(joints, 1.3 * frame.thickness) if style == "points" else frame.radii.copy()
     if red >= 0:

@@ -19,6 +19,9 @@ class OriginVideo(Writer):
     The leading bone is red too, over a pale band along the region. Joint and bone turn hollow while they are unsure.
     The camera follows the dancer. The first ten seconds set the body's size in the picture, and where its front is.
     A pause in the recording shows no body, and lasts two seconds at most.
+
+    On the `background` 'video', a take that was read from a video is drawn over its own pictures, with its sound. These
+    keep their shape and their times, and shrink until the longer side is that of `width` and `height`.
     """
 
     subject = "outputs"
@@ -28,6 +31,9 @@ class OriginVideo(Writer):
         Literal["skeleton", "coloured", "points"],
         Param("A grey skeleton, one with a colour for each limb, or points of light on black."),
     ] = "skeleton"
+    background: Annotated[
+        Literal["plain", "video"], Param("'video' copies the pictures and sound of a take that is a video.")
+    ] = "plain"
     width: Annotated[int, Param("The picture's width. An odd number is rounded down.", "pixels", 64, 3840)] = 1280
     height: Annotated[int, Param("The picture's height. An odd number is rounded down.", "pixels", 64, 2160)] = 720
     rate: Annotated[int, Param("Pictures a second. A GIF can have 50 at most.", "Hz", 1, 120)] = 30
@@ -37,15 +43,19 @@ class OriginVideo(Writer):
 
     def start(self, header: Header) -> None:
         from .film import Film, Look
+        from .tracing import Tracing
 
         look = Look(self.style, self.width, self.height, self.rate, self.turn, self.elevation, self.zoom)
-        self._film = Film(self.results.create(header, f".origin.{self.format}"), self.format, look)
-        self._abridger = Abridger()
+        file, recording = self.results.create(header, f".origin.{self.format}"), header.recording
+        traces = self.background == "video" and recording.facts.format == "video"
+        self._film = Tracing(file, self.format, look, recording) if traces else Film(file, self.format, look)
+        self._abridger = None if traces else Abridger()
 
     def process(self, origins: Origins, motion: Motion) -> None:
         if motion.names != origins.names:
             raise KinepatchError("its motion has other points than its origins. Wire it to the joint reducer.")
-        origins, motion = self._abridger.abridged(origins, motion)
+        if self._abridger:
+            origins, motion = self._abridger.abridged(origins, motion)
         self._film.add(motion, origins)
 
     def flush(self) -> None:

@@ -10,11 +10,11 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from ...nodes.views import scene
 from ...nodes.views.body_view import BodyFrame
 from .. import theme
-from .drawing import CENTRE, LEFT, LINE_HEIGHT, TEXT_SIZE, font, text_width, write
+from .drawing import CENTRE, LINE_HEIGHT, TEXT_SIZE, font, text_width, write
 
-_WASH_ALPHA = 44
+_WASH_ALPHA, _OUTLINE_ALPHA, _BACKING_ALPHA = 44, 170, 215
 # In bone widths.
-_WASH_WIDTH, _LEADING_WIDTH, _RING_WIDTH = 5.0, 1.7, 0.5
+_WASH_WIDTH, _LEADING_WIDTH, _RING_WIDTH, _OUTLINE_WIDTH = 5.0, 1.7, 0.5, 1.8
 
 
 def paint_body(
@@ -45,10 +45,28 @@ def paint_body(
         _origin(painter, frame, QColor(paper))
         if name_origin:
             _name(painter, frame, frame.origin, scene.ORIGIN_RED, paper)
-            _caption(painter, frame)
+            _caption(painter, frame, paper)
     if named != frame.origin and (named, named) in frame.strokes:
         _name(painter, frame, named, theme.INK, theme.ACCENT_WASH)
     painter.restore()
+
+
+def paint_outline(painter: QPainter, frame: BodyFrame) -> None:
+    """A pale edge to go under a body, so that it shows on any picture."""
+    colour = QColor(theme.PAPER)
+    colour.setAlpha(_OUTLINE_ALPHA)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.strokePath(_bones(frame, frame.strokes), _round_pen(colour, _OUTLINE_WIDTH * frame.thickness))
+
+
+def paint_performer(painter: QPainter, frame: BodyFrame, name: str, chosen: bool) -> None:
+    """A performer's name above their body."""
+    if seen := [frame.points[joint] for _, joint in frame.strokes]:
+        x, y = min(seen, key=lambda point: point[1])
+        painter.setFont(font(TEXT_SIZE, bold=chosen))
+        width = text_width(name, painter.font()) + 8
+        box = QRectF(x - width / 2, max(0, y - 6 * frame.thickness - LINE_HEIGHT), width, LINE_HEIGHT)
+        _tag(painter, box, name, theme.INK if chosen else theme.FAINT, theme.PAPER)
 
 
 def _bones(frame: BodyFrame, bones: Iterable[tuple[int, int] | None]) -> QPainterPath:
@@ -85,11 +103,12 @@ def _origin(painter: QPainter, frame: BodyFrame, paper: QColor) -> None:
     _disc(painter, centre, opening * (radius - _RING_WIDTH * thickness), paper)
 
 
-def _caption(painter: QPainter, frame: BodyFrame) -> None:
+def _caption(painter: QPainter, frame: BodyFrame, paper: str) -> None:
     certainty = f"certainty {scene.certainty_text(frame.lead.certainty, 1)}"
     painter.setFont(font(TEXT_SIZE))
-    box = QRectF(6, 4, frame.size[0] - 12, LINE_HEIGHT)
-    write(painter, box, ", ".join(filter(None, [frame.lead.region, certainty])), LEFT, theme.FAINT)
+    text = ", ".join(filter(None, [frame.lead.region, certainty]))
+    width = min(text_width(text, painter.font()) + 8, frame.size[0] - 4)
+    _tag(painter, QRectF(2, 4, width, LINE_HEIGHT), text, theme.FAINT, paper)
 
 
 def _disc(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:
@@ -127,9 +146,13 @@ def _name(painter: QPainter, frame: BodyFrame, joint: int, ink: str, paper: str)
     width = min(text_width(frame.names[joint], painter.font()) + 8, 0.45 * frame.size[0])
     left = x - gap - width if x < 0.45 * frame.size[0] else x + gap
     box = QRectF(min(max(left, 0), frame.size[0] - width), y - 0.75 * size, width, 1.5 * size)
+    _tag(painter, box, frame.names[joint], ink, paper)
+
+
+def _tag(painter: QPainter, box: QRectF, text: str, ink: str, paper: str) -> None:
     backing = QColor(paper)
-    backing.setAlpha(215)
+    backing.setAlpha(_BACKING_ALPHA)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(backing)
     painter.drawRoundedRect(box, 4, 4)
-    write(painter, box, frame.names[joint], CENTRE, ink)
+    write(painter, box, text, CENTRE, ink)

@@ -1,5 +1,6 @@
-"""The panel that shows a take's video on the playhead."""
+"""The panel that shows a take's video on the playhead, with the bodies that were found in it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,11 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSizePolicy, QWidget
 
+from ...nodes.views.body_view import BodyView
 from ...runtime.errors import KinepatchError
 from .. import theme
 from ..playhead import Playhead
 from ..system import require_video
 from ..widgets import column, label, row, tip
+from .body_painting import paint_body, paint_outline, paint_performer
 
 if TYPE_CHECKING:
     from .video_player import VideoPlayer
@@ -26,6 +29,8 @@ class _Screen(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.player: VideoPlayer | None = None
+        self.bodies: Mapping[str, BodyView] = {}
+        self.chosen, self.shows_bodies = "", True
         self.message = label(role="faint", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -38,12 +43,24 @@ class _Screen(QWidget):
         image = self.player.image() if self.player else QImage()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.CANVAS if image.isNull() else theme.INK))
-            if not image.isNull():
+            if self.player and not image.isNull():
                 size = image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
                 target = QRectF(QPointF(), size)
                 target.moveCenter(QRectF(self.rect()).center())
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(target, image)
+                painter.setClipRect(target)
+                painter.translate(target.topLeft())
+                self._paint_bodies(painter, self.player.shown_time / self.player.pace, size)
+
+    def _paint_bodies(self, painter: QPainter, time: float, size: QSize) -> None:
+        """The chosen performer comes last, to lie on top, and alone has their origin named."""
+        for name in sorted(self.bodies if self.shows_bodies else (), key=self.chosen.__eq__):
+            if frame := self.bodies[name].on_picture(time, size.width(), size.height()):
+                paint_outline(painter, frame)
+                paint_body(painter, frame, name_origin=name == self.chosen)
+                if len(self.bodies) > 1:
+                    paint_performer(painter, frame, name, name == self.chosen)
 
 
 class VideoPanel(QWidget):
@@ -62,14 +79,21 @@ class VideoPanel(QWidget):
         self.offset_box.setKeyboardTracking(False)
         self.offset_box.setRange(-_LONGEST_OFFSET, _LONGEST_OFFSET)
         self.offset_box.setToolTip(tip("The video's time at the take's time 0. Raise it if the video lags behind."))
-        self.mute_box = QCheckBox("Mute")
+        self._offset_label = label("Offset")
+        self.mute_box, self.skeleton_box = QCheckBox("Mute"), QCheckBox("Skeleton")
+        self.skeleton_box.setChecked(True)
+        self.skeleton_box.hide()
+        for box in (self.mute_box, self.skeleton_box):
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, Space should still play and pause.
         self._name = label(role="faint")
         self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        controls = row(self._name, label("Offset"), self.offset_box, self.mute_box, grow=self._name, margin=4, gap=8)
+        parts = self._name, self._offset_label, self.offset_box, self.skeleton_box, self.mute_box
+        controls = row(*parts, grow=self._name, margin=4, gap=8)
         column(self.picture, controls, on=self, grow=self.picture, margin=0, gap=0)
         self.offset_box.valueChanged.connect(self._apply_settings)
         self.offset_box.valueChanged.connect(self.offset_changed)
         self.mute_box.toggled.connect(self._apply_settings)
+        self.skeleton_box.toggled.connect(self._refresh)
         self._refresh()
 
     @property
@@ -77,8 +101,20 @@ class VideoPanel(QWidget):
         """What is shown in place of a picture."""
         return self.picture.message.text()
 
-    def open(self, path: Path | None, offset: float = 0.0) -> None:
-        """Show this video, or none. For the one that is already shown, only the offset changes."""
+    def show_bodies(self, bodies: Mapping[str, BodyView], chosen: str) -> None:
+        """Draw these performers over the video that they were read from."""
+        self.picture.bodies, self.picture.chosen = bodies, chosen
+        self.picture.update()
+
+    def open(self, path: Path | None, offset: float = 0.0, is_take: bool = False, pace: float = 1.0) -> None:
+        """Show this video, or none. For the one that is already shown, only the offset changes.
+
+        One that `is_take` is the recording itself, so it has a skeleton and no offset. `pace` is its seconds for each
+        of the take's.
+        """
+        self.skeleton_box.setVisible(is_take)
+        for part in (self._offset_label, self.offset_box):
+            part.setVisible(not is_take)
         with QSignalBlocker(self.offset_box):
             self.offset_box.setValue(offset)
         if path != self.path:
@@ -87,6 +123,8 @@ class VideoPanel(QWidget):
                 self._make_player()
             if self.player:
                 self.player.load(path)
+        if self.player:
+            self.player.pace = pace
         self._apply_settings()
         self._refresh()
 
@@ -109,6 +147,7 @@ class VideoPanel(QWidget):
 
     def _refresh(self) -> None:
         message = _NO_VIDEO if not self.path else self.player.status if self.player else self._problem
+        self.picture.shows_bodies = self.skeleton_box.isChecked()
         self.picture.message.setText(message)
         self.picture.message.setVisible(bool(message))
         self._name.setText(self.path.name if self.path else "")

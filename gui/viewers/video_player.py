@@ -31,6 +31,10 @@ class VideoPlayer(QObject):
     def __init__(self, playhead: Playhead, parent: QObject) -> None:
         super().__init__(parent)
         self.problem = ""
+        self.pace = 1.0
+        """The video's seconds for each of the playhead's."""
+        self.shown_time = 0.0
+        """The video's time of the picture, which may lag behind the playhead."""
         self._playhead, self._offset, self._nudge = playhead, 0.0, 0.0
         self._frame, self._image = QVideoFrame(), QImage()
         self._name, self._ready, self._inside, self._seek_due = "", False, False, False
@@ -53,7 +57,7 @@ class VideoPlayer(QObject):
     @property
     def time(self) -> float:
         """Where the video should be."""
-        return self._playhead.time + self._offset
+        return self._playhead.time * self.pace + self._offset
 
     @property
     def status(self) -> str:
@@ -144,12 +148,12 @@ class VideoPlayer(QObject):
 
     def _take_frame(self, frame: QVideoFrame) -> None:
         if frame.isValid():
-            self._frame = QVideoFrame(frame)
+            self._frame, self.shown_time = QVideoFrame(frame), frame.startTime() / 1e6
             self.changed.emit()
             if self._seeking.isActive():
                 self._seek_done()
             elif self._checks.isActive():
-                self._lags.append(self.time - frame.startTime() / 1e6)
+                self._lags.append(self.time - self.shown_time)
 
     def _correct_drift(self) -> None:
         if self._seeking.isActive() or not self._inside:
@@ -157,11 +161,11 @@ class VideoPlayer(QObject):
         # Frames are timed as they arrive, since the player's position is up to a frame old.
         lag = median(self._lags or [self.time - self.media.position() / 1000])
         self._lags.clear()
-        if abs(lag) > _LOST * max(1.0, self._playhead.speed):
+        if abs(lag) > _LOST * max(1.0, self._playhead.speed * self.pace):
             self._seek()
         else:
             self._set_nudge(nudge_for(lag, self._nudge))
 
     def _set_nudge(self, nudge: float) -> None:
         self._nudge = nudge
-        self.media.setPlaybackRate(self._playhead.speed * (1 + nudge))
+        self.media.setPlaybackRate(self._playhead.speed * self.pace * (1 + nudge))

@@ -1,7 +1,7 @@
 """What a view of a moving body shows at one time, in pixels, ready for any painter."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ..origin.ports import Clusters, Origins
 from ..ports import REGIONS, JointValues, Motion
+from ..video.pictures import in_picture
 from . import scene
 from .series import covers, magnitudes, row_at, sample
 from .steady_colours import SteadyColours
@@ -26,6 +27,10 @@ _STEADYING = 0.25
 """Seconds on either side over which the bone and the certainty that are shown are steadied."""
 _ARMS_RAISED = 1.6
 """How much taller an upper body can get."""
+_STALE_FRAMES = 1.5
+"""A pose that is further than this from a picture's time is not drawn on it."""
+_BONES_A_BODY, _BONES_A_BODY_ON_PICTURE = 70, 100
+"""A body's height in bone widths. On a picture they are thinner, so that the dancer can still be seen."""
 
 
 def body_ports(plan: Plan, port: Port) -> dict[str, Port]:
@@ -160,14 +165,56 @@ class BodyView:
         """The picture at a time, or None where there is no motion."""
         if not self.motion or not covers(self.motion, time):
             return None
-        row, angles = row_at(self.motion, time), (camera.azimuth, camera.elevation)
-        pose, target = self.motion.positions[row], self._target(self.motion, row)
+        motion, angles = self.motion, (camera.azimuth, camera.elevation)
+        target = self._target(motion, row_at(motion, time))
         body = 0.76 * min(width, height) * camera.zoom
         scale = body / self._size
 
         def placed(positions: np.ndarray) -> np.ndarray:
             return scene.project(positions - target, *angles) * (scale, -scale) + (width / 2, height / 2)
 
+        figure = self._figure(
+            motion, time, lambda rows: placed(motion.positions[rows]), angles, body / _BONES_A_BODY, (width, height)
+        )
+        cell = 2.0 ** round(np.log2(self._size / 4))
+        centre = np.array([target[0], self._ground, target[2]])
+        (x, y), reach = placed(centre), _FLOOR_CELLS * cell * scale * self._floored
+        return replace(
+            figure,
+            grid=placed(_grid(centre, cell)).reshape(-1, 4) if self._floored else figure.grid,
+            floor=(x, y, reach, reach * abs(np.sin(np.radians(camera.elevation)))),
+        )
+
+    def on_picture(self, time: float, width: float, height: float) -> BodyFrame | None:
+        """The body where it is in the video that it was read from, shown at this size. None if it is not there."""
+        if not (motion := self.motion):
+            return None
+        header, row = motion.header, row_at(motion, time)
+        if abs(time - motion.times[row]) > _STALE_FRAMES / header.rate:
+            return None
+
+        def placed(rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
+            return in_picture(header.recording, header.performer, motion.times[rows], positions) * (width, height)
+
+        foot, top = placed(np.array([row]), np.array([[[0, 0, 0], [0, self._size, 0]]]))[0]
+        if not np.isfinite(body := float(np.hypot(*(top - foot)))):
+            return None
+        thickness = min(body, max(width, height)) / _BONES_A_BODY_ON_PICTURE
+        return self._figure(
+            motion, time, lambda rows: placed(rows, motion.positions[rows]), (0, 0), thickness, (width, height)
+        )
+
+    def _figure(
+        self,
+        motion: Motion,
+        time: float,
+        placed: Callable[[np.ndarray], np.ndarray],
+        angles: tuple[float, float],
+        thickness: float,
+        size: tuple[float, float],
+    ) -> BodyFrame:
+        """The body with no floor. `placed` gives the pixels (rows, joints, 2) of some rows of the motion."""
+        pose = motion.positions[row := row_at(motion, time)]
         depths = scene.depth(pose, *angles)[self._strokes]
         # A joint goes on top of the bones that meet in it.
         nearness = depths.mean(axis=1) + 0.15 * self._size * (self._strokes[:, 0] == self._strokes[:, 1])
@@ -175,26 +222,23 @@ class BodyView:
         origin, lead = self._origin(time)
         origin = origin if np.isfinite(pose[origin]).all() else -1
         trailed = [*self._tips, origin] if origin >= 0 else self._tips
-        back = np.linspace(_TRAIL_SECONDS * self.motion.header.rate, 0, _TRAIL_POINTS).round().astype(int)
-        past = placed(self.motion.positions[np.maximum(row - back, 0)[:, None], np.array(trailed, dtype=int)])
-        cell = 2.0 ** round(np.log2(self._size / 4))
-        centre = np.array([target[0], self._ground, target[2]])
-        thickness, colours = max(1.5, body / 70), self._colours(time)
-        (x, y), reach = placed(centre), _FLOOR_CELLS * cell * scale * self._floored
+        back = np.linspace(_TRAIL_SECONDS * motion.header.rate, 0, _TRAIL_POINTS).round().astype(int)
+        past = placed(np.maximum(row - back, 0))
+        thickness, colours = max(1.5, thickness), self._colours(time)
         return BodyFrame(
             self._layout.names,
-            placed(pose),
+            past[-1],
             thickness * self._radii(time),
             colours,
             [(parent, child) for parent, child in self._strokes[order].tolist()],
             thickness,
             origin,
             lead,
-            {joint: past[:, place] for place, joint in enumerate(trailed)},
-            placed(_grid(centre, cell)).reshape(-1, 4) if self._floored else np.empty((0, 4)),
-            (x, y, reach, reach * abs(np.sin(np.radians(camera.elevation)))),
+            {joint: past[:, joint] for joint in trailed},
+            np.empty((0, 4)),
+            (0, 0, 0, 0),
             colours is not self._plain,
-            (width, height),
+            size,
         )
 
     def _origin(self, time: float) -> tuple[int, Lead]:
