@@ -57,15 +57,17 @@ def spread(seconds):
 
 
 def handovers(rate, noise, preset):
-    """One swing stops as another starts: the times to follow, and the changes that were not called for."""
-    delays, needless = [], 0
+    """One swing stops as another starts: the times to follow, the needless changes of joint, and lapses to none."""
+    delays, needless, lapses = [], 0, 0
     for seed, (old, new) in enumerate((a, b) for a in SWUNG for b in SWUNG if a != b):
         first, second = swing(old, rate, 6), swing(new, rate, 6)
         first[3 * rate :], second[: 3 * rate] = first[3 * rate], second[3 * rate]
         origin = origins(as_motion(first + second - still(rate, 6, noise=noise, seed=100 + seed), rate), preset)
         delays.append(time_to(origin[3 * rate :], new, rate))
-        needless += max(0, changes(origin[2 * rate :]) - 1)
-    return f"{spread(delays)}, {needless} needless changes"
+        settled = origin[2 * rate :]
+        needless += max(0, changes(settled[settled >= 0]) - 1)
+        lapses += np.count_nonzero((settled[:-1] >= 0) & (settled[1:] < 0))
+    return f"{spread(delays)}, {needless} needless changes of joint, {lapses} lapses"
 
 
 def follow():

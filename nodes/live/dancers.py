@@ -22,6 +22,8 @@ Timestamps = Annotated[bool, Param("Use the sender's times, if it gives any.")]
 
 _LONGEST_BRIDGE = 3
 """Lost frames in a row that are filled in. Nodes count their windows in frames, so holes would sway them."""
+_MOST_LOSSES = 2
+"""If more frames in a row each follow a loss, the stream has slowed. Filled in, its noise would look like movement."""
 _FURTHEST = 1e4
 """Metres beyond which a coordinate counts as missing."""
 _AS_GIVEN = np.ones(3)
@@ -82,7 +84,7 @@ class _Slot:
     def __init__(self, header: Header, clock: FrameClock, frames: int) -> None:
         self.header, self.clock = header, clock
         self.seen = 0.0
-        self.after_loss = False
+        self.losses = 0
         self.last = 0.0, np.empty(0)
         self.times: deque[float] = deque(maxlen=frames)
         self.poses: deque[np.ndarray] = deque(maxlen=frames)
@@ -135,13 +137,12 @@ class Dancers:
             slot.seen = arrival
         if not slot.times:
             self._ready.append(slot)
-        # Loss upon loss is a slower stream. Filled in, its noise would look like movement.
-        if self.bridge and 0 < slot.clock.lost <= _LONGEST_BRIDGE and not slot.after_loss:
+        slot.losses = slot.losses + 1 if slot.clock.lost else 0
+        if self.bridge and 0 < slot.clock.lost <= _LONGEST_BRIDGE and slot.losses <= _MOST_LOSSES:
             before, earlier = slot.last
             for share in np.arange(1, slot.clock.lost + 1) / (slot.clock.lost + 1):
                 self._queue(slot, before + share * (time - before), earlier + share * (pose - earlier))
         self._queue(slot, time, pose)
-        slot.after_loss = slot.clock.lost > 0
         self._latest, self._arrival = slot, arrival
         self._count += 1
 

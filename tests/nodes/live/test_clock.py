@@ -172,7 +172,7 @@ def test_a_stream_that_has_slowed_to_half_is_not_filled_in():
     for row in [*range(10), *range(10, 30, 2)]:
         dancers.add("", gliding(row / 100), row / 100, row / 100)
     (block,) = dancers.blocks()
-    assert block.times * 100 == pytest.approx([*range(12), *range(12, 30, 2)])
+    assert block.times * 100 == pytest.approx([*range(14), *range(14, 30, 2)])
 
 
 @pytest.mark.parametrize("stamped", [True, False])
