@@ -71,7 +71,7 @@ class OpenVideo:
                 scenes = np.array([rows[0] for rows, _ in batch])
                 times = scenes["time"] * self._stretch
                 done, moving = done + len(times), moving + int(scenes["moving"].sum())
-                onlookers |= bool(scenes["onlookers"].any())
+                onlookers = bool(scenes["onlookers"][-1])
                 events["cut"] += times[scenes["cut"]].tolist()
                 for part, name in enumerate(names):
                     own = [parts[part] for _, parts in batch]

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-STAY_SECONDS, _AHEAD_SECONDS = 4.0, 5.0
+STAY_SECONDS, _AHEAD_SECONDS = 4.0, 8.0
 """A performer is seen for so long within so long, or for half of a short video."""
 
 

@@ -47,7 +47,7 @@ class Picture:
         self._to_rgb = _colour_matrix(frame, bits)
 
     def crop(self, square: Square, out: np.ndarray, tall: float = 1.0) -> np.ndarray:
-        """Fill (rows, columns, 3) with the RGB of the square, made so many times as tall. Outside the picture is black."""
+        """Fill (rows, columns, 3) with RGB from the square, made so many times as tall. Outside the picture is black."""
         right, down = square.across / out.shape[1], 1j * tall * square.across / out.shape[0]
         first = square.centre - (square.across * (1 + 1j * tall) - right - down + self.size) / 2
         steps = np.array([right, down, first])

@@ -7,7 +7,7 @@ import numpy as np
 
 from .cropping import Picture, Square
 from .networks import Networks, Pose
-from .person import Person, apart, look_of
+from .person import Person, look_of, same_body
 from .points import POINT_LINKS, POINT_NAMES
 from .scene import Scene
 
@@ -20,12 +20,14 @@ MOST_PEOPLE = 4
 _REMEMBERED = 12
 _STAYS, _ENTERS = 0.5, 0.9
 """How sure the network must be of a body that was there before, and of a new one."""
-_SEARCH_SECONDS, _MISSED_SECONDS = 0.4, 1.0
+_SEARCH_SECONDS, _MISSED_SECONDS = 0.25, 1.0
 """How often newcomers are looked for, and for how long someone who is lost is looked for in every frame."""
 _TURNS = (1, 1j, -1j, -1)
-_SAME_BODY = 0.06
-"""Two poses are of one body if their joints are within this share of a square."""
-_SAME_SQUARE = 0.12
+_SAME_CENTRE, _SAME_SIDE = 0.08, 0.4
+"""The shares of a square within which another one would show the same pose."""
+_OVERLAP = 0.25
+"""The share of a square within which one person may hide another."""
+_CLEARER = 0.05
 _ONLOOKER = 0.5
 """Someone who appears smaller than this share of the largest person is in the background."""
 _STRANGER = 11.0
@@ -44,7 +46,7 @@ class BodyFollower:
         self.scene = Scene()
         self.present: list[Person] = []
         self.onlookers = False
-        """Someone in the last frame was left out, for being in the background."""
+        """Someone has been left out, for being in the background."""
         self._known: list[Person] = []
         self._networks = Networks()
         self._identities, self._searches, self._retries = count(1), count(), count()
@@ -59,47 +61,43 @@ class BodyFollower:
     def follow(self, picture: Picture, time: float) -> None:
         """Bring `present` and `scene` up to this frame."""
         self.scene.watch(picture, time, (person.pose.points for person in self.present))
-        self.onlookers = False
         poses: list[Pose] = []
         for person in [] if self.scene.cut else self.present:
-            self._add(poses, self._networks.pose(picture, person.pose.square), _STAYS)
+            _add(poses, self._networks.pose(picture, person.next_square(time)), _STAYS)
         missed = [each for each in self._known if time - each.time < _MISSED_SECONDS and each not in self.present]
         if missed and len(poses) < self.most:
             turn, who = divmod(next(self._retries), len(missed))
-            centre, across = missed[who].pose.square
-            self._try(picture, Square(centre, across * _TURNS[turn % len(_TURNS)]), poses)
-        lost = len(poses) < max(1, len(self.present))
+            centre, across = missed[who].next_square(time)
+            hidden = any(_near(Square(centre, across), pose.square, _OVERLAP) for pose in poses)
+            self._try(picture, Square(centre, across if hidden else across * _TURNS[turn % len(_TURNS)]), poses)
+        lost = missed or len(poses) < max(1, len(self.present)) or any(each.changed for each in self.present)
         if len(poses) < self.most and (lost or not 0 <= time - self._searched < _SEARCH_SECONDS):
             views = _views(picture)
-            self._search(picture, views if self._searched < 0 or self.scene.cut else self._in_turn(views), poses)
+            lap, view = divmod(next(self._searches), len(views))
+            afresh = self.scene.cut or not (lap or view)
+            self._search(picture, views if afresh else [views[view]], poses, cover=lap % 2 == 0)
             self._searched = time
         self._identify(picture, self._in_front(poses), time)
 
     def headcount(self, picture: Picture) -> int:
         """How many people a lone frame shows."""
         poses: list[Pose] = []
-        self._search(picture, _views(picture), poses)
+        self._search(picture, _views(picture), poses, cover=True)
         return len(self._in_front(poses))
 
-    def _in_turn(self, views: list[Square]) -> list[Square]:
-        return [views[next(self._searches) % len(views)]]
-
-    def _search(self, picture: Picture, views: list[Square], poses: list[Pose]) -> None:
-        for square in (square for view in views for square in self._networks.detect(picture, view)):
-            if any(abs(square.across) < _ONLOOKER * abs(pose.square.across) for pose in poses):
-                self.onlookers = True
-            elif not any(_coincide(square, pose.square) for pose in poses):
-                self._try(picture, square, poses)
+    def _search(self, picture: Picture, views: list[Square], poses: list[Pose], cover: bool) -> None:
+        """Covering the known faces shows more people. Leaving them bare mends a pose that has gone astray."""
+        for view in views:
+            for square in self._networks.detect(picture, view, poses if cover else []):
+                small = any(abs(square.across) < _ONLOOKER * abs(pose.square.across) for pose in poses)
+                if not (small and self.onlookers) and not any(_alike(square, pose.square) for pose in poses):
+                    self._try(picture, square, poses)
 
     def _try(self, picture: Picture, square: Square, poses: list[Pose]) -> None:
         """A body counts once it is found again in its own square, which also places its points better."""
         pose = self._networks.pose(picture, square)
-        if pose.presence > _STAYS and all(apart(pose, other) > _SAME_BODY for other in poses):
-            self._add(poses, self._networks.pose(picture, pose.square), _ENTERS)
-
-    def _add(self, poses: list[Pose], pose: Pose, presence: float) -> None:
-        if pose.presence > presence and all(apart(pose, other) > _SAME_BODY for other in poses):
-            poses.append(pose)
+        if pose.presence > _STAYS and not any(_alike(pose.square, other.square) for other in poses):
+            _add(poses, self._networks.pose(picture, pose.square), _ENTERS)
 
     def _in_front(self, poses: list[Pose]) -> list[Pose]:
         poses = sorted(poses, key=lambda pose: pose.scale)
@@ -111,6 +109,22 @@ class BodyFollower:
         for person in self._known if self.scene.cut else []:
             person.forget_place()
         looks = [look_of(picture, pose) for pose in poses]
+        owners = self._owners(poses, looks, time)
+        gone = [each for each in self._known if time - each.time < _MISSED_SECONDS and each not in owners.values()]
+        if any(person not in owners.values() for person in self.present):
+            self._vanished = time
+        for place, (pose, look) in enumerate(zip(poses, looks, strict=True)):
+            if place in owners:
+                hiding = any(_near(other.pose.square, pose.square, _OVERLAP) for other in gone)
+                owners[place].see(pose, look, time, hiding)
+            else:
+                owners[place] = Person(next(self._identities), pose, look, time)
+                owners[place].leapt_at[:] = self._vanished  # They may be taken for the one who has just gone.
+        self.present = sorted(owners.values(), key=lambda person: person.identity)
+        self._known = [*self.present, *(each for each in self._known if each not in self.present)][:_REMEMBERED]
+
+    def _owners(self, poses: list[Pose], looks: list[np.ndarray], time: float) -> dict[int, Person]:
+        """Who each pose is, the best fit first. A body that has not moved is no stranger, whatever the light does."""
         pairs = [
             (person.misfit(pose, looks[place], time), place, person)
             for place, pose in enumerate(poses)
@@ -118,21 +132,25 @@ class BodyFollower:
         ]
         owners: dict[int, Person] = {}
         for misfit, place, person in sorted(pairs, key=lambda pair: pair[0]):
-            if misfit < _STRANGER and place not in owners and person not in owners.values():
+            stayed = person in self.present and same_body(poses[place], person.pose)
+            if (misfit < _STRANGER or stayed) and place not in owners and person not in owners.values():
                 owners[place] = person
-                person.see(poses[place], looks[place], time)
-        if any(person not in owners.values() for person in self.present):
-            self._vanished = time
-        for place, pose in enumerate(poses):
-            if place not in owners:
-                owners[place] = Person(next(self._identities), pose, looks[place], time)
-                owners[place].leapt_at = self._vanished  # They may be taken for the one who has just gone.
-        self.present = sorted(owners.values(), key=lambda person: person.identity)
-        self._known = [*self.present, *(each for each in self._known if each not in self.present)][:_REMEMBERED]
+        return owners
 
 
-def _coincide(one: Square, other: Square) -> bool:
-    return abs(one.centre - other.centre) < _SAME_SQUARE * abs(other.across)
+def _add(poses: list[Pose], pose: Pose, presence: float) -> None:
+    """Of two readings of one body the first is kept, unless the second shows clearly more of it."""
+    rivals = [place for place, other in enumerate(poses) if same_body(pose, other)]
+    if pose.presence > presence and all(pose.sight.mean() > poses[place].sight.mean() + _CLEARER for place in rivals):
+        poses[:] = [*(other for place, other in enumerate(poses) if place not in rivals), pose]
+
+
+def _near(one: Square, other: Square, share: float) -> bool:
+    return abs(one.centre - other.centre) < share * abs(other.across)
+
+
+def _alike(one: Square, other: Square) -> bool:
+    return _near(one, other, _SAME_CENTRE) and abs(one.across / other.across - 1) < _SAME_SIDE
 
 
 def _views(picture: Picture) -> list[Square]:

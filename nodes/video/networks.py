@@ -14,7 +14,7 @@ import numpy as np
 
 from .cropping import Picture, Square
 from .model import Model, read_model, wrong_model
-from .points import POINT_NAMES
+from .points import EARS, POINT_NAMES
 
 _DETECTOR_SIDE, _LANDMARK_SIDE, _HEAT_SIDE = 224, 256, 64
 _ANCHORS = np.concatenate(
@@ -29,7 +29,8 @@ _DETECTOR_SIZES = (_DETECTOR_SIDE**2 * 3, 12 * len(_ANCHORS), len(_ANCHORS))
 _LANDMARK_SIZES = (_LANDMARK_SIDE**2 * 3, 5 * _OUTPUTS, 1, _HEAT_SIDE**2 * _OUTPUTS, 3 * _OUTPUTS)
 """How many numbers go in, and how many are in each output that is used."""
 _SQUARE_RADII = 2.5
-_DETECTED_LOGIT = -0.5
+_HEAD_REACH = 0.07
+_DETECTED_LOGIT = -0.8
 _HEAT_REACH, _HEAT_PEAK = np.arange(-3, 4), 0.5
 _POINTS = len(POINT_NAMES)
 
@@ -59,9 +60,19 @@ class Networks:
         self._detector = _Network(model.detector)
         self._landmarks = _Network(model.landmarks)
 
-    def detect(self, picture: Picture, view: Square) -> list[Square]:
-        """A square about each person in the view, the surest first."""
+    def detect(self, picture: Picture, view: Square, known: list[Pose]) -> list[Square]:
+        """A square about each further person in the view, the surest first.
+
+        The detector goes by faces and favours the clearest, so those of the known people are covered.
+        """
         pixels = picture.crop(view, self._detector.pixels)
+        for pose in known:
+            head = ((pose.points[EARS].mean() - view.centre) / view.across + 0.5 + 0.5j) * _DETECTOR_SIDE
+            reach = _HEAD_REACH * _DETECTOR_SIDE * abs(pose.square.across / view.across)
+            left, right, top, bottom = (
+                max(0, round(at + by)) for at in (head.real, head.imag) for by in (-reach, reach)
+            )
+            pixels[top:bottom, left:right] = 0.5
         pixels *= 2
         pixels -= 1
         boxes, logits = self._detector.run()

@@ -1,11 +1,13 @@
 """What is remembered of one person from frame to frame: where they are, how they look, their sides and their scale."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .cropping import Picture, Square
 from .networks import Pose
 from .pictures import CENTRE
-from .points import MAIN_JOINTS, OPPOSITE, POINT_NAMES, both
+from .points import MAIN_JOINTS, OPPOSITE, POINT_LINKS, POINT_NAMES, both
 
 _APPEARS, _VANISHES = 0.6, 0.3
 """The chances above which a point is taken as seen, and below which it no longer is."""
@@ -14,10 +16,12 @@ _LOOK_SECONDS, _SCALE_SECONDS = 3.0, 2.0
 """How long the memories of colours and of the scale are."""
 _SCALE_SLACK = 1.12
 """The scale stays as it is until it is wrong by this factor, because each change of it looks like movement."""
-_LIMBS = (np.arange(len(POINT_NAMES)), both("knee", "ankle", "heel", "foot_index"))
-"""What the network confuses: the sides of the whole body, and those of the legs."""
-_SWAP_GAIN, _SWAP_STEP, _SWAP_SECONDS = 0.5, 0.02, 0.4
-"""Sides are swapped back if that halves a step of over this share of the square, for so long at most."""
+_HALVES = np.split(np.arange(len(POINT_NAMES)), [POINT_NAMES.index("left_hip")])
+"""The network may confuse the sides of the upper body, the lower body, or both."""
+_SWAP_GAIN, _SWAP_STEP, _SWAP_SECONDS = 0.7, 0.025, 0.4
+"""Sides are swapped back if that shortens a step by this factor and this share of a square, for at most so long."""
+_LATELY_SECONDS = 0.05
+"""A step is measured from the mean of so long, since the sides may merge for a frame as they swap."""
 _LEAP, _FASTEST = 0.08, 1.5
 """No body moves further between two frames, in squares and in squares a second."""
 _BLANK_SECONDS = 0.3
@@ -25,7 +29,20 @@ _JITTER, _WANDER, _ANYWHERE = 0.02, 0.5, 0.5
 """How far someone usually is from where they are expected, in squares: at once, more for each second, and at most."""
 _COAST_SECONDS = 0.7
 """For how long someone who is hidden is expected to keep their course."""
-_COLOUR_SPREAD = 0.04
+_TURN_SECONDS = 0.15
+_ELSEWHERE = 7.0
+"""The misfit of any place that their course does not explain."""
+_COLOUR_SPREAD, _CHANGED = 0.06, 3.0
+_BONES, _ALONG = np.array(POINT_LINKS), np.linspace([0, 1], [1, 0], 7).T
+_CORE = both("ear", "shoulder", "hip", "knee")
+_ON_A_BONE, _SHARED = 0.04, 0.6
+"""Two poses are one body if that share of the head, trunk and knees is within so much of a square of the other."""
+
+
+class _Course(NamedTuple):
+    pose: Pose
+    velocity: complex
+    time: float
 
 
 class Person:
@@ -34,10 +51,13 @@ class Person:
         self._seen, self._look = pose.sight > _APPEARS, look
         self.scale = self._mean_scale = pose.scale
         """Metres in a pixel."""
-        self.leapt_at = -np.inf
-        """When a step was last no movement, but a cut or the network's change of mind."""
-        self._sightings, self._velocity = 1, 0j
-        self._swapped_since = [np.inf] * len(_LIMBS)
+        self.leapt_at = np.full(len(POINT_NAMES), -np.inf)
+        """When each point's step was last no movement, but a cut or the network's change of mind."""
+        self.changed = False
+        """Their colours are not the usual ones, so the light has changed or the body is another's."""
+        self._sightings, self._course, self._spin = 1, _Course(pose, 0j, time), 0.0
+        self._swapped_since = [np.inf] * len(_HALVES)
+        self._lately = pose.points.copy()
 
     def positions(self, picture: Picture) -> np.ndarray:
         """The points (33, 3) in metres. After a leap they are missing for longer than gaps are bridged."""
@@ -49,54 +69,73 @@ class Person:
     def forget_place(self) -> None:
         """After a cut they may be anywhere, at any size."""
         self.time = -np.inf
+        self._course = self._course._replace(time=-np.inf)
+
+    def next_square(self, time: float) -> Square:
+        """Where to look for them, if they keep on travelling and turning as they did."""
+        centre, across = self.pose.square
+        ahead = min(abs(time - self.time), _COAST_SECONDS)
+        turn = np.exp(1j * self._spin * min(ahead, _TURN_SECONDS))
+        return Square(centre + self._course.velocity * ahead, across * turn)
 
     def misfit(self, pose: Pose, look: np.ndarray, time: float) -> float:
         """How unlikely it is that this body is theirs: minus the log of a Laplace density of its place and colours."""
-        away = min(abs(time - self.time), _COAST_SECONDS)
-        spread = min(_JITTER + _WANDER * abs(time - self.time), _ANYWHERE)
-        expected = self.pose._replace(points=self.pose.points + self._velocity * away)
-        distance = min(apart(pose, expected), _ANYWHERE)
-        differences = np.abs(look - self._look)
-        unlike = np.nanmean(differences) if np.isfinite(differences).any() else _COLOUR_SPREAD
-        return float(distance / spread + 2 * np.log(spread / _JITTER) + unlike / _COLOUR_SPREAD)
+        last, velocity, then = self._course
+        away = abs(time - then)
+        spread = min(_JITTER + _WANDER * away, _ANYWHERE)
+        distance = apart(pose, last._replace(points=last.points + velocity * min(away, _COAST_SECONDS)))
+        place = min(distance / spread + 2 * np.log(spread / _JITTER), _ELSEWHERE)
+        return float(place + self.unlike(look))
 
-    def see(self, pose: Pose, look: np.ndarray, time: float) -> None:
-        step = abs(time - self.time)
+    def unlike(self, look: np.ndarray) -> float:
+        """How far these colours are from theirs, in usual differences."""
+        differences = np.abs(look - self._look).max(axis=1)
+        return float(np.nanmean(differences)) / _COLOUR_SPREAD if np.isfinite(differences).any() else 1.0
+
+    def see(self, pose: Pose, look: np.ndarray, time: float, hiding: bool) -> None:
+        """While they are `hiding` another the network may slide between the two, so nothing is learnt from it."""
+        step, velocity = abs(time - self.time), self._course.velocity
         if step == np.inf or (step < _BLANK_SECONDS and apart(pose, self.pose) > _LEAP + _FASTEST * step):
-            self.leapt_at, self._velocity = time, 0j
+            self.leapt_at[:], self._spin, velocity, step = time, 0.0, 0j, max(step, _BLANK_SECONDS)
         elif 0 < step < _BLANK_SECONDS:
             pose = self._with_steady_sides(pose, time)
-            velocity = (pose.square.centre - self.pose.square.centre) / step
-            self._velocity += (velocity - self._velocity) * step / _BLANK_SECONDS
+            now, before = pose.square, self.pose.square
+            velocity += ((now.centre - before.centre) / step - velocity) * step / _BLANK_SECONDS
+            self._spin += (np.angle(now.across / before.across) / step - self._spin) * min(1, step / _TURN_SECONDS)
         self.pose, self.time = pose, time
+        self.changed = self.unlike(look) > _CHANGED
+        self._lately += (pose.points - self._lately) * (1 - np.exp(-step / _LATELY_SECONDS))
         self._seen = pose.sight > np.where(self._seen, _VANISHES, _APPEARS)
+        if not hiding:
+            self._course = _Course(pose, velocity, time)
+            self._learn(look, pose.scale, step)
+
+    def _learn(self, look: np.ndarray, scale: float, step: float) -> None:
         self._sightings += 1
         blend = self._look + (look - self._look) * self._weight(min(step, _BLANK_SECONDS), _LOOK_SECONDS)
         self._look = np.where(np.isnan(blend), np.fmax(self._look, look), blend)
-        self._mean_scale += (pose.scale - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
+        self._mean_scale += (scale - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
         self.scale = min(max(self.scale, self._mean_scale / _SCALE_SLACK), self._mean_scale * _SCALE_SLACK)
 
     def _weight(self, step: float, memory: float) -> float:
         return min(1.0, max(1 / self._sightings, step / memory))
 
     def _with_steady_sides(self, pose: Pose, time: float) -> Pose:
-        """Undo a sudden swap of left and right. If the network insists, it is believed, and that step is a leap."""
-        for limb, points in enumerate(_LIMBS):
-            order = np.arange(len(POINT_NAMES))
-            order[points] = OPPOSITE[points]
+        """Undo a sudden swap of left and right. If the network insists, it is believed, and that step is a leap.
+
+        In a true turn the sides meet on their way, so nothing is sudden.
+        """
+        order = np.arange(len(POINT_NAMES))
+        for half, points in enumerate(_HALVES):
             judged = np.intersect1d(points, MAIN_JOINTS)
-            kept, swapped = (
-                np.abs(pose.points[at] - self.pose.points[judged]).mean() for at in (judged, order[judged])
-            )
-            sudden = swapped < _SWAP_GAIN * kept and kept > _SWAP_STEP * abs(pose.square.across)
-            since = min(self._swapped_since[limb], time)
+            kept, swapped = (np.abs(pose.points[at] - self._lately[judged]).mean() for at in (judged, OPPOSITE[judged]))
+            sudden = swapped < _SWAP_GAIN * kept and kept - swapped > _SWAP_STEP * abs(pose.square.across)
+            since, self._swapped_since[half] = min(self._swapped_since[half], time), np.inf
             if sudden and time - since < _SWAP_SECONDS:
-                pose = pose._replace(points=pose.points[order], sight=pose.sight[order], depths=pose.depths[order])
-                self._swapped_since[limb] = since
-            else:
-                self.leapt_at = time if sudden else self.leapt_at
-                self._swapped_since[limb] = np.inf
-        return pose
+                order[points], self._swapped_since[half] = OPPOSITE[points], since
+            elif sudden:
+                self.leapt_at[points], self._lately[points] = time, pose.points[points]
+        return pose._replace(points=pose.points[order], sight=pose.sight[order], depths=pose.depths[order])
 
 
 def apart(one: Pose, other: Pose) -> float:
@@ -105,6 +144,17 @@ def apart(one: Pose, other: Pose) -> float:
     distances = np.minimum(np.abs(mine - other.points[MAIN_JOINTS]), np.abs(mine - other.points[OPPOSITE[MAIN_JOINTS]]))
     weights = np.minimum(one.sight, other.sight)[MAIN_JOINTS] + 1e-3
     return float(np.average(distances, weights=weights)) / max(abs(one.square.across), abs(other.square.across))
+
+
+def same_body(one: Pose, other: Pose) -> bool:
+    """Whether most of one pose lies on the other's bones. The network can misread a body as a smaller or turned one."""
+    reach = _ON_A_BONE * max(abs(one.square.across), abs(other.square.across))
+    for first, second in ((one, other), (other, one)):
+        bones = (second.points[_BONES] @ _ALONG).ravel()
+        near = np.abs(first.points[_CORE, None] - bones).min(axis=1) < reach
+        if np.average(near, weights=first.sight[_CORE] + 1e-3) > _SHARED:
+            return True
+    return False
 
 
 def look_of(picture: Picture, pose: Pose) -> np.ndarray:

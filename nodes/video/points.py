@@ -36,5 +36,5 @@ OPPOSITE = np.array(
     [POINT_NAMES.index(n.replace("left", "right") if "left" in n else n.replace("right", "left")) for n in POINT_NAMES]
 )
 """Each point's twin on the other side."""
-TRUNK = both("shoulder", "hip")
+EARS = both("ear")
 MAIN_JOINTS = both("shoulder", "elbow", "wrist", "hip", "knee", "ankle")

@@ -15,7 +15,8 @@ _CUT, _SUDDEN = 0.25, 4
 _GRAIN = 0.01
 """Contrast below this is noise."""
 _COMPARE_SECONDS = 0.2
-_LEAST_CELLS = 6
+_PATTERN, _LEAST_CELLS = 0.02, 12
+"""The slope from which a cell shows a shift, and how many such cells it takes."""
 _MOVING = 0.25
 """The background's shift between comparisons, in the thumbnail's pixels: 2% of the picture a second."""
 
@@ -59,6 +60,6 @@ def _shift(earlier: np.ndarray, later: np.ndarray, background: np.ndarray) -> fl
         return values.reshape(_CELLS, _CELL, _CELLS, _CELL)
 
     slopes = cells(np.hypot(*np.gradient((earlier + later) / 2))).mean(axis=(1, 3))
-    usable = background & (slopes > _GRAIN)
+    usable = background & (slopes > _PATTERN)
     changes = cells(later - earlier).std(axis=(1, 3))
     return float(np.median(changes[usable] / slopes[usable])) if usable.sum() >= _LEAST_CELLS else 0.0

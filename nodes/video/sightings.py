@@ -67,7 +67,7 @@ def _analysed(footage: Footage) -> Generator[np.ndarray, None, None]:
             rows["time"], rows["crowd"], rows["onlookers"] = time, crowd, follower.onlookers
             rows["cut"], rows["moving"] = follower.scene.cut, follower.scene.moving
             for row, person in zip(rows, follower.present, strict=False):
-                row["identity"], row["leap"] = person.identity, person.leapt_at == time
+                row["identity"], row["leap"] = person.identity, person.leapt_at.min() == time
                 row["extent"] = picture.width * person.scale, picture.height * person.scale
                 row["positions"] = person.positions(picture)
             yield rows
