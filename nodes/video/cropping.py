@@ -1,6 +1,5 @@
 """Cutting a turned square out of a decoded frame. Only its pixels are converted to RGB, never the whole frame."""
 
-import math
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +27,9 @@ class Square(NamedTuple):
         """Points in the square, from 0 to 1 along its sides, in the picture."""
         return self.centre + (shares - (0.5 + 0.5j)) * self.across
 
+    def is_near(self, other: "Square", share: float) -> bool:
+        return abs(self.centre - other.centre) < share * abs(other.across)
+
 
 class Picture:
     """A frame as it is meant to be seen: upright, and with square pixels."""
@@ -47,7 +49,7 @@ class Picture:
         self._to_rgb = _colour_matrix(frame, bits)
 
     def crop(self, square: Square, out: np.ndarray, tall: float = 1.0) -> np.ndarray:
-        """Fill (rows, columns, 3) with RGB from the square, made so many times as tall. Outside the picture is black."""
+        """Fill (rows, columns, 3) with RGB from the square, made so many times as tall. It is black off the picture."""
         right, down = square.across / out.shape[1], 1j * tall * square.across / out.shape[0]
         first = square.centre - (square.across * (1 + 1j * tall) - right - down + self.size) / 2
         steps = np.array([right, down, first])
@@ -92,21 +94,25 @@ def _sample(
 ) -> None:
     """Brightness is interpolated, and colour is the nearest. `grid` maps (column, row, 1) to stored x and y."""
     width, height, x_shift, y_shift = shape
+    # Unsigned indices spare the test for negative ones, and a row in a buffer lets the colours use vector lanes.
+    one, found = np.uint64(1), np.empty((4, out.shape[1]), np.float32)
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):
             x = grid[0, 0] * column + grid[0, 1] * row + grid[0, 2]
             y = grid[1, 0] * column + grid[1, 1] * row + grid[1, 2]
             if not (0 <= x < width - 1 and 0 <= y < height - 1):
-                out[row, column, 0] = out[row, column, 1] = out[row, column, 2] = 0
+                found[0, column] = found[1, column] = found[2, column] = found[3, column] = 0
                 continue
-            left, top = math.floor(x), math.floor(y)
-            across, down = np.float32(x - left), np.float32(y - top)
-            upper, lower = np.float32(luma[top, left]), np.float32(luma[top + 1, left])
-            upper += across * (np.float32(luma[top, left + 1]) - upper)
-            lower += across * (np.float32(luma[top + 1, left + 1]) - lower)
-            bright = upper + down * (lower - upper)
-            at = int(y + 0.5) >> y_shift, int(x + 0.5) >> x_shift
-            u, v = np.float32(blue[at]), np.float32(red[at])
-            for channel in range(3):
-                value = to_rgb[channel, 0] * bright + to_rgb[channel, 1] * u + to_rgb[channel, 2] * v
-                out[row, column, channel] = min(max(value + to_rgb[channel, 3], np.float32(0)), np.float32(1))
+            left, top = np.uint64(np.int32(x)), np.uint64(np.int32(y))
+            across, down = np.float32(x - np.int32(x)), np.float32(y - np.int32(y))
+            upper, lower = np.float32(luma[top, left]), np.float32(luma[top + one, left])
+            upper += across * (np.float32(luma[top, left + one]) - upper)
+            lower += across * (np.float32(luma[top + one, left + one]) - lower)
+            at = np.uint64(np.int32(y + 0.5) >> y_shift), np.uint64(np.int32(x + 0.5) >> x_shift)
+            found[0, column], found[3, column] = upper + down * (lower - upper), 1
+            found[1, column], found[2, column] = blue[at], red[at]
+        for channel in range(3):
+            y_weight, u_weight, v_weight, offset = to_rgb[channel]
+            for column in range(out.shape[1]):
+                value = y_weight * found[0, column] + u_weight * found[1, column] + v_weight * found[2, column]
+                out[row, column, channel] = min(max(value + offset * found[3, column], np.float32(0)), np.float32(1))

@@ -11,6 +11,7 @@ from ...runtime.errors import KinepatchError
 from .cropping import Picture
 
 MOST_PIXELS = 17_000_000
+_PIXELS_FOR_ONE_CORE = 2_200_000
 _SHORTFALL = 0.25
 """Seconds by which a whole file's content may fall short of its stated length."""
 _CUT_OFF = "the video is cut off or damaged{}. Copy it again from where it came."
@@ -41,7 +42,7 @@ class Footage:
     def pictures(self) -> Iterator[tuple[float, Picture]]:
         """Each frame, and its time after the first one."""
         with self._opened() as stream:
-            stream.thread_type = "AUTO"
+            stream.thread_type = "AUTO" if stream.width * stream.height > _PIXELS_FOR_ONE_CORE else "NONE"
             first, latest = None, -np.inf
             for number, frame in enumerate(stream.container.decode(stream)):
                 time = number / self.rate if frame.pts is None else frame.time

@@ -53,7 +53,7 @@ def require_model() -> list[Path]:
     if not find_spec("ai_edge_litert"):
         raise KinepatchError(
             "video is unavailable, because LiteRT (the package ai-edge-litert), which runs the pose model, is not "
-            "installed. It is not made for Intel Macs, Windows on ARM or the very newest Python."
+            "installed. It is not made for Intel Macs, or for a Python newer than 3.14."
         )
     folder = model_folder()
     for names in (_LOOSE, [_BUNDLE]):

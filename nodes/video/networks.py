@@ -6,15 +6,16 @@ Source: Bazarevsky et al. (2020), BlazePose: On-device Real-time Body Pose track
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .cropping import Picture, Square
 from .model import Model, read_model, wrong_model
-from .points import EARS, POINT_NAMES
+from .points import EARS, POINT_NAMES, both
 
 _DETECTOR_SIDE, _LANDMARK_SIDE, _HEAT_SIDE = 224, 256, 64
 _ANCHORS = np.concatenate(
@@ -30,12 +31,15 @@ _LANDMARK_SIZES = (_LANDMARK_SIDE**2 * 3, 5 * _OUTPUTS, 1, _HEAT_SIDE**2 * _OUTP
 """How many numbers go in, and how many are in each output that is used."""
 _SQUARE_RADII = 2.5
 _HEAD_REACH = 0.07
-_DETECTED_LOGIT = -0.8
+_DETECTED_LOGIT = -1.5
 _HEAT_REACH, _HEAT_PEAK = np.arange(-3, 4), 0.5
+_CLOTHES = np.reshape(both("shoulder", "hip", "hip", "knee", "knee", "ankle"), (3, 2, 2))
+_ALONG_CLOTHES, _CLOTHES_SIGHT = np.linspace(0.2, 0.7, 12), 0.3
 _POINTS = len(POINT_NAMES)
 
 
-class Pose(NamedTuple):
+@dataclass(eq=False)
+class Pose:
     """What the landmark network makes of a square."""
 
     presence: float
@@ -50,6 +54,8 @@ class Pose(NamedTuple):
     """Where to look next."""
     scale: float
     """Metres in a pixel, at the body's distance."""
+    look: np.ndarray
+    """The mean colours (3, 3) of the trunk, thighs and shins, or NaN where they are not seen."""
 
 
 class Networks:
@@ -101,7 +107,17 @@ class Networks:
         body, sight = points[:_POINTS], sight[:_POINTS]
         # A turn or a crouch shortens both of the network's answers alike, so it leaves their ratio as it is.
         scale = _spread(x + 1j * y, sight) / _spread(body, sight)
-        return Pose(float(presence[0]), body, sight, z, _square(*points[_POINTS:][:2]), scale)
+        look = _look(self._landmarks.pixels, shares, sight)
+        return Pose(float(presence[0]), body, sight, z, _square(*points[_POINTS:][:2]), scale, look)
+
+
+def _look(pixels: np.ndarray, shares: np.ndarray, sight: np.ndarray) -> np.ndarray:
+    starts, stops = shares[_CLOTHES].transpose(1, 0, 2)[..., None]
+    spots = (starts + (stops - starts) * _ALONG_CLOTHES).reshape(len(_CLOTHES), -1) * _LANDMARK_SIDE
+    colours = pixels.reshape(-1, 3).take(
+        spots.imag.astype(int) * _LANDMARK_SIDE + spots.real.astype(int), 0, mode="clip"
+    )
+    return np.where(sight[_CLOTHES[:, 0]].min(axis=1)[:, None] > _CLOTHES_SIGHT, colours.mean(axis=1), np.nan)
 
 
 def _spread(points: np.ndarray, sight: np.ndarray) -> float:

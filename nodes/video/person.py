@@ -1,5 +1,6 @@
 """What is remembered of one person from frame to frame: where they are, how they look, their sides and their scale."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,10 @@ from .points import MAIN_JOINTS, OPPOSITE, POINT_LINKS, POINT_NAMES, both
 
 _APPEARS, _VANISHES = 0.6, 0.3
 """The chances above which a point is taken as seen, and below which it no longer is."""
-_CLOTHES = [both("shoulder", "hip"), both("hip", "knee"), both("knee", "ankle")]
 _LOOK_SECONDS, _SCALE_SECONDS = 3.0, 2.0
 """How long the memories of colours and of the scale are."""
-_SCALE_SLACK = 1.12
-"""The scale stays as it is until it is wrong by this factor, because each change of it looks like movement."""
+_SCALE_SLACK, _SCALE_GLIDE = 0.15, 0.1
+"""A change of scale looks like movement. So it waits until it is wrong by this share, and goes by this a second."""
 _HALVES = np.split(np.arange(len(POINT_NAMES)), [POINT_NAMES.index("left_hip")])
 """The network may confuse the sides of the upper body, the lower body, or both."""
 _SWAP_GAIN, _SWAP_STEP, _SWAP_SECONDS = 0.7, 0.025, 0.4
@@ -46,10 +46,10 @@ class _Course(NamedTuple):
 
 
 class Person:
-    def __init__(self, identity: int, pose: Pose, look: np.ndarray, time: float) -> None:
+    def __init__(self, identity: int, pose: Pose, time: float) -> None:
         self.identity, self.pose, self.time = identity, pose, time
-        self._seen, self._look = pose.sight > _APPEARS, look
-        self.scale = self._mean_scale = pose.scale
+        self._seen, self._look = pose.sight > _APPEARS, pose.look
+        self.scale = self._aimed_scale = self._mean_scale = pose.scale
         """Metres in a pixel."""
         self.leapt_at = np.full(len(POINT_NAMES), -np.inf)
         """When each point's step was last no movement, but a cut or the network's change of mind."""
@@ -78,21 +78,22 @@ class Person:
         turn = np.exp(1j * self._spin * min(ahead, _TURN_SECONDS))
         return Square(centre + self._course.velocity * ahead, across * turn)
 
-    def misfit(self, pose: Pose, look: np.ndarray, time: float) -> float:
+    def misfit(self, pose: Pose, time: float) -> float:
         """How unlikely it is that this body is theirs: minus the log of a Laplace density of its place and colours."""
         last, velocity, then = self._course
         away = abs(time - then)
         spread = min(_JITTER + _WANDER * away, _ANYWHERE)
-        distance = apart(pose, last._replace(points=last.points + velocity * min(away, _COAST_SECONDS)))
+        distance = apart(pose, replace(last, points=last.points + velocity * min(away, _COAST_SECONDS)))
         place = min(distance / spread + 2 * np.log(spread / _JITTER), _ELSEWHERE)
-        return float(place + self.unlike(look))
+        return float(place + self._unlike(pose.look))
 
-    def unlike(self, look: np.ndarray) -> float:
+    def _unlike(self, look: np.ndarray) -> float:
         """How far these colours are from theirs, in usual differences."""
         differences = np.abs(look - self._look).max(axis=1)
-        return float(np.nanmean(differences)) / _COLOUR_SPREAD if np.isfinite(differences).any() else 1.0
+        known = differences[differences >= 0]
+        return float(known.sum()) / len(known) / _COLOUR_SPREAD if len(known) else 1.0
 
-    def see(self, pose: Pose, look: np.ndarray, time: float, hiding: bool) -> None:
+    def see(self, pose: Pose, time: float, hiding: bool) -> None:
         """While they are `hiding` another the network may slide between the two, so nothing is learnt from it."""
         step, velocity = abs(time - self.time), self._course.velocity
         if step == np.inf or (step < _BLANK_SECONDS and apart(pose, self.pose) > _LEAP + _FASTEST * step):
@@ -103,19 +104,22 @@ class Person:
             velocity += ((now.centre - before.centre) / step - velocity) * step / _BLANK_SECONDS
             self._spin += (np.angle(now.across / before.across) / step - self._spin) * min(1, step / _TURN_SECONDS)
         self.pose, self.time = pose, time
-        self.changed = self.unlike(look) > _CHANGED
+        self.changed = self._unlike(pose.look) > _CHANGED
         self._lately += (pose.points - self._lately) * (1 - np.exp(-step / _LATELY_SECONDS))
         self._seen = pose.sight > np.where(self._seen, _VANISHES, _APPEARS)
         if not hiding:
             self._course = _Course(pose, velocity, time)
-            self._learn(look, pose.scale, step)
+            self._learn(pose.look, pose.scale, step)
 
     def _learn(self, look: np.ndarray, scale: float, step: float) -> None:
         self._sightings += 1
         blend = self._look + (look - self._look) * self._weight(min(step, _BLANK_SECONDS), _LOOK_SECONDS)
         self._look = np.where(np.isnan(blend), np.fmax(self._look, look), blend)
         self._mean_scale += (scale - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
-        self.scale = min(max(self.scale, self._mean_scale / _SCALE_SLACK), self._mean_scale * _SCALE_SLACK)
+        if abs(np.log(self._mean_scale / self._aimed_scale)) > _SCALE_SLACK:
+            self._aimed_scale = self._mean_scale
+        glide = _SCALE_GLIDE * step * self.scale
+        self.scale = min(max(self._aimed_scale, self.scale - glide), self.scale + glide)
 
     def _weight(self, step: float, memory: float) -> float:
         return min(1.0, max(1 / self._sightings, step / memory))
@@ -126,8 +130,7 @@ class Person:
         In a true turn the sides meet on their way, so nothing is sudden.
         """
         order = np.arange(len(POINT_NAMES))
-        for half, points in enumerate(_HALVES):
-            judged = np.intersect1d(points, MAIN_JOINTS)
+        for half, (points, judged) in enumerate(zip(_HALVES, np.split(MAIN_JOINTS, 2), strict=True)):
             kept, swapped = (np.abs(pose.points[at] - self._lately[judged]).mean() for at in (judged, OPPOSITE[judged]))
             sudden = swapped < _SWAP_GAIN * kept and kept - swapped > _SWAP_STEP * abs(pose.square.across)
             since, self._swapped_since[half] = min(self._swapped_since[half], time), np.inf
@@ -135,7 +138,7 @@ class Person:
                 order[points], self._swapped_since[half] = OPPOSITE[points], since
             elif sudden:
                 self.leapt_at[points], self._lately[points] = time, pose.points[points]
-        return pose._replace(points=pose.points[order], sight=pose.sight[order], depths=pose.depths[order])
+        return replace(pose, points=pose.points[order], sight=pose.sight[order], depths=pose.depths[order])
 
 
 def apart(one: Pose, other: Pose) -> float:
@@ -143,7 +146,7 @@ def apart(one: Pose, other: Pose) -> float:
     mine = one.points[MAIN_JOINTS]
     distances = np.minimum(np.abs(mine - other.points[MAIN_JOINTS]), np.abs(mine - other.points[OPPOSITE[MAIN_JOINTS]]))
     weights = np.minimum(one.sight, other.sight)[MAIN_JOINTS] + 1e-3
-    return float(np.average(distances, weights=weights)) / max(abs(one.square.across), abs(other.square.across))
+    return float(distances @ weights / weights.sum()) / max(abs(one.square.across), abs(other.square.across))
 
 
 def same_body(one: Pose, other: Pose) -> bool:
@@ -155,15 +158,3 @@ def same_body(one: Pose, other: Pose) -> bool:
         if np.average(near, weights=first.sight[_CORE] + 1e-3) > _SHARED:
             return True
     return False
-
-
-def look_of(picture: Picture, pose: Pose) -> np.ndarray:
-    """The mean colours (3, 3) of the trunk, thighs and shins, or NaN where they are not seen."""
-    look, patch = np.full((len(_CLOTHES), 3), np.nan), np.empty((2, 6, 6, 3), np.float32)
-    for part, ends in enumerate(_CLOTHES):
-        if pose.sight[ends[:2]].min() > _VANISHES:
-            starts, stops = pose.points[ends].reshape(2, 2)
-            for side, middle in enumerate(0.6 * starts + 0.4 * stops):
-                picture.crop(Square(middle, pose.square.across / 30), patch[side])
-            look[part] = patch.mean(axis=(0, 1, 2))
-    return look

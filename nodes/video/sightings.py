@@ -34,7 +34,7 @@ at their distance, and `crowd` is how many people the whole video often shows at
 
 MOST_CACHE_BYTES = 1 << 30
 _ABANDONED_SECONDS = 24 * 3600
-_GLIMPSES, _GLIMPSE_SECONDS, _OFTEN = 24, 3.0, 0.15
+_GLIMPSES, _GLIMPSE_SECONDS, _OFTEN = 24, 5.0, 0.15
 """The crowd is what that share of glimpses shows, and at least two of them. They are at least so far apart."""
 
 
