@@ -8,11 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
+from .errors import KinepatchError, MissingDownloadError
 from .notices import listening
 from .registry import load_nodes
+
+T = TypeVar("T")
 
 
 def parse_settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -84,6 +88,7 @@ def run(
     started = time.perf_counter()
     from .plan import Plan
     from .runs.batch import Batch
+    from .runs.outcome import Outcome
     from .runs.summary import conclusion, details
     from .runs.sweep import sweep
 
@@ -91,12 +96,15 @@ def run(
     batch = Batch(plan, output, block, realtime, jobs or 0, scheduler, sheet, force)
     if plan.is_live and (choices or scheduler or sheet):
         raise click.UsageError("--sweep, --scheduler and --sheet are for recordings, and this patch is live.")
-    if plan.is_live:
-        with live_messages():
-            outcomes = [batch.run_live(inputs, lambda live: on_interrupt(live.stop))]
-    else:
+
+    def work() -> list[Outcome]:
+        if plan.is_live:
+            with live_messages():
+                return [batch.run_live(inputs, lambda live: on_interrupt(live.stop))]
         with progress_bar(plan.name) as progress:
-            outcomes = sweep(batch, choices, inputs, progress) if choices else batch.run(inputs, progress)
+            return sweep(batch, choices, inputs, progress) if choices else batch.run(inputs, progress)
+
+    outcomes = offering_downloads(work)
     for line in details(outcomes):
         click.echo(line)
     errors = [outcome.error for outcome in outcomes if outcome.error]
@@ -105,6 +113,19 @@ def run(
     if verdict := conclusion(plan.name, outcomes, output, time.perf_counter() - started):
         click.echo(verdict)
     sys.exit(1 if errors else 0)
+
+
+def offering_downloads(work: Callable[[], T]) -> T:
+    """Do the work. If it lacks a download and someone is at the terminal, ask, fetch it, and start again."""
+    try:
+        return work()
+    except MissingDownloadError as missing:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Live work has taken Ctrl-C over.
+        if not (sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(missing.question, err=True)):
+            raise
+        with progress_bar("download") as progress:
+            missing.download(progress)
+    return work()
 
 
 def on_interrupt(act: Callable[[], None]) -> None:
@@ -148,7 +169,6 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 def check(patch: str, settings: dict[str, str]) -> None:
     """Find a patch's mistakes without running it."""
     from .controls import check_controls
-    from .errors import KinepatchError
     from .plan import Plan
     from .runs.summary import counted
 

@@ -83,6 +83,9 @@ class Source(Node):
         """What there is to play. `inputs`, if the user gave any, replace the source's own path."""
         raise NotImplementedError
 
+    def require(self, recordings: Sequence[Recording]) -> None:
+        """Raise if something that they need is absent, so that a run says it once and at once."""
+
     def read(self, recording: Recording, frames: int) -> Iterator[Any]:
         """Yield blocks of at most `frames` items.
 

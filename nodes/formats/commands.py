@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ...runtime.commands import progress_bar, settings_option
+from ...runtime.commands import offering_downloads, progress_bar, settings_option
 
 
 @click.command()
@@ -19,7 +19,7 @@ def info(file: Path, as_json: bool, settings: dict[str, str]) -> None:
     """
     from .description import describe, description_text
 
-    found = describe(file, settings)
+    found = offering_downloads(lambda: describe(file, settings))
     click.echo(json.dumps(found, indent=2) if as_json else description_text(file, found))
 
 
@@ -36,7 +36,7 @@ def convert(file: Path, out: Path, skeleton: str | None, force: bool, settings: 
     """
     from ...runtime.blocks import Recording
     from ...runtime.engine.executor import Executor
-    from ...runtime.engine.playback import play
+    from ...runtime.engine.playback import play, source_of
     from ...runtime.errors import KinepatchError
     from ...runtime.files import file_identity
     from ...runtime.patch import FORMAT_VERSION, Patch, PatchNode, Wire
@@ -52,6 +52,7 @@ def convert(file: Path, out: Path, skeleton: str | None, force: bool, settings: 
     wires = tuple(Wire(f"{names[place]}.motion -> {name}.motion") for place, name in enumerate(names[1:]))
     plan = Plan(Patch(FORMAT_VERSION, nodes=nodes, wires=wires), None, settings).require_sound()
     recording = Recording(out.stem, file)
+    offering_downloads(lambda: source_of(plan, "source").require([recording]))
     with Results(out.parent, [file_identity(file)]) as results, progress_bar("convert") as progress:
         play(plan, Executor(plan, results=results), [recording], progress=progress)
         written = {out.parent / name: staged for name, staged in results.staged().items()}

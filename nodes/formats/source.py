@@ -15,7 +15,7 @@ from .folders import find_recordings
 from .opening import Choices, OpenTake
 from .performers import cast, perform
 from .raw import Player
-from .readers import open_take
+from .readers import accompanies, open_take
 
 
 @node
@@ -86,6 +86,12 @@ class FileSource(Source):
         if paths := inputs or ([self.path] if self.path else []):
             return find_recordings(paths, self.person_folder, self.videos)
         return [Recording(name, label=name.partition("/")[0]) for name in cast(self.synthetic)]
+
+    def require(self, recordings: Sequence[Recording]) -> None:
+        if any(each.path and accompanies(each.path) and each.path.is_file() for each in recordings):
+            from ..video.model import require_model
+
+            require_model()
 
     def read(self, recording: Recording, frames: int) -> Iterator[Motion]:
         return _noting_start(recording, self.open(recording).blocks(frames))

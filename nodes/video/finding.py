@@ -8,6 +8,8 @@ _STAYS, _ENTERS = 0.5, 0.9
 """How sure the network must be of a body that was there before, and of a new one."""
 _ONLOOKER = 0.5
 """Someone who appears smaller than this share of the nearest person is in the background."""
+_TOO_SMALL = 0.35
+"""A detection under this share of a known body is not worth a look."""
 _CANDIDATES, _REFINEMENTS = 4, 4
 _SAME_CENTRE, _SAME_SIDE = 0.08, 0.25
 """The shares of a square within which another one would show the same pose."""
@@ -40,7 +42,8 @@ class Findings:
     def search(self, view: Square, cover: bool = True) -> None:
         """Covering the known faces shows more people. Leaving them bare mends a pose that has gone astray."""
         for square in self._networks.detect(self._picture, view, self.poses if cover else [])[:_CANDIDATES]:
-            self.try_out(square)
+            if all(abs(square.across) > _TOO_SMALL * abs(pose.square.across) for pose in self.poses):
+                self.try_out(square)
 
     def search_everywhere(self) -> None:
         for view in views(self._picture):

@@ -4,6 +4,7 @@ Source: Bazarevsky et al. (2020), BlazePose: On-device Real-time Body Pose track
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -166,6 +167,9 @@ class _Network:
 @contextmanager
 def _without_greeting() -> Iterator[None]:
     """LiteRT prints a line of no use to the standard error, and has no setting against it."""
+    if sys.stderr is None:
+        yield
+        return
     with Path(os.devnull).open("wb") as nowhere:
         usual = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

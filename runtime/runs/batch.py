@@ -8,7 +8,7 @@ from typing import Any
 
 from ..blocks import Recording
 from ..engine.live import LiveRun
-from ..engine.playback import Progress, list_recordings
+from ..engine.playback import Progress, list_recordings, source_of
 from ..errors import KinepatchError, explain
 from ..files import Identity, file_identity
 from ..plan import Plan
@@ -45,6 +45,7 @@ class Batch:
         The last outcome is that of the run as a whole, unless every recording failed and nothing changed.
         """
         recordings = list_recordings(self.plan, inputs)
+        source_of(self.plan, self.plan.sources[0]).require(recordings)
         protected = self._protected([each.path for each in recordings if each.path])
         path = self.folder.absolute() if self.scheduler else self.folder  # Its workers have other working folders.
         with hold_folder(path, protected, lambda: progress(0.0)) as folder:
