@@ -2,10 +2,16 @@
 
 from .cropping import Picture, Square
 from .networks import Networks, Pose
-from .person import same_body
+from .person import apart, same_body
+from .points import both
 
-_STAYS, _ENTERS = 0.5, 0.9
-"""How sure the network must be of a body that was there before, and of a new one."""
+_STAYS, _RETURNS, _ENTERS = 0.5, 0.9, 0.995
+"""How sure the network must be of a body that was in the last frame, of one that is expected, and of a new one."""
+_BUST, _BUST_SEEN = both("ear", "shoulder"), 0.95
+OVERLAP = 0.25
+"""The share of a square within which two bodies overlap."""
+_NUDGE, _TWIST, _CONFIRMED = 0.04 + 0.04j, 1.1 + 0.2j, 0.03
+"""A new body must be found within that share of a square in one that is so much shifted, enlarged and turned."""
 _ONLOOKER = 0.5
 """Someone who appears smaller than this share of the nearest person is in the background."""
 _TOO_SMALL = 0.35
@@ -21,10 +27,13 @@ class Findings:
 
     def __init__(self, networks: Networks, picture: Picture, given: tuple[Pose, ...] = ()) -> None:
         self._networks, self._picture, self.given, self.poses = networks, picture, given, list(given)
+        self.expected = [pose.square for pose in given]
+        """Where a body would be no surprise."""
 
     def keep_up(self, square: Square) -> None:
         """Look where a body is expected."""
-        self._add(self._networks.pose(self._picture, square), _STAYS)
+        if (pose := self._networks.pose(self._picture, square)).presence > _STAYS:
+            self._add(pose)
 
     def try_out(self, square: Square) -> None:
         """Look where a body may be. It counts once it is found again in its own square."""
@@ -34,8 +43,9 @@ class Findings:
             pose = self._networks.pose(self._picture, square)
             if pose.presence < _STAYS:
                 return
-            if refinement and pose.presence > _ENTERS and _alike(pose.square, square):
-                self._add(pose, _ENTERS)
+            if refinement and pose.presence > _RETURNS and _alike(pose.square, square):
+                if any(pose.square.is_near(other, OVERLAP) for other in self.expected) or self._is_real(pose):
+                    self._add(pose)
                 return
             square = pose.square
 
@@ -54,10 +64,18 @@ class Findings:
         poses = sorted(self.poses, key=lambda pose: pose.scale)
         return [pose for pose in poses if _ONLOOKER * pose.scale <= poses[0].scale]
 
-    def _add(self, pose: Pose, presence: float) -> None:
+    def _is_real(self, pose: Pose) -> bool:
+        """The network also sees bodies in furniture, but not the same one from another square."""
+        if pose.presence < _ENTERS or pose.sight[_BUST].mean() < _BUST_SEEN:
+            return False
+        centre, across = pose.square
+        again = self._networks.pose(self._picture, Square(centre + _NUDGE * across, _TWIST * across))
+        return again.presence > _ENTERS and apart(pose, again) < _CONFIRMED
+
+    def _add(self, pose: Pose) -> None:
         """Of two readings of one body the first is kept, unless the second shows clearly more of it."""
         rivals = [other for other in self.poses if same_body(pose, other)]
-        if pose.presence > presence and all(pose.sight.mean() > other.sight.mean() + _CLEARER for other in rivals):
+        if all(pose.sight.mean() > other.sight.mean() + _CLEARER for other in rivals):
             self.poses = [*(other for other in self.poses if other not in rivals), pose]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .cropping import Picture, Square
-from .finding import Findings, views
+from .finding import OVERLAP, Findings, views
 from .networks import Networks, Pose
 from .person import Person, same_body
 from .points import POINT_LINKS, POINT_NAMES
@@ -25,8 +25,6 @@ _SEARCH_SECONDS, _SEARCH_FRAMES = 0.3, 5
 _MISSED_SECONDS = 1.0
 """For how long someone who is lost is looked for in every frame."""
 _TURNS = (1, 1j, -1j, -1)
-_OVERLAP = 0.25
-"""The share of a square within which one person may hide another."""
 _STRANGER = 11.0
 """The misfit above which a body is nobody who is known."""
 
@@ -60,15 +58,16 @@ class BodyFollower:
 
     def follow(self, picture: Picture, time: float) -> None:
         """Bring `present` and `scene` up to this frame."""
-        self.scene.watch(picture, time, (person.pose.points for person in self.present))
+        recent = [person for person in self._known if time - person.time < _MISSED_SECONDS]
+        self.scene.watch(picture, time, (person.pose.points for person in recent))
         found = Findings(self._networks, picture)
         if self.scene.cut or not self._frames:
             self._search = None
             found.search_everywhere()
         else:
-            self._keep_up(found, picture, time)
+            self._keep_up(found, picture, time, [each for each in recent if each.doubted or each not in self.present])
         self._frames += 1
-        self._identify(self._in_front(found)[: self.most], time)
+        self._identify(self._in_front(found), time)
 
     def headcount(self, picture: Picture) -> int:
         """How many people a lone frame shows."""
@@ -76,25 +75,26 @@ class BodyFollower:
         found.search_everywhere()
         return min(self.most, len(found.in_front()))
 
-    def _keep_up(self, found: Findings, picture: Picture, time: float) -> None:
-        missed = [each for each in self._known if time - each.time < _MISSED_SECONDS and each not in self.present]
-        urgent = not self.present or any(each.changed for each in self.present)
-        due = missed or not 0 <= time - self._searched < _SEARCH_SECONDS
-        if not self._search and (urgent or (due and len(self.present) < self.most)):
+    def _keep_up(self, found: Findings, picture: Picture, time: float, missed: list[Person]) -> None:
+        found.expected += [person.due_square(time) for person in missed]
+        due = missed or not self.present or not 0 <= time - self._searched < _SEARCH_SECONDS
+        if not self._search and due and (missed or len(self.present) < self.most):
             known = Findings(self._searchers, picture, tuple(person.pose for person in self.present))
+            known.expected += found.expected
             self._search = self._second_core.submit(self._searched_on, known, views(picture))
             self._searched, self._answer_due = time, self._frames + (_SEARCH_FRAMES if self.present else 0)
         for person in self.present:
             found.keep_up(person.next_square(time))
-        if missed and len(found.poses) < self.most:
+        if missed:
             turn, who = divmod(next(self._retries), len(missed))
-            centre, across = square = missed[who].next_square(time)
-            hidden = any(square.is_near(pose.square, _OVERLAP) for pose in found.poses)
+            centre, across = square = missed[who].due_square(time)
+            hidden = any(square.is_near(pose.square, OVERLAP) for pose in found.poses)
             found.try_out(square if hidden else Square(centre, across * _TURNS[turn % len(_TURNS)]))
         if self._search and self._frames >= self._answer_due:
             answer, self._search = self._search.result(), None
             for pose in self._in_front(answer):
                 if pose not in answer.given:
+                    found.expected.append(pose.square)
                     found.try_out(pose.square)
 
     def _searched_on(self, found: Findings, choices: list[Square]) -> Findings:
@@ -116,9 +116,9 @@ class BodyFollower:
             self._vanished = time
         for place, pose in enumerate(poses):
             if place in owners:
-                hiding = any(other.pose.square.is_near(pose.square, _OVERLAP) for other in gone)
+                hiding = any(other.pose.square.is_near(pose.square, OVERLAP) for other in gone)
                 owners[place].see(pose, time, hiding)
-            else:
+            elif len(owners) < self.most:
                 owners[place] = Person(next(self._identities), pose, time)
                 owners[place].leapt_at[:] = self._vanished  # They may be taken for the one who has just gone.
         self.present = sorted(owners.values(), key=lambda person: person.identity)
@@ -132,6 +132,7 @@ class BodyFollower:
         owners: dict[int, Person] = {}
         for misfit, place, person in sorted(pairs, key=lambda pair: pair[0]):
             stayed = person in self.present and same_body(poses[place], person.pose)
-            if (misfit < _STRANGER or stayed) and place not in owners and person not in owners.values():
+            free = len(owners) < self.most and place not in owners and person not in owners.values()
+            if free and (misfit < _STRANGER or stayed):
                 owners[place] = person
         return owners

@@ -32,7 +32,8 @@ _COAST_SECONDS = 0.7
 _TURN_SECONDS = 0.15
 _ELSEWHERE = 7.0
 """The misfit of any place that their course does not explain."""
-_COLOUR_SPREAD, _CHANGED = 0.06, 3.0
+_COLOUR_SPREAD, _CHANGED, _DOUBT_SECONDS = 0.06, 4.0, 1.0
+"""How much colours usually differ, how many times that is a change, and for how long a change is doubted."""
 _BONES, _ALONG = np.array(POINT_LINKS), np.linspace([0, 1], [1, 0], 7).T
 _CORE = both("ear", "shoulder", "hip", "knee")
 _ON_A_BONE, _SHARED = 0.04, 0.6
@@ -53,9 +54,10 @@ class Person:
         """Metres in a pixel."""
         self.leapt_at = np.full(len(POINT_NAMES), -np.inf)
         """When each point's step was last no movement, but a cut or the network's change of mind."""
-        self.changed = False
-        """Their colours are not the usual ones, so the light has changed or the body is another's."""
-        self._sightings, self._course, self._spin = 1, _Course(pose, 0j, time), 0.0
+        self.doubted, self._last_usual = False, time
+        """Their colours have just changed, so the body may be another's. If that lasts, it was the light."""
+        self._scales = self._looks = 1
+        self._course, self._spin = _Course(pose, 0j, time), 0.0
         self._swapped_since = [np.inf] * len(_HALVES)
         self._lately = pose.points.copy()
 
@@ -78,6 +80,11 @@ class Person:
         turn = np.exp(1j * self._spin * min(ahead, _TURN_SECONDS))
         return Square(centre + self._course.velocity * ahead, across * turn)
 
+    def due_square(self, time: float) -> Square:
+        """Where their course leads, from when they were last seen clearly."""
+        last, velocity, then = self._course
+        return Square(last.square.centre + velocity * min(abs(time - then), _COAST_SECONDS), last.square.across)
+
     def misfit(self, pose: Pose, time: float) -> float:
         """How unlikely it is that this body is theirs: minus the log of a Laplace density of its place and colours."""
         last, velocity, then = self._course
@@ -98,31 +105,32 @@ class Person:
         step, velocity = abs(time - self.time), self._course.velocity
         if step == np.inf or (step < _BLANK_SECONDS and apart(pose, self.pose) > _LEAP + _FASTEST * step):
             self.leapt_at[:], self._spin, velocity, step = time, 0.0, 0j, max(step, _BLANK_SECONDS)
+            self._scales = 0
         elif 0 < step < _BLANK_SECONDS:
             pose = self._with_steady_sides(pose, time)
             now, before = pose.square, self.pose.square
             velocity += ((now.centre - before.centre) / step - velocity) * step / _BLANK_SECONDS
             self._spin += (np.angle(now.across / before.across) / step - self._spin) * min(1, step / _TURN_SECONDS)
         self.pose, self.time = pose, time
-        self.changed = self._unlike(pose.look) > _CHANGED
+        self._last_usual = self._last_usual if self._unlike(pose.look) > _CHANGED else time
+        self.doubted = 0 < time - self._last_usual < _DOUBT_SECONDS
         self._lately += (pose.points - self._lately) * (1 - np.exp(-step / _LATELY_SECONDS))
         self._seen = pose.sight > np.where(self._seen, _VANISHES, _APPEARS)
-        if not hiding:
+        if step == np.inf or not (hiding or self.doubted):
             self._course = _Course(pose, velocity, time)
             self._learn(pose.look, pose.scale, step)
 
     def _learn(self, look: np.ndarray, scale: float, step: float) -> None:
-        self._sightings += 1
-        blend = self._look + (look - self._look) * self._weight(min(step, _BLANK_SECONDS), _LOOK_SECONDS)
+        self._looks, self._scales = self._looks + 1, self._scales + 1
+        blend = self._look + (look - self._look) * max(1 / self._looks, min(step, _BLANK_SECONDS) / _LOOK_SECONDS)
         self._look = np.where(np.isnan(blend), np.fmax(self._look, look), blend)
-        self._mean_scale += (scale - self._mean_scale) * self._weight(step, _SCALE_SECONDS)
+        self._mean_scale += (scale - self._mean_scale) * max(1 / self._scales, min(1, step / _SCALE_SECONDS))
+        if self.time - self.leapt_at.min() < _BLANK_SECONDS:  # No point is given, so no change shows.
+            self.scale = self._aimed_scale = self._mean_scale
         if abs(np.log(self._mean_scale / self._aimed_scale)) > _SCALE_SLACK:
             self._aimed_scale = self._mean_scale
         glide = _SCALE_GLIDE * step * self.scale
         self.scale = min(max(self._aimed_scale, self.scale - glide), self.scale + glide)
-
-    def _weight(self, step: float, memory: float) -> float:
-        return min(1.0, max(1 / self._sightings, step / memory))
 
     def _with_steady_sides(self, pose: Pose, time: float) -> Pose:
         """Undo a sudden swap of left and right. If the network insists, it is believed, and that step is a leap.
