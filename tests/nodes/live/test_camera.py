@@ -41,7 +41,7 @@ def followed(monkeypatch, pixels, **parameters):
 
 
 def test_mirror_gives_what_a_mirrored_picture_would(monkeypatch, dancer):
-    aside = [each[:, 60:] for each in dancer[-4:]]
+    aside = [each[:, 60:] for each in dancer[-15:]]
     plain, mirrored = (followed(monkeypatch, aside, mirror=mirror)[-1].positions for mirror in (False, True))
     flipped = followed(monkeypatch, [each[:, ::-1] for each in aside])[-1].positions
     assert np.nanmean(abs(mirrored - flipped)) < 0.4 * np.nanmean(abs(plain - flipped))
