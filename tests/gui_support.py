@@ -88,3 +88,15 @@ def rename_node(qtbot, canvas, old, new):
     click_node(qtbot, canvas, old)
     press(qtbot, canvas, "F2")
     type_text(qtbot, canvas, new)
+
+
+def settle(qtbot, window):
+    qtbot.wait(1)
+    qtbot.waitUntil(lambda: not window.workspace.worker.busy and not window.runs.worker.busy, timeout=120_000)
+
+
+def type_into(qtbot, box, text):
+    box.setFocus()
+    qtbot.keyClick(box, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    qtbot.keyClicks(box, text)
+    qtbot.keyClick(box, Qt.Key.Key_Return)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
-from ...nodes.evidence.videos import video_beside
+from ...nodes.evidence.videos import VIDEO_SUFFIXES, video_beside
 from ...nodes.ports import Motion
 from ...runtime.edits import set_parameter
 from ...runtime.engine.playback import note_video_offset
@@ -23,6 +23,7 @@ from ..model.overlay import overlay_bodies, overlay_ports
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
 from ..playhead import Playhead
+from ..video.timing import Timing
 from ..viewers.video import VideoPanel
 from ..widgets import ask, column, label
 from .downloads import Downloads
@@ -54,7 +55,7 @@ class Workspace(QMainWindow):
         self._asked: object = None
         self._assigning = ""
         """The reducer whose markers are being fetched for the user to assign."""
-        self._video: tuple[str, Path | None, float, bool, float] = ("", None, 0.0, False, 1.0)
+        self._video: tuple[str, Path | None, float | Timing] = ("", None, 0.0)
         self._overlay: dict[str, Port] = {}
         self._opened_layout: QByteArray | None = None
         self.canvas, self.inspector = Canvas(document), Inspector(document)
@@ -156,7 +157,7 @@ class Workspace(QMainWindow):
         plan, preview, time = self.document.plan, self._preview, self.playhead.time
         ports = {port for dock in self.views.docks for port in dock.ports}
         ports |= set(filter(None, [self._labelled_port(), self._reducers().get(self._assigning)]))
-        self._overlay = overlay_ports(plan) if self.snapshot.is_video else {}
+        self._overlay = overlay_ports(plan) if self.snapshot.video else {}
         ports |= set(self._overlay.values())
         take, performer = self.transport.take.currentText(), self.transport.performer.currentText()
         if plan.is_live != self.playhead.live:
@@ -245,7 +246,7 @@ class Workspace(QMainWindow):
             self.inspector.show_errors(snapshot.errors, self._remedies())
         self._show_video()
         self.video.show_bodies(overlay_bodies(snapshot, self._overlay), snapshot.performer)
-        if snapshot.is_video and self._overlay != overlay_ports(self.document.plan):
+        if snapshot.video and self._overlay != overlay_ports(self.document.plan):
             self.refresh()
         self._follow_playhead(self.playhead.time)
         self.shown.emit()
@@ -329,21 +330,20 @@ class Workspace(QMainWindow):
     def _show_video(self) -> None:
         recording = self.snapshot.recording
         name, path = (recording.name, recording.path) if recording else ("", None)
-        is_take = self.snapshot.is_video
-        offset = note_video_offset(self.document.plan, recording) if recording and not is_take else 0.0
-        wanted = name, path, offset, is_take, self.snapshot.video_pace
+        own = self.snapshot.video or (Timing() if path and path.suffix.lower() in VIDEO_SUFFIXES else None)
+        wanted = name, path, own or (note_video_offset(self.document.plan, recording) if recording else 0.0)
         if wanted != self._video:
-            video = video_beside(path) if path and not is_take else path
+            video = video_beside(path) if path and not own else path
             if self.playhead.live and video == path:
                 video = None  # It stands in for a camera, whose times are not the video's.
-            if wanted[:2] != self._video[:2]:
+            if wanted[:2] != self._video[:2] or video != self.video.path:
                 self.video_dock.setVisible(video is not None)
             self._video = wanted
-            self.video.open(video, offset, is_take, self.snapshot.video_pace)
+            self.video.open(video, wanted[2])
 
     def _save_offset(self, offset: float) -> None:
-        name, path, _, is_take, pace = self._video
-        self._video = name, path, offset, is_take, pace
+        name, path, _ = self._video
+        self._video = name, path, offset
         patch = self.document.patch
         editor = patch.editor | {"video_offsets": self._offsets() | {name: offset}}
         self.document.apply(replace(patch, editor=editor), "Set video offset", "video offset")

@@ -20,7 +20,7 @@ from ...runtime.engine.station import NodeError
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ..video.pace import video_pace
+from ..video.timing import Timing, video_timing
 from .reading import Reading
 
 PORT_BYTES = 200_000_000
@@ -77,9 +77,8 @@ class Snapshot:
     guesses: list[str] = field(default_factory=list)
     """What was unsure, or a mere default, in reading the take."""
     blocks: dict[Port, Block] = field(default_factory=dict)
-    is_video: bool = False
-    """Whether the take was read from a video."""
-    video_pace: float = 1.0
+    video: Timing | None = None
+    """Set if the take was read from a video."""
     by_performer: dict[str, dict[Port, Block]] = field(default_factory=dict)
     """For a video, whose picture shows them all: each performer's blocks."""
     unfinished: bool = False
@@ -141,10 +140,10 @@ class Preview:
             snapshot.recording = next((each for each in found if each.name == take), found[0])
             recordings = found if plan.after_data_set() else [snapshot.recording]
             snapshot.computed = self._update(plan, recordings, report)
+            snapshot = self._described(plan, ports, snapshot, performer)
         except (KinepatchError, OSError) as error:
             snapshot.errors[plan.sources[0]] = str(error)
             return snapshot
-        snapshot = self._described(plan, ports, snapshot, performer)
         self._fetch_large(plan, snapshot, min(max(time, snapshot.span[0]), snapshot.span[1]), progress)
         return snapshot
 
@@ -173,9 +172,8 @@ class Preview:
             return {port: block for port, output in kept.items() if (block := output.whole(recording.name, name))}
 
         snapshot.blocks = blocks(snapshot.performer)
-        if recording.facts.format == "video":
-            snapshot.is_video = True
-            snapshot.video_pace = video_pace(recording) if plan.steps[plan.sources[0]].parameters.get("rate") else 1.0
+        if recording.facts.format == "video" and spans:
+            snapshot.video = video_timing(recording)
             snapshot.by_performer = {name: blocks(name) for name in spans}
         return snapshot
 
@@ -234,8 +232,10 @@ class Preview:
         """Send in what feeds the running nodes. Returns the number of frames."""
         sent: dict[Port, int] = {}
         failures: list[KinepatchError] = []
+        done = 0.0
 
         def counted(inflow: Iterator[Arrival], number: int, recording: Recording) -> Iterator[Arrival]:
+            nonlocal done
             streams: dict[tuple[Port, str], int] = {}
             for port, block in inflow:
                 yield port, block
@@ -243,17 +243,18 @@ class Preview:
                 stream = port, block.header.performer if block else ""
                 streams[stream] = streams.get(stream, 0) + len(block or ())
                 share = max(streams.values()) / (recording.frames or inf)
-                progress((number + min(1.0, share)) / len(recordings))
+                progress(done := (number + min(1.0, share)) / len(recordings))
 
         for number, recording in enumerate(recordings):
-            played = self._reading(plan, recording) if plan.sources[0] in fresh else None
+            reading = self._reading(plan, recording) if plan.sources[0] in fresh else None
+            played = reading.arrivals(lambda: progress(done)) if reading else None
             try:
                 with closing(self._inflow(plan, running, recording, number == 0, played=played)) as inflow:
                     executor.feed(counted(inflow, number, recording))
             except KinepatchError as error:
                 failures.append(error)
             finally:
-                if played and not played.can_resume:
+                if reading and not reading.can_resume:
                     self._readings.pop(recording.name).close()
         if failures and plan.sources[0] in fresh:
             fresh[plan.sources[0]].error = "\n".join(map(str, failures[:5]))
@@ -297,7 +298,7 @@ class Preview:
         ]
         yield from heapq.merge(*kept, key=lambda arrival: arrival[1].times[0])
         if plan.sources[0] in running:
-            yield from played or _read(plan, recording)
+            yield from played or read_ahead(_read(plan, recording))
 
     def _fetch_large(self, plan: Plan, snapshot: Snapshot, time: float, progress: Progress) -> None:
         assert snapshot.recording
@@ -314,7 +315,7 @@ class Preview:
 
 
 def _read(plan: Plan, recording: Recording) -> Generator[Arrival, None, None]:
-    yield from read_ahead(arrivals(plan, [recording, *companions(plan)], BLOCK_FRAMES))
+    yield from arrivals(plan, [recording, *companions(plan)], BLOCK_FRAMES)
 
 
 def _so_far(snapshot: Snapshot) -> Snapshot:

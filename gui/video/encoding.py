@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import BinaryIO
 
 import av
@@ -12,6 +11,7 @@ from av.video.reformatter import VideoReformatter
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QImage
 
+from ...runtime.blocks import Recording
 from ...runtime.errors import KinepatchError
 from .sound import Sound
 
@@ -46,7 +46,7 @@ class Encoder:
         rate: int,
         preset: str,
         palette: Sequence[int] = (),
-        original: Path | None = None,
+        original: Recording | None = None,
     ) -> None:
         is_gif = format == "gif"
         self._palette = list(palette) if is_gif else []

@@ -8,19 +8,23 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
+from ...runtime.blocks import Recording
+from .timing import video_timing
+
 _RATE = 48_000
 
 
 class Sound:
     """The main sound track, if there is one, as stereo AAC. Its time 0 is that of the video's first picture."""
 
-    def __init__(self, source: Path, target: OutputContainer) -> None:
-        self._target, self._frames = target, _decoded(source)
+    def __init__(self, original: Recording, target: OutputContainer) -> None:
+        assert original.path
+        self._target, self._frames = target, _decoded(original.path, video_timing(original).offset)
         self._next = next(self._frames, None)
         self._stream = target.add_stream("aac", _RATE, layout="stereo") if self._next else None
 
     def copy_until(self, time: float) -> None:
-        while self._stream and self._next and self._next.time < time:
+        while self._stream and self._next and (self._next.time or 0.0) < time:
             self._target.mux(self._stream.encode(self._next))
             self._next = next(self._frames, None)
 
@@ -30,12 +34,12 @@ class Sound:
             self._target.mux(self._stream.encode(None))
 
 
-def _decoded(source: Path) -> Generator[av.AudioFrame, None, None]:
+def _decoded(source: Path, offset: float) -> Generator[av.AudioFrame, None, None]:
     with av.open(str(source.absolute()), metadata_errors="replace") as container:
-        track, video = container.streams.best("audio"), container.streams.best("video")
-        if not (isinstance(track, av.AudioStream) and track.codec_context and video and video.time_base):
+        track = container.streams.best("audio")
+        if not (isinstance(track, av.AudioStream) and track.codec_context):
             return
-        start = float((video.start_time or 0) * video.time_base)
+        start = offset + (container.start_time or 0) / av.time_base
         graph = av.filter.Graph()
         graph.link_nodes(
             graph.add_abuffer(template=track),

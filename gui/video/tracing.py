@@ -17,7 +17,7 @@ from ...runtime.blocks import Recording
 from ..viewers.body_painting import paint_body, paint_outline
 from .encoding import Encoder
 from .film import Look, styled
-from .pace import video_pace
+from .timing import video_timing
 
 _PRESET = "veryfast"
 """The fastest one would make photographs several times as large."""
@@ -31,13 +31,13 @@ class Tracing:
     def __init__(self, file: BinaryIO, format: str, look: Look, recording: Recording) -> None:
         assert recording.path
         footage = Footage(recording.path)
-        self._pictures, self._rate, self._pace = footage.pictures(), footage.rate, video_pace(recording)
+        self._pictures, self._rate, self._pace = footage.pictures(), footage.rate, video_timing(recording).pace
         self._next: tuple[float, Picture] | None = next(self._pictures)
         self._look, self._is_gif = look, format == "gif"
         size = _fitted(self._next[1], max(look.width, look.height))
         self._pixels = np.empty((size.height(), size.width(), 3), np.float32)
         rate = look.rate if self._is_gif else max(1, round(footage.rate))
-        self._encoder = Encoder(file, format, size, rate, _PRESET, original=recording.path)
+        self._encoder = Encoder(file, format, size, rate, _PRESET, original=recording)
         self._motion: Motion | None = None
         self._origins: Origins | None = None
         self._shown = -inf

@@ -13,6 +13,7 @@ from ...runtime.errors import KinepatchError
 from .. import theme
 from ..playhead import Playhead
 from ..system import require_video
+from ..video.timing import Timing
 from ..widgets import column, label, row, tip
 from .body_painting import paint_body, paint_outline, paint_performer
 
@@ -51,7 +52,7 @@ class _Screen(QWidget):
                 painter.drawImage(target, image)
                 painter.setClipRect(target)
                 painter.translate(target.topLeft())
-                self._paint_bodies(painter, self.player.shown_time / self.player.pace, size)
+                self._paint_bodies(painter, self.player.shown_time, size)
 
     def _paint_bodies(self, painter: QPainter, time: float, size: QSize) -> None:
         """The chosen performer comes last, to lie on top, and alone has their origin named."""
@@ -106,12 +107,13 @@ class VideoPanel(QWidget):
         self.picture.bodies, self.picture.chosen = bodies, chosen
         self.picture.update()
 
-    def open(self, path: Path | None, offset: float = 0.0, is_take: bool = False, pace: float = 1.0) -> None:
-        """Show this video, or none. For the one that is already shown, only the offset changes.
+    def open(self, path: Path | None, timing: float | Timing = 0.0) -> None:
+        """Show this video, or none. For the one that is already shown, only the timing changes.
 
-        One that `is_take` is the recording itself, so it has a skeleton and no offset. `pace` is its seconds for each
-        of the take's.
+        A number is an offset that the user may change. A video with a `Timing` is the take itself, and has a skeleton.
         """
+        is_take = isinstance(timing, Timing)
+        offset, pace = timing if isinstance(timing, Timing) else (timing, 1.0)
         self.skeleton_box.setVisible(is_take)
         for part in (self._offset_label, self.offset_box):
             part.setVisible(not is_take)

@@ -33,8 +33,7 @@ class VideoPlayer(QObject):
         self.problem = ""
         self.pace = 1.0
         """The video's seconds for each of the playhead's."""
-        self.shown_time = 0.0
-        """The video's time of the picture, which may lag behind the playhead."""
+        self._frame_time = 0.0
         self._playhead, self._offset, self._nudge = playhead, 0.0, 0.0
         self._frame, self._image = QVideoFrame(), QImage()
         self._name, self._ready, self._inside, self._seek_due = "", False, False, False
@@ -60,6 +59,11 @@ class VideoPlayer(QObject):
         return self._playhead.time * self.pace + self._offset
 
     @property
+    def shown_time(self) -> float:
+        """The take's time in the picture, which may lag behind the playhead."""
+        return (self._frame_time - self._offset) / self.pace
+
+    @property
     def status(self) -> str:
         """Why there is no picture, if there is none."""
         if self.problem or not self._ready:
@@ -71,7 +75,9 @@ class VideoPlayer(QObject):
         if self.status:
             return QImage()
         if self._frame.isValid():
-            turn = QTransform().rotate(self._frame.rotation().value)
+            stored, turn = self._frame.surfaceFormat(), QTransform().rotate(self._frame.rotation().value)
+            if stored.isMirrored() and stored.rotation().value % 180:
+                turn.rotate(180)  # Qt turns such a picture the wrong way round.
             self._frame, self._image = QVideoFrame(), self._frame.toImage().transformed(turn)
         return self._image
 
@@ -148,12 +154,12 @@ class VideoPlayer(QObject):
 
     def _take_frame(self, frame: QVideoFrame) -> None:
         if frame.isValid():
-            self._frame, self.shown_time = QVideoFrame(frame), frame.startTime() / 1e6
+            self._frame, self._frame_time = QVideoFrame(frame), frame.startTime() / 1e6
             self.changed.emit()
             if self._seeking.isActive():
                 self._seek_done()
             elif self._checks.isActive():
-                self._lags.append(self.time - self.shown_time)
+                self._lags.append(self.time - self._frame_time)
 
     def _correct_drift(self) -> None:
         if self._seeking.isActive() or not self._inside:

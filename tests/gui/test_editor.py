@@ -8,17 +8,15 @@ import threading
 import time
 
 import pytest
-from gui_support import add_by_search, drag_wire
+from gui_support import add_by_search, drag_wire, settle, type_into
 from msgspec.structs import replace
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from kinepatch.gui.editor import runs as runs_module
 from kinepatch.gui.editor import window as window_module
-from kinepatch.gui.editor import workspace as workspace_module
 from kinepatch.gui.editor.autosave import abandoned_work
 from kinepatch.gui.editor.mapping_dialog import MappingDialog
-from kinepatch.gui.editor.window import EditorWindow
 from kinepatch.nodes.body.rigs import save_rig, user_rig_folder
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
@@ -35,51 +33,8 @@ LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
 
 @pytest.fixture
-def answers(monkeypatch):
-    """Answers to give to the coming questions. The questions are appended to `.asked`."""
-
-    class Answers(list):
-        asked = ()
-
-    queue = Answers()
-
-    def ask(_parent, text, *choices, detail=""):
-        queue.asked = (*queue.asked, text)
-        return queue.pop(0) if queue else choices[-1]
-
-    for module in (window_module, runs_module, workspace_module):
-        monkeypatch.setattr(module, "ask", ask)
-    return queue
-
-
-@pytest.fixture
-def window(qtbot, answers):
-    window = EditorWindow()
-    window.resize(1500, 900)
-    window.show()
-    window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
-    yield window
-    window.document.history.setClean()
-    window.close()
-    window.deleteLater()
-
-
-@pytest.fixture
 def take(tmp_path):
     return write_motion_table(tmp_path / "project/takes/solo.csv", motion(dance()[:400]))
-
-
-def settle(qtbot, window):
-    qtbot.wait(1)
-    qtbot.waitUntil(lambda: not window.workspace.worker.busy and not window.runs.worker.busy, timeout=120_000)
-
-
-def type_into(qtbot, box, text):
-    box.setFocus()
-    qtbot.keyClick(box, Qt.Key.Key_A, CONTROL)
-    qtbot.keyClicks(box, text)
-    qtbot.keyClick(box, Qt.Key.Key_Return)
 
 
 def test_the_origin_patch_built_by_hand_runs_the_same_headless(qtbot, window, take, tmp_path, monkeypatch):
@@ -278,6 +233,30 @@ def test_unknown_markers_can_be_assigned(qtbot, window, tmp_path, monkeypatch):
     settle(qtbot, window)
     assert window.workspace.snapshot.errors == {}
     assert command("run", "origin-paper", take, "-o", tmp_path).exit_code == 0
+
+
+def test_the_markers_of_a_recognised_set_can_be_corrected(qtbot, window, take, monkeypatch):
+    window.open_file(take)
+    settle(qtbot, window)
+    names, joints = [], Port("reducer", "motion")
+    before = window.workspace.snapshot.blocks[joints].positions
+
+    def swap(dialog):
+        names.append(dialog.name_field.text())
+        dialog.name_field.setText("mine")
+        qtbot.mouseClick(dialog.swap_button, LEFT)
+        for _ in names:  # The second time, the first click only offers to replace the file.
+            qtbot.mouseClick(dialog.save_button, LEFT)
+        return dialog.result()
+
+    monkeypatch.setattr(MappingDialog, "exec", swap)
+    window.workspace.canvas.select(["reducer"])
+    for side in ("right", "left"):
+        qtbot.mouseClick(window.workspace.inspector.remedy, LEFT)
+        settle(qtbot, window)
+        height = window.workspace.snapshot.blocks[joints].positions[:, JOINTS.index("left_hand"), 1]
+        assert height == pytest.approx(before[:, JOINTS.index(f"{side}_hand"), 1])
+    assert names == ["20 markers", "mine"]
 
 
 def test_a_file_is_swapped_for_a_live_source_which_is_tuned_as_it_runs(qtbot, window):

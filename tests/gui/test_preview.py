@@ -40,6 +40,29 @@ def test_an_output_too_large_to_keep_is_computed_around_the_playhead(monkeypatch
     assert np.array_equal(labels, carried(changed, "cluster.clusters", motion(dance())).labels)
 
 
+def test_results_so_far_are_the_start_of_the_whole_and_a_cancelled_reading_goes_on(monkeypatch):
+    monkeypatch.setattr(preview_module, "BLOCK_FRAMES", 300)
+    monkeypatch.setattr(preview_module, "INTERIM_SECONDS", 0)
+    monkeypatch.setattr(preview_module, "_INTERIM_SHARE", 0)
+    opened, read = [], preview_module._read
+    monkeypatch.setattr(preview_module, "_read", lambda *take: opened.append(take) or read(*take))
+    preview, early = Preview(), []
+
+    def cancel(share):
+        if len(early) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        preview.look(Plan.open("origin"), [FILTER], progress=cancel, interim=early.append)
+    so_far = early[-1].blocks[FILTER]
+    assert early[-1].unfinished and early[-1].span[1] == so_far.times[-1] < 9
+    assert np.array_equal(so_far.origin, carried("origin", "filter.origins", motion(dance())).origin[: len(so_far)])
+    changed = Plan.open("origin", {"filter.window": 1})
+    whole = preview.look(changed, [FILTER]).blocks[FILTER]
+    assert np.array_equal(whole.values, carried(changed, "filter.origins", motion(dance())).values)
+    assert len(opened) == 1
+
+
 def test_a_failing_branch_does_not_stop_the_others(declare):
     @node
     def broken(motion: Motion) -> JointValues:
