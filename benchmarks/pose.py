@@ -76,6 +76,9 @@ def mirror(folder, options):
         twins = MAIN_JOINTS.reshape(-1, 2)[:, ::-1].ravel()
         swapped, kept = (np.nanmean(np.abs(one[:, MAIN_JOINTS] - other[:, at]), (1, 2)) for at in (MAIN_JOINTS, twins))
         origins = regions(plain), regions(flipped, mirror="yes")
+        sides = np.char.partition(np.array(origins), "_")[..., 0]
+        sided = np.isin(sides, ("left", "right")).all(axis=0)
+        print(f"where both origins are in a limb, their side swaps in {np.mean(np.equal(*sides)[sided]):.0%}")
         print(
             f"{name} mirrored: the sides swap in {np.mean(swapped < kept):.0%} of frames, "
             f"and the origin's region is the mirrored one in {np.mean(np.equal(*origins)):.0%}"

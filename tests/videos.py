@@ -55,7 +55,7 @@ def performers(path, **settings):
 
 
 def on_stage(*figures, size=(496, 1100)):
-    """Frames of dancer.avi, each with its left edge, cut out of their blue backdrop and put on one. The last is in front."""
+    """Frames of dancer.avi, each with its left edge, cut out and put on one backdrop. The last is in front."""
     stage = np.full((*size, 3), (10, 30, 235), np.uint8)
     for frame, left in figures:
         rows, columns = np.nonzero((frame[..., 2] < 110) | (frame[..., 0] > 90))

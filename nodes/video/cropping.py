@@ -1,7 +1,7 @@
 """Cutting a turned square out of a decoded frame. Only its pixels are converted to RGB, never the whole frame."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,8 @@ class Picture:
         self.size = complex(self.width, self.height)
         bits = frame.format.components[0].bits
         kind = np.uint8 if bits == 8 else np.uint16
-        self._planes = [np.frombuffer(plane, kind).reshape(plane.height, -1) for plane in frame.planes]
+        planes: Any = frame.planes
+        self._planes = [np.frombuffer(plane, kind).reshape(plane.height, -1) for plane in planes]
         chroma = frame.planes[1]
         self._shape = frame.width, frame.height, int(chroma.width < frame.width), int(chroma.height < frame.height)
         self._to_rgb = _colour_matrix(frame, bits)
@@ -55,7 +56,8 @@ class Picture:
         steps = np.array([right, down, first])
         grid = self._to_stored @ [steps.real, steps.imag]
         grid[:, 2] += self._middle - 0.5
-        _sample(*self._planes, self._shape, grid, self._to_rgb, out)
+        luma, blue, red = self._planes
+        _sample(luma, blue, red, self._shape, grid, self._to_rgb, out)
         return out
 
 

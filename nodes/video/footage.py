@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from ...runtime.errors import KinepatchError
 from .cropping import Picture
@@ -22,7 +23,7 @@ class Footage:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._opened() as stream:
+        with self._opened() as (container, stream):
             width, height = stream.codec_context.width, stream.codec_context.height
             if width * height > MOST_PIXELS:
                 raise KinepatchError(
@@ -30,7 +31,7 @@ class Footage:
                     "Export it at 4K or less."
                 )
             self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-            times = _packet_times(stream)
+            times = _packet_times(container, stream)
         if len(times) < 2:
             raise KinepatchError("it holds a single picture or none, so it shows no movement.")
         steps = np.diff(times)
@@ -41,10 +42,10 @@ class Footage:
 
     def pictures(self) -> Iterator[tuple[float, Picture]]:
         """Each frame, and its time after the first one."""
-        with self._opened() as stream:
+        with self._opened() as (container, stream):
             stream.thread_type = "AUTO" if stream.width * stream.height > _PIXELS_FOR_ONE_CORE else "NONE"
             first, latest = None, -np.inf
-            for number, frame in enumerate(stream.container.decode(stream)):
+            for number, frame in enumerate(container.decode(stream)):
                 time = number / self.rate if frame.pts is None else frame.time
                 first = time if first is None else first
                 if time > latest:
@@ -53,8 +54,8 @@ class Footage:
 
     def glimpses(self, count: int) -> Iterator[Picture]:
         """Up to so many key frames, from all over the video."""
-        with self._opened() as stream:
-            container, shown = stream.container, set()
+        with self._opened() as (container, stream):
+            shown = set()
             for share in (np.arange(count) + 0.5) / count:
                 container.seek((container.start_time or 0) + int(share * self.seconds * av.time_base))
                 packet = next(container.demux(stream))
@@ -64,7 +65,7 @@ class Footage:
                         yield Picture(frame, self._pixel_aspect)
 
     @contextmanager
-    def _opened(self) -> Iterator[av.VideoStream]:
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
             limits = {"protocol_whitelist": "file"}
             with av.open(str(self.path.absolute()), container_options=limits, metadata_errors="replace") as container:
@@ -76,13 +77,13 @@ class Footage:
                 if moving[0].codec_context is None:
                     raise KinepatchError("its picture is in a coding that cannot be read. Export it as H.264.")
                 moving[0].codec_context.options = {"max_pixels": str(2 * MOST_PIXELS)}  # The size may change midway.
-                yield moving[0]
+                yield container, moving[0]
         except av.FFmpegError as error:
             raise KinepatchError(_CUT_OFF.format(f" ({error.strerror})")) from error
 
 
-def _packet_times(stream: av.VideoStream) -> np.ndarray:
-    container, times, reached, broken = stream.container, [], 0.0, False
+def _packet_times(container: InputContainer, stream: av.VideoStream) -> np.ndarray:
+    times, reached, broken = [], 0.0, False
     for packet in container.demux():
         if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
             tick = float(packet.time_base)
@@ -91,7 +92,7 @@ def _packet_times(stream: av.VideoStream) -> np.ndarray:
                 times.append(stamp * tick)
     stated = (container.duration or 0) / av.time_base
     if container.format.name == "avi":  # FFmpeg shortens its duration to fit the file.
-        stated = float(stream.frames * stream.time_base)
+        stated = float(stream.frames * (stream.time_base or 0))
     if broken or reached < stated - _SHORTFALL:
         raise KinepatchError(_CUT_OFF.format(f": it ends after {reached:.1f} of its {stated:.1f} s"))
     return np.unique(times)

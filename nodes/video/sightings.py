@@ -111,8 +111,9 @@ def _kept(frames: Iterator[np.ndarray], key: str) -> Generator[np.ndarray, None,
         for rows in frames:
             anyone |= bool(rows["identity"][0])
             digest.update(rows.tobytes())
-            with suppress(OSError):  # Its name then gives it away.
-                _ = staged and staged.file.write(rows.tobytes())
+            if staged:
+                with suppress(OSError):  # Its name then gives it away.
+                    staged.file.write(rows.tobytes())
             yield rows
         if staged and anyone:
             staged.target = cache_folder() / _name(key, digest.hexdigest())
@@ -120,8 +121,9 @@ def _kept(frames: Iterator[np.ndarray], key: str) -> Generator[np.ndarray, None,
                 staged.commit()
                 _make_room()
     finally:
-        with suppress(OSError):
-            _ = staged and staged.discard()
+        if staged:
+            with suppress(OSError):
+                staged.discard()
 
 
 def _make_room() -> None:

@@ -3,6 +3,7 @@
 import av
 import numpy as np
 import pytest
+from videos import write_video
 
 from kinepatch.nodes.formats.readers import open_take
 from kinepatch.nodes.formats.source import FileSource
@@ -10,7 +11,6 @@ from kinepatch.nodes.video.cropping import Picture, Square
 from kinepatch.nodes.video.footage import Footage
 from kinepatch.runtime.errors import KinepatchError
 from support import motion, write_motion_table
-from videos import write_video
 
 ROWS, COLUMNS = np.mgrid[:96, :160]
 RAMP = np.stack([COLUMNS + 40, 2 * ROWS + 30, 220 - COLUMNS], axis=2).astype(np.uint8)

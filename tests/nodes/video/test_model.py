@@ -10,11 +10,11 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
+from videos import VIDEOS
 
 from kinepatch.nodes.video import model
 from kinepatch.runtime.cli import kinepatch
 from support import command, needs_video
-from videos import VIDEOS
 
 pytestmark = needs_video
 CLIP = VIDEOS / "balance-cam1.mp4"

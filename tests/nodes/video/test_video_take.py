@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from videos import VIDEOS, in_red, on_stage, performers, real_frames, write_video
 
 from kinepatch.nodes.formats.source import FileSource
 from kinepatch.nodes.video import sightings
@@ -14,7 +15,6 @@ from kinepatch.nodes.video.pictures import in_picture
 from kinepatch.nodes.video.points import MAIN_JOINTS, POINT_NAMES, both
 from kinepatch.runtime.blocks import Recording
 from support import carried, command, needs_video
-from videos import VIDEOS, in_red, on_stage, performers, real_frames, write_video
 
 pytestmark = needs_video
 HIPS, LEFT_WRIST = both("hip"), POINT_NAMES.index("left_wrist")
