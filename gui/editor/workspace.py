@@ -22,8 +22,8 @@ from ..model.labels import body_port, reads_labels
 from ..model.overlay import overlay_bodies, overlay_ports
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
 from ..model.sources import outside_hosts
+from ..model.timing import Timing
 from ..playhead import Playhead
-from ..video.timing import Timing
 from ..viewers.video import VideoPanel
 from ..widgets import ask, column, label
 from .downloads import Downloads

@@ -20,8 +20,8 @@ from ...runtime.engine.station import NodeError
 from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
-from ..video.timing import Timing, video_timing
 from .reading import Reading
+from .timing import Timing, video_timing
 
 PORT_BYTES = 200_000_000
 """A larger output is not kept, but computed again around the playhead when it is looked at."""

@@ -9,7 +9,7 @@ import av
 from av.container import OutputContainer
 
 from ...runtime.blocks import Recording
-from .timing import video_timing
+from ..model.timing import video_timing
 
 _RATE = 48_000
 

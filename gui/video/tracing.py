@@ -14,10 +14,10 @@ from ...nodes.video.footage import Footage
 from ...nodes.views.body_view import FOLLOW_SECONDS, BodyView
 from ...nodes.views.series import row_at
 from ...runtime.blocks import Recording
+from ..model.timing import video_timing
 from ..viewers.body_painting import paint_body, paint_outline
 from .encoding import Encoder
 from .film import Look, styled
-from .timing import video_timing
 
 _PRESET = "veryfast"
 """The fastest one would make photographs several times as large."""

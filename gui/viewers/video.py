@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSizePolicy, QWidget
 from ...nodes.views.body_view import BodyView
 from ...runtime.errors import KinepatchError
 from .. import theme
+from ..model.timing import Timing
 from ..playhead import Playhead
 from ..system import require_video
-from ..video.timing import Timing
 from ..widgets import column, label, row, tip
 from .body_painting import paint_body, paint_outline, paint_performer
 
