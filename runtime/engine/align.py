@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from math import inf
 
 import numpy as np
@@ -36,6 +37,8 @@ class Aligner:
         self._others: list[dict[Key, list[Block]]] = [{} for _ in wired[1:]]
         self._performers: dict[str, set[str]] = {}
         """For each recording, the performers that the other inputs tell apart."""
+        self._mixed: set[str] = set()
+        """The recordings in which a stream with no performer is one more dancer, as a live sender may have it."""
         self._clocks: dict[Key, tuple[float, float]] = {}
         """Each stream's latest time, and when it last resumed after a pause."""
 
@@ -47,10 +50,13 @@ class Aligner:
         key = _SHARED if index and recording.shared else stream_key(block)
         if index and performer and key not in self._others[index - 1]:
             self._performers.setdefault(recording.name, set(recording.facts.performers)).add(performer)
-        held = (self._others[index - 1] if index else self._firsts).setdefault(key, [])
-        if held and held[0].header is not block.header and _form(held[0]) != _form(block):
-            held.clear()  # A live stream has changed, and the old items cannot be joined to the new.
-        held.append(block)
+        streams = self._others[index - 1] if index else self._firsts
+        if key not in streams:
+            streams[key] = []
+            named = {bool(other) for name, other in streams if name == recording.name}
+            if len(named) > 1 or (performer and not index):
+                self._mixed.add(recording.name)
+        _hold(streams[key], block)
 
     def ready(self, overdue: float = -inf) -> Iterator[list[Block | None]]:
         """The lined-up inputs that can be given now. Items up to the time `overdue` wait no longer."""
@@ -68,9 +74,12 @@ class Aligner:
 
     def _share_firsts(self) -> None:
         for recording, performers in self._performers.items():
-            for block in self._firsts.pop((recording, ""), ()):
-                for performer in sorted(performers):
-                    self.add(0, replace(block, header=block.header._replace(performer=performer)))
+            if recording in self._mixed or not (held := self._firsts.get((recording, ""))):
+                continue
+            for block, performer in product(held, sorted(performers)):
+                copy = replace(block, header=block.header._replace(performer=performer))
+                _hold(self._firsts.setdefault((recording, performer), []), copy)
+            held.clear()
 
     def _resumed(self, key: Key, first: Block) -> np.ndarray | float:
         """For each item, when its stream last resumed."""
@@ -95,6 +104,12 @@ class Aligner:
             return other
         blocks[0] = other[max(0, int(other.times.searchsorted(horizon, "right")) - 1) :]
         return _at_times(other, times, -inf if header.recording.shared else resumed)
+
+
+def _hold(held: list[Block], block: Block) -> None:
+    if held and held[0].header is not block.header and _form(held[0]) != _form(block):
+        held.clear()  # A live stream has changed, and the old items cannot be joined to the new.
+    held.append(block)
 
 
 def _released(held: list[Block], until: float) -> Block | None:

@@ -167,6 +167,15 @@ def test_a_slower_input_is_held_and_is_missing_before_it_starts():
     np.testing.assert_array_equal(Block.join(seen).x, [np.nan, np.nan, 1, 2, 2, 2])
 
 
+@pytest.mark.parametrize("order", [("3", ""), ("", "3")])
+def test_a_dancer_without_a_name_neither_waits_for_a_named_one_nor_serves_them(order):
+    executor, seen = two_sources()
+    for time, performer in enumerate(order * 2):
+        executor.push(Port("b", "numbers"), numbers([time], [time / 10], performer=performer))
+        executor.push(OUT, numbers([3 * time], [time / 10], performer=performer))
+    assert [(block.header.performer, *block.x) for block in seen] == list(zip(order * 2, [0, 2, 4, 6], strict=True))
+
+
 def test_a_silent_input_holds_a_live_patch_up_only_briefly():
     executor, seen = two_sources()
     executor.push(Port("b", "numbers"), numbers([1]))
