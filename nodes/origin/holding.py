@@ -12,8 +12,10 @@ _FULL_VOICE = 12.5
 """A frame counts for half where its best value is so many times the threshold, and for more the larger that is."""
 _START = 0.25
 """The share of that cost which it takes to start from rest."""
-_BRIEFEST = 0.06
-"""Seconds of stillness that end an origin. A faint movement takes longer, so a swing that turns does not."""
+_FADING = 0.1
+"""The time constant with which a movement is forgotten, in units of the window. Longer would outlast brief rests."""
+_FORGOTTEN = 1e-6
+"""A fading mean never reaches a threshold of 0."""
 
 
 class Holder:
@@ -22,18 +24,21 @@ class Holder:
     This is Page's cumulative sum. Each rival adds up its lead over the origin, as a share of the frame's best value,
     and starts again whenever it falls behind. It takes over once the sum reaches the cost. So a clear lead wins soon,
     a slight one late, and a flicker never. The change is dated back to where the lead began, as far as `ahead` allows.
-    At rest the lead is over the threshold. An origin ends soon after no value exceeds that.
+    At rest the lead is over the threshold. An origin ends once the fading mean of the best value is under that,
+    which a quick swing outlasts as it turns.
     """
 
     def __init__(self, order: np.ndarray, rate: float, window: float, threshold: float, ahead: int) -> None:
         """A tie goes to the joint that is earlier in `order`."""
         self._order = kernel_input(order, np.int64)
-        self._settings = _COST * window * rate, _BRIEFEST * rate, float(threshold), ahead
+        kept = math.exp(-1 / (_FADING * window * rate)) if window else 0.0
+        self._settings = _COST * window * rate, kept, float(threshold), ahead
         self.forget()
 
     def forget(self) -> None:
-        rivals = len(self._order) + 1  # The last is rest, so that −1 finds it.
-        self._memory = np.full(1, -1, np.int64), np.zeros(rivals), np.zeros(rivals, np.int64)
+        joints = len(self._order)
+        ages = np.zeros(joints + 1, np.int64)  # The last is that of the stillness, so that −1 finds it.
+        self._memory = np.full(1, -1, np.int64), np.zeros(1), np.zeros(joints), ages
         self._pending = np.empty(0, np.int64)
 
     def origins(self, values: np.ndarray, count: int) -> np.ndarray:
@@ -51,10 +56,11 @@ def _follow(
     first: int,
     order: np.ndarray,
     cost: float,
-    briefest: float,
+    kept: float,
     threshold: float,
     ahead: int,
     holder: np.ndarray,
+    level: np.ndarray,
     leads: np.ndarray,
     ages: np.ndarray,
     origins: np.ndarray,
@@ -72,9 +78,9 @@ def _follow(
             ages[joint] = ages[joint] + 1 if leads[joint] else 0
             leads[joint] = leads[joint] + gain if leads[joint] + gain > 0 else 0.0  # Also for a joint that is not seen.
             rival = joint if leads[joint] > leads[rival] else rival
-        ages[-1] = ages[-1] + 1 if leads[-1] else 0
-        leads[-1] = 0.0 if resting or best > threshold else leads[-1] + 1 - best / (threshold + 1e-300)
-        rests = leads[-1] > briefest
+        ages[-1] = -1 if best > threshold else ages[-1] + 1
+        level[0] = best + kept * (level[0] - best)
+        rests = not resting and best <= threshold and level[0] <= max(threshold, _FORGOTTEN)
         if rests or leads[rival] > cost * (_START if resting else 1.0):
             holder[0] = -1 if rests else rival
             origins[row - min(ages[holder[0]], ahead) : row] = holder[0]

@@ -54,6 +54,23 @@ def test_a_swing_has_its_pivot(joint, rate, noise):
         assert {REGIONS[region] for region in found.region if region >= 0} <= {REGION_OF[JOINTS[pivot]]}
 
 
+@pytest.mark.parametrize("joint", ["shoulder", "elbow", "hip", "knee"])
+def test_a_steady_origin_outlasts_the_turns_of_a_noisy_swing(joint):
+    take = motion(swing(f"left_{joint}", 30, 8, noise=0.005, seed=23), 30)
+    steady = Plan.open("installation", {"filter.window": 1.23})
+    assert (carried(steady, "filter.origins", take).origin[60:] >= 0).all()
+
+
+@pytest.mark.parametrize("threshold", [0, 0.04])
+def test_an_origin_ends_when_the_movement_does(threshold):
+    positions = swing("left_shoulder", 30, 6)
+    positions[90:] = positions[90]
+    plan = Plan.open("installation", {"filter.threshold": threshold})
+    origin = carried(plan, "filter.origins", motion(positions, 30)).origin
+    assert (origin[30:90] >= 0).all()
+    assert (origin[135:] < 0).all()
+
+
 @TRACKERS
 def test_the_phrase_is_followed_without_flicker(rate, noise):
     origin = origins(motion(dance(rate, noise=noise, seed=23), rate))
