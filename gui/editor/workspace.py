@@ -21,7 +21,7 @@ from ..document import Document
 from ..model.labels import body_port, reads_labels
 from ..model.overlay import overlay_bodies, overlay_ports
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
-from ..model.sources import outside_hosts
+from ..model.sources import intrusions
 from ..model.timing import Timing
 from ..playhead import Playhead
 from ..viewers.video import VideoPanel
@@ -62,7 +62,7 @@ class Workspace(QMainWindow):
         self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead)
         self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
         self.panels: list[QDockWidget] = []
-        self._allowed_hosts: set[str] = set()
+        self._allowed: set[str] = set()
         self.guesses = label(role="error", wrap=True)
         self.setCentralWidget(QWidget())
         column(self.guesses, self.canvas, on=self.centralWidget(), grow=self.canvas, margin=0, gap=0)
@@ -169,7 +169,7 @@ class Workspace(QMainWindow):
         if not plan.is_live:
             interim = self.worker.hand_over
             self.worker.submit(lambda progress: preview.look(plan, ports, take, performer, time, progress, interim))
-        elif self._allowed_hosts >= set(outside_hosts(plan)):
+        elif self._allowed >= intrusions(plan):
             self.worker.cancel()
             self.worker.tidy(preview.close)
             self.session.performer = performer
@@ -180,14 +180,14 @@ class Workspace(QMainWindow):
         self.refresh(afresh=self.worker.busy or not self.snapshot.unfinished)
 
     def _may_connect(self) -> bool:
-        """A patch from someone else must not reach the network merely by being opened."""
-        if new := sorted(set(outside_hosts(self.document.plan)) - self._allowed_hosts):
-            question = f"This patch listens on, or sends movement to: {', '.join(new)}."
+        """A patch from someone else must not reach the network or a camera merely by being opened."""
+        if new := sorted(intrusions(self.document.plan) - self._allowed):
+            question = "\n".join(f"This patch {what}." for what in new)
             if ask(self, question, "Connect", "Not now") != "Connect":
                 for say in (self.message.emit, self.views.say):
                     say("The patch is not connected. Press F5 to connect it.")
                 return False
-            self._allowed_hosts.update(new)
+            self._allowed.update(new)
         return True
 
     def _show_live(self, snapshot: Snapshot) -> None:

@@ -23,14 +23,16 @@ def with_source(patch: Patch, node: str, kind: str) -> Patch:
     return patch
 
 
-def outside_hosts(plan: Plan) -> list[str]:
-    """The hosts beyond this computer that the patch would listen on or send to."""
+def intrusions(plan: Plan) -> set[str]:
+    """What the patch would do that needs leave: reach a host beyond this computer, or switch a camera on."""
     named: list[str] = []
     for step in plan.steps.values():
         named += [step.parameters["host"]] if "host" in step.parameters else []
         receivers = (receiver for receiver in step.parameters.get("receivers", ()) if not receiver.isdigit())
         named += [receiver.rsplit(":", 1)[0] for receiver in receivers]
-    return [host or "any address" for host in named if not _is_loopback(host)]
+    hosts = {f"listens on, or sends movement to: {host or 'any address'}" for host in named if not _is_loopback(host)}
+    films = any(step.type_name == "camera" and not step.parameters["path"] for step in plan.steps.values())
+    return hosts | {"switches the camera on"} if films else hosts
 
 
 def _is_loopback(host: str) -> bool:

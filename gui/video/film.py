@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from ...nodes.origin.ports import Origins
 from ...nodes.ports import Motion
 from ...nodes.views import scene
-from ...nodes.views.body_view import FOLLOW_SECONDS, BodyFrame, BodyView, Camera
+from ...nodes.views.body_view import FOLLOW_SECONDS, BodyFrame, BodyView, Viewpoint
 from ...nodes.views.series import row_at
 from ..viewers.body_painting import paint_body
 from .encoding import Encoder, blends
@@ -75,7 +75,7 @@ class Film:
             self._start = float(motion.times[0])
         view, look, image = self._view, self._look, self._image
         view.motion, view.origins = motion, self._origins
-        camera = Camera(view.front + look.turn, look.elevation, look.zoom)
+        camera = Viewpoint(view.front + look.turn, look.elevation, look.zoom)
         while self._time < until:
             image.fill(QColor(self._paper))
             if frame := view.frame(self._time, camera, image.width(), image.height()):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from ...nodes.origin.ports import Clusters
 from ...nodes.ports import JointValues, Motion
-from ...nodes.views.body_view import BodyFrame, BodyView, Camera, body_ports
+from ...nodes.views.body_view import BodyFrame, BodyView, Viewpoint, body_ports
 from ...runtime.blocks import Block
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
@@ -31,7 +31,7 @@ class SkeletonViewer(PaintedViewer):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__(playhead)
         self.view: BodyView | None = None
-        self._camera: Camera | None = None
+        self._camera: Viewpoint | None = None
         self._pointer: QPointF | None = None
         self._pressed_at, self._dragging = QPointF(), False
         self.setMouseTracking(True)
@@ -46,10 +46,10 @@ class SkeletonViewer(PaintedViewer):
         self.update()
 
     @property
-    def camera(self) -> Camera:
-        return self._camera or (self.view.home if self.view else Camera(0, 0))
+    def camera(self) -> Viewpoint:
+        return self._camera or (self.view.home if self.view else Viewpoint(0, 0))
 
-    def set_camera(self, camera: Camera | None) -> None:
+    def set_camera(self, camera: Viewpoint | None) -> None:
         """Look from here, or from where suits the take."""
         self._camera = camera
         self.update()

@@ -65,16 +65,16 @@ def body_ports(plan: Plan, port: Port) -> dict[str, Port]:
     return {name: output for name, output in found.items() if output and output != port}
 
 
-class Camera(NamedTuple):
+class Viewpoint(NamedTuple):
     azimuth: float
     elevation: float
     zoom: float = 1.0
 
-    def orbited(self, right: float, down: float) -> "Camera":
+    def orbited(self, right: float, down: float) -> "Viewpoint":
         """After a drag by so many degrees."""
-        return Camera(self.azimuth - right, min(max(self.elevation + down, -30.0), 90.0), self.zoom)
+        return Viewpoint(self.azimuth - right, min(max(self.elevation + down, -30.0), 90.0), self.zoom)
 
-    def zoomed(self, factor: float) -> "Camera":
+    def zoomed(self, factor: float) -> "Viewpoint":
         return self._replace(zoom=min(max(self.zoom * factor, 0.2), 10.0))
 
 
@@ -144,7 +144,7 @@ class BodyView:
         self._floored, self._eye_level = True, 0.48 * self._size
         if self.motion:
             self._measure(sample(self.motion.positions, 128))
-        self.home = Camera(self.front + 20.0, 12.0)
+        self.home = Viewpoint(self.front + 20.0, 12.0)
 
     def _measure(self, poses: np.ndarray) -> None:
         seen = np.isfinite(poses).all(axis=2)
@@ -161,7 +161,7 @@ class BodyView:
             self._size, self._eye_level = max(self._size, reach), self._ground + 0.4 * reach
         self.front = scene.facing(poses[0], self._layout)
 
-    def frame(self, time: float, camera: Camera, width: float, height: float) -> BodyFrame | None:
+    def frame(self, time: float, camera: Viewpoint, width: float, height: float) -> BodyFrame | None:
         """The picture at a time, or None where there is no motion."""
         if not self.motion or not covers(self.motion, time):
             return None

@@ -298,6 +298,12 @@ def test_opening_a_patch_does_not_reach_the_network_unasked(qtbot, window, answe
     assert window.workspace.session.live is None
 
 
+def test_opening_a_patch_does_not_switch_the_camera_on_unasked(window, answers):
+    window.open_patch("installation-camera")
+    assert answers.asked == ("This patch switches the camera on.",)
+    assert window.workspace.session.live is None
+
+
 def test_several_takes_run_as_a_corpus(qtbot, window, take, tmp_path, monkeypatch):
     monkeypatch.setattr(window_module.TakesDialog, "exec", lambda dialog: dialog.run.isEnabled())
     monkeypatch.setattr(runs_module.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
