@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ...runtime.engine.playback import Progress, list_recordings
+from ...runtime.engine.playback import Progress
 from ...runtime.errors import KinepatchError, MissingDownloadError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
@@ -20,19 +20,6 @@ from ..model.preview import Snapshot
 from ..widgets import ask
 from .downloads import Downloads
 from .worker import Worker
-
-
-def _missing_download(plan: Plan, takes: Sequence[Path]) -> MissingDownloadError | None:
-    """Looked for beforehand, since a run would only fail each video in turn."""
-    from ...nodes.formats.readers import accompanies
-    from ...nodes.video.model import require_model
-
-    try:
-        if any(each.path and accompanies(each.path) for each in list_recordings(plan, takes)):
-            require_model()
-    except KinepatchError as error:  # The run reports any other failure.
-        return error if isinstance(error, MissingDownloadError) else None
-    return None
 
 
 class Runs(QObject):
@@ -73,10 +60,11 @@ class Runs(QObject):
         folder = self.folder or near
 
         def work(progress: Progress) -> Callable[[], None]:
-            if missing := _missing_download(plan, takes):
-                return partial(self._downloads.offer, missing, lambda: self.worker.submit(work))
             started = time.perf_counter()
-            outcomes = Batch(plan, folder, jobs=0, sheet=sheet).run(takes, progress)
+            try:
+                outcomes = Batch(plan, folder, jobs=0, sheet=sheet).run(takes, progress)
+            except MissingDownloadError as missing:
+                return partial(self._downloads.offer, missing, lambda: self.worker.submit(work))
             return lambda: self.report(
                 conclusion(name, outcomes, folder, time.perf_counter() - started), outcomes, folder
             )

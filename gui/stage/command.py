@@ -1,13 +1,10 @@
 """The subcommand `perform`."""
 
-import signal
-import sys
 from pathlib import Path
 
 import click
 
-from ...runtime.commands import live_messages, nodes_option, progress_bar, settings_option
-from ...runtime.errors import MissingDownloadError
+from ...runtime.commands import live_messages, nodes_option, offering_downloads, settings_option
 
 
 @click.command()
@@ -53,14 +50,5 @@ def perform(
         with live_messages():
             return Performance(batch, seconds).give(inputs, display, not window)
 
-    try:
-        outcome = give()
-    except MissingDownloadError as missing:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        if not (sys.stdin.isatty() and click.confirm(missing.question)):
-            raise
-        with progress_bar("download") as progress:
-            missing.download(progress)
-        outcome = give()
-    for line in details([outcome]):
+    for line in details([offering_downloads(give)]):
         click.echo(line)

@@ -13,7 +13,7 @@ from ..signal.missing import gaps_allowed, quantile
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "cmu": 0.0254 / 0.45, "inch": 0.0254, "dm": 0.1}
 """Metres in each unit, the commonest first. `cmu` is that of the CMU skeletons."""
 METRIC = ("m", "cm", "mm")
-_CHILD, _SMALL_ADULT, _GIANT = 0.5, 0.7, 1.35
+_CHILD, SMALL_ADULT, GIANT = 0.5, 0.7, 1.35
 
 # The log odds that each piece of evidence gives an axis of being up.
 _RARITY = {"y": 0.0, "z": 0.0, "-y": -2.0, "x": -4.5, "-x": -4.5, "-z": -4.5}
@@ -49,7 +49,7 @@ def _extents(points: np.ndarray) -> np.ndarray:
 def unit_of(size: float, is_rig: bool) -> Found[float]:
     """The metres per unit that make a body of this size human. Only animation rigs often come in odd units."""
     for unit, metres in UNITS.items():
-        if (_CHILD if unit in METRIC else _SMALL_ADULT) <= size * metres <= _GIANT:
+        if (_CHILD if unit in METRIC else SMALL_ADULT) <= size * metres <= GIANT:
             usual = unit in METRIC or is_rig
             return Found(metres, "" if usual else "it may as well be a small child in a metric unit")
     return Found(1 / size, "no known unit gives the body a human size")
@@ -61,7 +61,7 @@ def cloud_unit(points: np.ndarray) -> Found[float]:
     if not size > 0:
         return Found(1.0, "its points have no extent")
     metres = min((UNITS[unit] for unit in METRIC), key=lambda metres: abs(np.log(2 * size * metres)))
-    return Found(metres, "" if _CHILD <= size * metres <= _GIANT else "its points make no body of human size")
+    return Found(metres, "" if _CHILD <= size * metres <= GIANT else "its points make no body of human size")
 
 
 class _Stance(NamedTuple):

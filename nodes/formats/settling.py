@@ -115,7 +115,9 @@ class Settler:
         is_rig = self.raw.format == "bvh"
         metres, uncertainty = probe.cloud_unit(sample) if joints is None else probe.unit_of(size, is_rig)
         if flat and joints is not None:
-            metres, uncertainty = 1 / size, "it is a flat picture, which shows no depth and no true lengths"
+            in_metres = not self.raw.flat and probe.SMALL_ADULT <= size <= probe.GIANT  # As a converted video is.
+            metres = 1.0 if in_metres else 1 / size
+            uncertainty = "it is a flat picture, which shows no depth and no true lengths"
         elif self.raw.metres_per_unit:
             uncertainty = f"it states {_unit_name(self.raw.metres_per_unit)}, which cannot be right for a body"
         if (name := _unit_name(metres)) in probe.UNITS:

@@ -37,6 +37,14 @@ def test_a_run_says_that_it_saw_through_one_camera(tmp_path):
         assert "equilibrium, bounding volume and sphericity mean nothing" in text
 
 
+def test_a_converted_video_keeps_its_lengths(tmp_path):
+    video = VIDEOS / "balance-cam1.mp4"
+    assert command("convert", video, tmp_path / "a.csv").exit_code == 0
+    again, recording = performers(tmp_path / "a.csv")
+    np.testing.assert_allclose(again[""].positions, performers(video)[0][""].positions, atol=1e-6)
+    assert "flat picture" in recording.guesses[0]
+
+
 def test_the_left_wrist_is_at_the_red_glove_also_in_a_mirror(tmp_path):
     frames = dance()[:12]
     rows, columns = np.nonzero((frames[-1][..., 0] > 60) & (frames[-1][..., 1] < 15) & (frames[-1][..., 2] < 60))
