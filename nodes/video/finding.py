@@ -56,8 +56,12 @@ class Findings:
                 self.try_out(square)
 
     def search_everywhere(self) -> None:
+        """A view is searched again after each find, since the detector overlooks the others for the clearest face."""
         for view in views(self._picture):
-            self.search(view)
+            known = -1
+            while known < len(self.poses):
+                known = len(self.poses)
+                self.search(view)
 
     def in_front(self) -> list[Pose]:
         """The poses, the nearest first, without those in the background."""

@@ -79,6 +79,12 @@ def test_two_who_cross_keep_their_identities_and_their_travel(tmp_path, dress):
     assert travel == pytest.approx(7 * 69 * 1.7 / 370, rel=0.2)  # She is 370 pixels tall.
 
 
+def test_both_of_a_duet_are_found_in_its_first_frame(tmp_path):
+    frames = (on_stage((frame, 0), (in_red(frame), 500)) for frame in real_frames("dancer.avi", 180, 200))
+    found, _ = performers(write_video(tmp_path / "duet.mp4", frames))
+    assert [np.isfinite(motion.positions[:, HIPS]).all() for motion in found.values()] == [True, True]
+
+
 def test_a_passer_by_is_left_out_with_a_note(tmp_path):
     stage = (on_stage((frame, 300), (in_red(frame), 1300 - 24 * n)) for n, frame in enumerate(dance()))
     found, recording = performers(write_video(tmp_path / "a.mp4", stage))
