@@ -75,14 +75,14 @@ def mirror(folder, options):
         one, other = performers(plain)[0][""].positions, performers(flipped, mirror="yes")[0][""].positions
         twins = MAIN_JOINTS.reshape(-1, 2)[:, ::-1].ravel()
         swapped, kept = (np.nanmean(np.abs(one[:, MAIN_JOINTS] - other[:, at]), (1, 2)) for at in (MAIN_JOINTS, twins))
-        origins = regions(plain), regions(flipped, mirror="yes")
-        sides = np.char.partition(np.array(origins), "_")[..., 0]
-        sided = np.isin(sides, ("left", "right")).all(axis=0)
-        print(f"where both origins are in a limb, their side swaps in {np.mean(np.equal(*sides)[sided]):.0%}")
-        print(
-            f"{name} mirrored: the sides swap in {np.mean(swapped < kept):.0%} of frames, "
-            f"and the origin's region is the mirrored one in {np.mean(np.equal(*origins)):.0%}"
-        )
+        print(f"{name} mirrored: the points' sides swap in {np.mean(swapped < kept):.0%} of frames")
+        shifted = write_video(folder / "shifted.mp4", (np.roll(frame, (3, 5), (0, 1)) for frame in frames), rate)
+        for change, found in (("mirrored", regions(flipped, mirror="yes")), ("shifted", regions(shifted))):
+            origins = np.array([regions(plain), found])
+            sides = np.char.partition(origins, "_")[..., 0]
+            same_side = np.equal(*sides)[np.isin(sides, ("left", "right")).all(axis=0)]
+            print(f"  {change}: the origin's side fits in {same_side.mean():.0%}", end="")
+            print(f", and its region in {np.equal(*origins).mean():.0%}")
 
 
 def frozen(folder, options):
