@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ from kinepatch.nodes.body.synthetic import dance
 from kinepatch.runtime.cli import kinepatch
 from kinepatch.runtime.patch import parse_patch
 from kinepatch.runtime.plan import Plan
-from support import ROOT, command, motion, write_motion_table
+from support import DATA, ROOT, command, motion, needs_video, write_motion_table
 
 SIMULATED_ANSWER = "participant,expertise,stimulus,order,choice,confidence\nx,novice,a,shapley speed random,speed,3\n"
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -64,8 +65,10 @@ def test_command_examples(page, tmp_path, monkeypatch):
         )
     (tmp_path / "answers.csv").write_text(SIMULATED_ANSWER)
     (tmp_path / "dancers.csv").write_text(blocks("corpora.md", "csv")[0])
+    if not needs_video.args[0]:
+        shutil.copy(DATA / "video/balance-cam1.mp4", "dance.mp4")
     for words in commands(page):
-        if runs_until_stopped(words):
+        if runs_until_stopped(words) or ("dance.mp4" in words and needs_video.args[0]):
             found, rest = kinepatch, list(words)
             while isinstance(found, click.Group):
                 found = found.get_command(click.Context(found), rest.pop(0))

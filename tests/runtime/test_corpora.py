@@ -55,7 +55,7 @@ def test_the_corpus_table_has_a_row_for_each_take_with_the_users_columns(tmp_pat
         "--set",
         "filter.rule=phrases",
     )
-    assert (result.exit_code, "gone" in result.stdout, "mp4" in result.output) == (1, True, False)
+    assert (result.exit_code, "gone" in result.stdout, "source.videos" in result.output) == (1, True, True)
     table = pd.read_csv(tmp_path / "origin-paper.corpus.csv", index_col="recording")
     assert table.dancer.dropna().to_dict() == {"day0/take0": "'=A1", "day1/take1": "Zoë"}
     assert table.error.notna().tolist() == [True, False, False, False, False]

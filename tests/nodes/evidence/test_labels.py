@@ -113,7 +113,12 @@ def test_another_library_reads_the_segments_for_elan(late_take, tmp_path):
     pympi = pytest.importorskip("pympi")
     wires = "s.motion -> v.motion", "v.values -> f.values", "f.origins -> a.origins", "f.origins -> b.origins"
     plan = chain(
-        *wires, s="source", v="speed", f="frame_filter", a="origin_segments", b=("origin_segments", {"suffix": ".eaf"})
+        *wires,
+        s="source",
+        v="speed",
+        f=("frame_filter", {"window": 0.1}),
+        a="origin_segments",
+        b=("origin_segments", {"suffix": ".eaf"}),
     )
     Batch(plan, tmp_path / "out").run([late_take])
     table = pd.read_csv(tmp_path / "out/late.segments.csv")

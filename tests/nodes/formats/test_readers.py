@@ -47,7 +47,7 @@ def test_the_content_decides_the_format(folder, name):
         ("a.c3d", b"", "empty", True),
         ("a.tsv", " \n\n", "empty", True),
         ("a.c3d", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image", True),
-        ("a.mp4", b"\0\0\0 ftypisom", "the video is cut off", False),
+        ("a.mp4", b"\0\0\0 ftypisom", "the video is cut off", True),
         ("a.bvh", "Dear all,\nsee you on Monday.\n", "header of BVH", True),
         ("LICENSE.txt", "Permission is granted", "not a motion recording", False),
         ("b.asf", ASF, "Give the .amc", False),

@@ -103,8 +103,9 @@ main()
     line = [sys.executable, "-c", program, "perform", "installation-camera", DATA / "video/dancer.avi", *settings]
     keyboard, terminal = os.openpty()
     os.write(keyboard, answer)
-    ended = subprocess.run([*line, "--seconds=0.1"], cwd=tmp_path, stdin=terminal, capture_output=True, timeout=120)
+    ended = subprocess.run([*line, "--seconds=0.1"], cwd=tmp_path, stdin=terminal, stderr=terminal, timeout=120)
+    shown = os.read(keyboard, 1 << 16)
     for each in keyboard, terminal:
         os.close(each)
-    assert ended.returncode == status, ended.stderr
-    assert QUESTION.encode() in ended.stdout
+    assert ended.returncode == status, shown
+    assert QUESTION.encode() in shown
