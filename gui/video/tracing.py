@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from ...nodes.origin.ports import Origins
 from ...nodes.ports import Motion
-from ...nodes.video.cropping import Picture, Square
+from ...nodes.video.cropping import Square, UprightFrame
 from ...nodes.video.footage import Footage
 from ...nodes.views.body_view import FOLLOW_SECONDS, BodyView
 from ...nodes.views.series import row_at
@@ -32,7 +32,7 @@ class Tracing:
         assert recording.path
         footage = Footage(recording.path)
         self._pictures, self._rate, self._pace = footage.pictures(), footage.rate, video_timing(recording).pace
-        self._next: tuple[float, Picture] | None = next(self._pictures)
+        self._next: tuple[float, UprightFrame] | None = next(self._pictures)
         self._look, self._is_gif = look, format == "gif"
         size = _fitted(self._next[1], max(look.width, look.height))
         self._pixels = np.empty((size.height(), size.width(), 3), np.float32)
@@ -64,7 +64,7 @@ class Tracing:
                 self._shown = time
             self._next = next(self._pictures, None)
 
-    def _drawn(self, picture: Picture, view: BodyView, time: float) -> QImage:
+    def _drawn(self, picture: UprightFrame, view: BodyView, time: float) -> QImage:
         height, width, _ = self._pixels.shape
         whole = Square(picture.size / 2, _JUST_INSIDE * picture.width)
         picture.crop(whole, self._pixels, picture.height / picture.width)
@@ -79,7 +79,7 @@ class Tracing:
         return image
 
 
-def _fitted(picture: Picture, longest: int) -> QSize:
+def _fitted(picture: UprightFrame, longest: int) -> QSize:
     """The picture's size, or less if a side is longer than this. H.264 needs even sides."""
     scale = min(1.0, longest / max(picture.width, picture.height))
     return QSize(*(max(2, round(side * scale) // 2 * 2) for side in (picture.width, picture.height)))

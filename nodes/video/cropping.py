@@ -31,7 +31,7 @@ class Square(NamedTuple):
         return abs(self.centre - other.centre) < share * abs(other.across)
 
 
-class Picture:
+class UprightFrame:
     """A frame as it is meant to be seen: upright, and with square pixels."""
 
     def __init__(self, frame: "av.VideoFrame", pixel_aspect: float = 1.0) -> None:

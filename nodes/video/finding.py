@@ -1,6 +1,6 @@
 """Finding the bodies in one picture, each of them once."""
 
-from .cropping import Picture, Square
+from .cropping import Square, UprightFrame
 from .networks import Networks, Pose
 from .person import apart, same_body
 from .points import both
@@ -25,7 +25,7 @@ _CLEARER = 0.05
 class Findings:
     """The poses found so far."""
 
-    def __init__(self, networks: Networks, picture: Picture, given: tuple[Pose, ...] = ()) -> None:
+    def __init__(self, networks: Networks, picture: UprightFrame, given: tuple[Pose, ...] = ()) -> None:
         self._networks, self._picture, self.given, self.poses = networks, picture, given, list(given)
         self.expected = [pose.square for pose in given]
         """Where a body would be no surprise."""
@@ -83,7 +83,7 @@ class Findings:
             self.poses = [*(other for other in self.poses if other not in rivals), pose]
 
 
-def views(picture: Picture) -> list[Square]:
+def views(picture: UprightFrame) -> list[Square]:
     """The whole picture, then its middle and its ends, in which the detector sees smaller people."""
     short, long = sorted((picture.width, picture.height))
     along = (long - short) / 2 * (1 if picture.width > picture.height else 1j)

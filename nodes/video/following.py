@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .cropping import Picture, Square
+from .cropping import Square, UprightFrame
 from .finding import OVERLAP, Findings, views
 from .networks import Networks, Pose
 from .person import Person, same_body
 from .points import POINT_LINKS, POINT_NAMES
-from .scene import Scene
+from .scene import SceneWatcher
 
 if TYPE_CHECKING:
     import av
@@ -38,7 +38,7 @@ class BodyFollower:
     """
 
     def __init__(self, most: int = MOST_PEOPLE) -> None:
-        self.most, self.scene = most, Scene()
+        self.most, self.scene = most, SceneWatcher()
         self.present: list[Person] = []
         self.onlookers = False
         """Someone has been left out, for being in the background."""
@@ -52,11 +52,11 @@ class BodyFollower:
 
     def bodies(self, frame: "av.VideoFrame", time: float) -> dict[int, np.ndarray]:
         """For each person in view, the points (33, 3) in metres with Y up and Z 0. Those not seen are NaN."""
-        picture = Picture(frame)
+        picture = UprightFrame(frame)
         self.follow(picture, time)
         return {person.identity: person.positions(picture) * (1, 1, 0) for person in self.present}
 
-    def follow(self, picture: Picture, time: float) -> None:
+    def follow(self, picture: UprightFrame, time: float) -> None:
         """Bring `present` and `scene` up to this frame."""
         recent = [person for person in self._known if time - person.time < _MISSED_SECONDS]
         self.scene.watch(picture, time, (person.pose.points for person in recent))
@@ -69,13 +69,13 @@ class BodyFollower:
         self._frames += 1
         self._identify(self._in_front(found), time)
 
-    def headcount(self, picture: Picture) -> int:
+    def headcount(self, picture: UprightFrame) -> int:
         """How many people a lone frame shows."""
         found = Findings(self._networks, picture)
         found.search_everywhere()
         return min(self.most, len(found.in_front()))
 
-    def _keep_up(self, found: Findings, picture: Picture, time: float, missed: list[Person]) -> None:
+    def _keep_up(self, found: Findings, picture: UprightFrame, time: float, missed: list[Person]) -> None:
         found.expected += [person.due_square(time) for person in missed]
         due = missed or not self.present or not 0 <= time - self._searched < _SEARCH_SECONDS
         if not self._search and due and (missed or len(self.present) < self.most):

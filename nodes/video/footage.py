@@ -9,7 +9,7 @@ import numpy as np
 from av.container import InputContainer
 
 from ...runtime.errors import KinepatchError
-from .cropping import Picture
+from .cropping import UprightFrame
 
 MOST_PIXELS = 17_000_000
 _PIXELS_FOR_ONE_CORE = 2_200_000
@@ -40,7 +40,7 @@ class Footage:
         """That of most frames."""
         self.frames, self.seconds = len(times), float(times[-1] - times[0])
 
-    def pictures(self) -> Iterator[tuple[float, Picture]]:
+    def pictures(self) -> Iterator[tuple[float, UprightFrame]]:
         """Each frame, and its time after the first one."""
         with self._opened() as (container, stream):
             stream.thread_type = "AUTO" if stream.width * stream.height > _PIXELS_FOR_ONE_CORE else "NONE"
@@ -50,9 +50,9 @@ class Footage:
                 first = time if first is None else first
                 if time > latest:
                     latest = time
-                    yield time - first, Picture(frame, self._pixel_aspect)
+                    yield time - first, UprightFrame(frame, self._pixel_aspect)
 
-    def glimpses(self, count: int) -> Iterator[Picture]:
+    def glimpses(self, count: int) -> Iterator[UprightFrame]:
         """Up to so many key frames, from all over the video."""
         with self._opened() as (container, stream):
             shown = set()
@@ -62,7 +62,7 @@ class Footage:
                 if packet.is_keyframe and packet.dts not in shown:
                     shown.add(packet.dts)
                     for frame in [*stream.decode(packet), *stream.decode(None)][:1]:
-                        yield Picture(frame, self._pixel_aspect)
+                        yield UprightFrame(frame, self._pixel_aspect)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .cropping import Picture, Square
+from .cropping import Square, UprightFrame
 from .model import Model, read_model, wrong_model
 from .points import EARS, POINT_NAMES, both
 
@@ -67,7 +67,7 @@ class Networks:
         self._detector = _Network(model.detector)
         self._landmarks = _Network(model.landmarks)
 
-    def detect(self, picture: Picture, view: Square, known: list[Pose]) -> list[Square]:
+    def detect(self, picture: UprightFrame, view: Square, known: list[Pose]) -> list[Square]:
         """A square about each further person in the view, the surest first.
 
         The detector goes by faces and favours the clearest, so those of the known people are covered.
@@ -95,7 +95,7 @@ class Networks:
             weights = weights - same
         return squares
 
-    def pose(self, picture: Picture, square: Square) -> Pose:
+    def pose(self, picture: UprightFrame, square: Square) -> Pose:
         picture.crop(square, self._landmarks.pixels)
         marks, presence, heat, metric = self._landmarks.run()
         marks = marks.reshape(_OUTPUTS, 5).astype(float)

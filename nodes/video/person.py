@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cropping import Picture, Square
+from .cropping import Square, UprightFrame
 from .networks import Pose
 from .pictures import CENTRE
 from .points import MAIN_JOINTS, OPPOSITE, POINT_LINKS, POINT_NAMES, both
@@ -61,7 +61,7 @@ class Person:
         self._swapped_since = [np.inf] * len(_HALVES)
         self._lately = pose.points.copy()
 
-    def positions(self, picture: Picture) -> np.ndarray:
+    def positions(self, picture: UprightFrame) -> np.ndarray:
         """The points (33, 3) in metres. After a leap they are missing for longer than gaps are bridged."""
         flat = (self.pose.points - picture.size / 2) * self.scale
         positions = np.column_stack([flat.real, -flat.imag, -self.pose.depths]) + CENTRE

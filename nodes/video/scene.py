@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .cropping import Picture, Square
+from .cropping import Square, UprightFrame
 
 _CELLS, _CELL = 8, 8
 """The thumbnail has so many cells each way, of so many pixels."""
@@ -21,14 +21,14 @@ _MOVING = 0.25
 """The background's shift between comparisons, in the thumbnail's pixels: 2% of the picture a second."""
 
 
-class Scene:
+class SceneWatcher:
     def __init__(self) -> None:
         self.cut = self.moving = False
         self._pixels = np.empty((2 * _SIDE, 2 * _SIDE, 3), np.float32)
         self._last = self._compared = np.zeros((_SIDE, _SIDE))
         self._change, self._compared_at = 1.0, -np.inf
 
-    def watch(self, picture: Picture, time: float, people: Iterable[np.ndarray]) -> None:
+    def watch(self, picture: UprightFrame, time: float, people: Iterable[np.ndarray]) -> None:
         """`people` are the points of those who were last seen, which are no background."""
         view = Square(picture.size / 2, picture.width)
         grey = picture.crop(view, self._pixels, picture.height / picture.width) @ np.full(3, 1 / 3, np.float32)
@@ -45,7 +45,7 @@ class Scene:
         self._last, self._change = thumbnail, change
 
 
-def _background(picture: Picture, people: Iterable[np.ndarray]) -> np.ndarray:
+def _background(picture: UprightFrame, people: Iterable[np.ndarray]) -> np.ndarray:
     clear = np.ones((_CELLS, _CELLS), bool)
     for points in people:
         shares = points.real / picture.width + 1j * points.imag / picture.height

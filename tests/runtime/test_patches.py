@@ -132,8 +132,8 @@ def test_a_patch_of_the_first_format_opens_whole_and_runs(tmp_path):
     assert [path.name for path in tmp_path.glob("*.csv")] == ["synthetic-dancer.origin.csv"]
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "tests/runtime/released").glob("*.json")), ids=lambda file: file.stem)
-def test_every_patch_of_the_first_release_opens_whole(file):
+@pytest.mark.parametrize("file", sorted((ROOT / "tests/runtime/released").rglob("*.json")), ids=lambda file: file.stem)
+def test_stored_patches_of_every_format_open_whole(file):
     stored, plan = json.loads(file.read_text()), Plan.open(file)
     assert (list(plan.patch.nodes), len(plan.patch.wires)) == (list(stored["nodes"]), len(stored["wires"]))
     assert all(plan.port_type(Port.parse(view.port), "output") for view in plan.patch.views)

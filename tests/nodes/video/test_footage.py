@@ -7,7 +7,7 @@ from videos import write_video
 
 from kinepatch.nodes.formats.readers import open_take
 from kinepatch.nodes.formats.source import FileSource
-from kinepatch.nodes.video.cropping import Picture, Square
+from kinepatch.nodes.video.cropping import Square, UprightFrame
 from kinepatch.nodes.video.footage import Footage
 from kinepatch.runtime.errors import KinepatchError
 from support import motion, write_motion_table
@@ -29,13 +29,13 @@ def first_picture(path):
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj422p", "yuv444p", "yuv420p10le", "nv12", "yuyv422", "rgb24"])
 def test_colours_are_the_frames(pixels):
     frame = av.VideoFrame.from_ndarray(RAMP, format="rgb24").reformat(format=pixels)
-    assert np.abs(shown(Picture(frame)) - RAMP[2:-2, 2:-2]).mean() < 2
+    assert np.abs(shown(UprightFrame(frame)) - RAMP[2:-2, 2:-2]).mean() < 2
 
 
 def test_the_colour_space_is_heeded():
     frame = av.VideoFrame.from_ndarray(RAMP, format="rgb24").reformat(format="yuv420p", dst_colorspace="ITU709")
     frame.colorspace = 1
-    assert np.abs(shown(Picture(frame)) - RAMP[2:-2, 2:-2]).mean() < 2
+    assert np.abs(shown(UprightFrame(frame)) - RAMP[2:-2, 2:-2]).mean() < 2
 
 
 @pytest.mark.parametrize(("quarters", "flip"), [(1, False), (2, False), (3, False), (0, True), (1, True)])
