@@ -23,16 +23,6 @@ _WRONG_NAME_COST = 3
 """How many times worse it is to name a stranger than not to name someone known."""
 
 
-def likeness(fit: Fit, cycles: np.ndarray) -> np.ndarray:
-    """For each person, the whitened cosine between their mean and the cycles' mean, seen from everyone's middle."""
-    present = fit.counts > 0
-    middle = fit.means[present].mean(axis=0)
-    people, walk = fit.means - middle, cycles.mean(axis=0, keepdims=True) - middle
-    lengths = np.sqrt(fit.squares(people) * fit.squares(walk))
-    cosines = np.divide(fit.products(walk, people)[0], lengths, out=np.zeros(len(people)), where=lengths > 0)
-    return np.where(present, cosines, -1)
-
-
 class Calibration(NamedTuple):
     threshold: float
     named: float
@@ -54,13 +44,13 @@ def calibrate(data: DataSet, shrinkage: float, power: float) -> Calibration:
     for rows in members(data.recording):
         fit = scatter.without(rows)
         for walk in (rows[own] for own in members(data.target[rows])):
-            who, found = data.target[walk[0]], likeness(fit, scatter.points[walk])
+            who, found = data.target[walk[0]], fit.likeness(scatter.points[walk])
             left_out[data.recordings[data.recording[walk[0]]], data.classes[who]] = found
             if scored[walk[0]]:
                 known.append(found[who] if found.argmax() == who else -1.0)
     for rows in members(data.target):
         fit = scatter.without(rows)
-        strange += [likeness(fit, scatter.points[rows[own]]).max() for own in members(data.recording[rows])]
+        strange += [fit.likeness(scatter.points[rows[own]]).max() for own in members(data.recording[rows])]
     scores = np.unique([-1, *known, *strange, 1])
     between = (scores[1:] + scores[:-1]) / 2
     accepted = 1 - np.searchsorted(np.sort(known), between) / len(known)
@@ -139,7 +129,7 @@ def identify(
             continue
         scores = left_out.get((recording.name, block.labels[0])) if (recording.name, recording.path) in among else None
         if scores is None:
-            scores = likeness(fit, signed_power(cycles, about.power) @ known.whitening)
+            scores = fit.likeness(signed_power(cycles, about.power) @ known.whitening)
         answers.append(_answer(block, about.people, len(cycles), scores, least))
     return answers
 

@@ -1,5 +1,6 @@
 """Naming the class of each sample from the other samples."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...runtime.parameters import Param
 from .data_set import DataSet, gather, members
 from .discriminant import SHRINKAGE, Scatter, signed_power
 from .ports import Samples
-from .score_ports import PROTOCOLS, Distances, Guesses, Predictions
+from .score_ports import Distances, Guesses, Predictions
 from .space import Space
 
 Shrinkage = Annotated[
@@ -32,29 +33,36 @@ Power = Annotated[
 POWER = 1.0
 
 
-def _where_scored(data: DataSet, guesses: list[np.ndarray]) -> Guesses:
-    return Guesses(*(np.where(data.scored(fold), g, -1) for fold, g in zip(data.protocols, guesses, strict=True)))
+def _with_vote(data: DataSet, by_sample: np.ndarray, by_recording: np.ndarray) -> Guesses:
+    """A performance is named as most of its samples are. In a tie, the earliest of those samples decides."""
+    together = np.empty_like(by_recording)
+    for rows in members(data.performance):
+        together[rows] = Counter(by_recording[rows].tolist()).most_common(1)[0][0]
+    return Guesses(by_sample, by_recording, together)
 
 
 def by_neighbours(space: Space, count: int = 1) -> Guesses:
     """The most frequent class among the nearest samples. A tie goes to the class with the nearest one."""
     guesses = []
-    for index in space.neighbours(count):
+    for fold, index in zip(space.data.protocols, space.neighbours(count), strict=True):
         target = np.where(index >= 0, space.data.target[index], -1)
         votes = np.column_stack([(target == target[:, [rank]]).sum(axis=1) for rank in range(count)]) * (index >= 0)
-        guesses.append(target[np.arange(len(target)), votes.argmax(axis=1)])
-    return _where_scored(space.data, guesses)
+        guesses.append(np.where(space.data.scored(fold), target[np.arange(len(target)), votes.argmax(axis=1)], -1))
+    return _with_vote(space.data, *guesses)
 
 
 def by_discriminant(data: DataSet, shrinkage: float, power: float) -> Guesses:
     scatter = Scatter(signed_power(data.flat, power), data.target, shrinkage)
-    guesses = [np.full(len(data), -1) for _ in data.protocols]
-    for fold, guess in zip(data.protocols, guesses, strict=True):
+    guesses = Guesses(*np.full((3, len(data)), -1))
+    for fold, guess in zip(data.protocols, guesses[:2], strict=True):
         scored = data.scored(fold)
         for rows in members(fold):
-            if scored[rows].any():
-                guess[rows] = scatter.without(rows).decisions(scatter.points[rows]).argmax(axis=1)
-    return _where_scored(data, guesses)
+            if len(named := rows[scored[rows]]):
+                fit = scatter.without(rows)
+                guess[named] = fit.decisions(scatter.points[named]).argmax(axis=1)
+                for own in members(data.target[named]) if guess is guesses.recording_left_out else ():
+                    guesses.together[named[own]] = fit.likeness(scatter.points[named[own]]).argmax()
+    return guesses
 
 
 def by_refitting(data: DataSet, model: Any, power: float, folds: int) -> Guesses:
@@ -71,7 +79,7 @@ def by_refitting(data: DataSet, model: Any, power: float, folds: int) -> Guesses
                 alone = (known == known[0]).all()
                 guess[rows] = known[0] if alone else model.fit(features[training], known).predict(features[rows])
         guesses.append(np.where(scored, guess, -1))
-    return Guesses(*guesses)
+    return _with_vote(data, *guesses)
 
 
 def _standardised(method: str) -> Any:
@@ -107,7 +115,8 @@ def classifier(
 
     Each sample, such as a gait cycle, is named twice: with only itself left out, and with its whole recording left out.
     The second is the honest test, because samples of one recording share more than their label. A sample whose label
-    has nothing else left is not scored. Whatever is learned, is learned without the part left out.
+    has nothing else left is not scored. Whatever is learned, is learned without the part left out. Each
+    recording is also named once from all its samples: by their mean with `lda`, as `identify` does, or else by vote.
 
     `neighbours` takes the label of the nearest samples, by the `distances` of the same samples, or by the total
     distance if none are wired. `lda` (linear discriminant analysis) learns which differences tell the labels apart.
@@ -126,5 +135,5 @@ def classifier(
         words = f"{'linear SVM' if method == 'svm' else 'logistic regression'}, {folds} folds"
         guesses = by_refitting(data, _standardised(method), power, folds)
     names = np.array([*data.classes, ""])
-    named = {f"named, {protocol}": names[guess] for protocol, guess in zip(PROTOCOLS, guesses[::-1], strict=True)}
+    named = {f"named, {protocol}": names[guess] for protocol, guess in guesses.by_protocol().items()}
     return Predictions.of(data.header, {"person": names[data.target], **named}, words, guesses, space)

@@ -70,6 +70,11 @@ class DataSet:
         """The fold of each sample with itself left out, and with its recording left out."""
         return np.arange(len(self)), self.recording
 
+    @property
+    def performance(self) -> np.ndarray:
+        """A number for each sample, shared by those of one class in one recording, such as the cycles of a walk."""
+        return np.unique(self.recording * len(self.classes) + self.target, return_inverse=True)[1]
+
     def scored(self, fold: np.ndarray) -> np.ndarray:
         """Which samples have another of their class outside their fold. None has, if there is only one class."""
         _, cell, alike = np.unique(fold * len(self.classes) + self.target, return_inverse=True, return_counts=True)

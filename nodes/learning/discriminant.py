@@ -49,6 +49,15 @@ class Fit(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.asarray(self.products(points, self.means) - self.squares(self.means) / 2 + np.log(self.counts))
 
+    def likeness(self, points: np.ndarray) -> np.ndarray:
+        """For each group, the whitened cosine between its mean and the points' mean, seen from all groups' middle."""
+        present = self.counts > 0
+        middle = self.means[present].mean(axis=0)
+        groups, mean = self.means - middle, points.mean(axis=0, keepdims=True) - middle
+        lengths = np.sqrt(self.squares(groups) * self.squares(mean))
+        cosines = np.divide(self.products(mean, groups)[0], lengths, out=np.zeros(len(groups)), where=lengths > 0)
+        return np.where(present, cosines, -1)
+
 
 class Scatter:
     """The spread of (samples, features) about their groups' means. `points` are the samples in its eigenbasis."""

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from ...runtime.declare import node
 from ...runtime.parameters import Param
 from .score_ports import Guesses, Predictions, Score, Scores, score_columns
@@ -9,7 +11,10 @@ from .space import Space
 
 
 def score(name: str, classifier: str, space: Space, guesses: Guesses) -> Score:
-    data, (by_sample, by_recording) = space.data, guesses
+    data, (by_sample, by_recording, together) = space.data, guesses
+    once = np.full(len(data), -1)
+    firsts = np.unique(data.performance, return_index=True)[1]
+    once[firsts] = together[firsts]
     return Score(
         name,
         classifier,
@@ -22,6 +27,7 @@ def score(name: str, classifier: str, space: Space, guesses: Guesses) -> Score:
         data.classes,
         data.confusion(by_recording),
         data.confusion(by_sample),
+        data.correct_rate(once),
     )
 
 

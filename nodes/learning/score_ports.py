@@ -34,6 +34,11 @@ class Guesses(NamedTuple):
 
     sample_left_out: np.ndarray
     recording_left_out: np.ndarray
+    together: np.ndarray
+    """The one answer for its whole performance, with its recording left out."""
+
+    def by_protocol(self) -> dict[str, np.ndarray]:
+        return dict(zip(PROTOCOLS, (self.recording_left_out, self.sample_left_out), strict=True))
 
 
 @dataclass(slots=True, eq=False)
@@ -68,6 +73,8 @@ class Score(NamedTuple):
     confusion: np.ndarray
     """(classes, classes) counts, where [true, guessed], with recordings left out. All 0 if `scored` is."""
     confusion_leave_one_cycle_out: np.ndarray
+    ccr_by_recording: float
+    """The share of left-out walks that are named correctly, each once and from all its cycles."""
 
 
 def score_columns(rows: Sequence[Score]) -> dict[str, list]:
@@ -81,6 +88,7 @@ def score_columns(rows: Sequence[Score]) -> dict[str, list]:
         "distance": [in_words(row.distance) for row in rows],
         "cycles": [row.cycles for row in rows],
         "scored": [row.scored for row in rows],
+        "CCR of whole walks": [row.ccr_by_recording for row in rows],
     }
 
 

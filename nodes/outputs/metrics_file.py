@@ -39,6 +39,8 @@ def summary(score: Score) -> str:
     text = f"{score.name}, {score.cycles:,} cycles of {len(score.people):,} people: {'; '.join(rates)}."
     if 0 < score.scored < score.cycles:
         text += f" The first counts {score.scored:,} cycles, as the others' people have one recording only."
+    if score.scored:
+        text += f" From all their cycles together, {score.ccr_by_recording:.1%} of left-out walks are named correctly."
     return text
 
 
@@ -69,5 +71,5 @@ class MetricsFile(Writer):
             }
         self.results.create_named(self.file).write(msgspec.json.format(msgspec.json.encode(metrics)) + b"\n")
         scores.header.recording.note(summary(first))
-        figures = ("ccr", "ccr_leave_one_cycle_out", "davies_bouldin", "dunn", "cycles")
+        figures = ("ccr", "ccr_leave_one_cycle_out", "davies_bouldin", "dunn", "cycles", "ccr_by_recording")
         self.results.tally(scores.header, self.file, {name: getattr(first, name) for name in figures})

@@ -62,7 +62,7 @@ DISTANCES = {
 _WIDTH, _HEIGHT_SHARE = 480, 0.92
 MOST_IN_MATRIX = 24
 """The names of more people cannot be read along a matrix."""
-_TELLING_PAIRS = 3
+_TELLING_PAIRS, _CONFUSED_PAIRS = 3, 10
 
 
 def explained(meanings: Mapping[str, str], names: Collection[str]) -> list[str]:
@@ -104,12 +104,13 @@ def finding(rows: Sequence[Score]) -> str:
         f"“{first.name}” named the right walker, among {len(first.people):,}, in {first.ccr:.1%} of "
         f"{page.counted(first.scored, 'gait cycle')} from {judged}, judging from other recordings only."
     )
+    walks = f" From all of a walk's cycles together, “{first.name}” named {first.ccr_by_recording:.1%} of the walks."
     alike = [row for row in others if row.classifier == first.classifier and row.scored]
     if not alike:
-        return found + " No other method was scored with the same classifier." * bool(others)
+        return found + " No other method was scored with the same classifier." * bool(others) + walks
     best = max(alike, key=lambda row: row.ccr)
     how = "higher" if best.ccr > first.ccr else "lower" if best.ccr < first.ccr else "the same"
-    return f"{found} With the same classifier, “{best.name}” scored {how}: {best.ccr:.1%}."
+    return f"{found} With the same classifier, “{best.name}” scored {how}: {best.ccr:.1%}.{walks}"
 
 
 def confusions(score: Score) -> tuple[str, np.ndarray]:
@@ -128,6 +129,14 @@ def mistakes(counts: np.ndarray, people: Sequence[str]) -> list[list[str]]:
         taken_for = ", ".join(f"{people[other]} ({counts[who, other]})" for other in others if other != who)
         rows.append([people[who], f"{right[who]} of {totals[who]}", taken_for])
     return rows
+
+
+def confused_pairs(counts: np.ndarray, people: Sequence[str]) -> list[list[page.Cell]]:
+    """The pairs of people who were taken for each other most often, either way, as a share of their cycles."""
+    mixed, totals = np.triu(counts + counts.T, 1), counts.sum(axis=1)
+    pairs = [(mixed[a, b], totals[a] + totals[b], people[a], people[b]) for a, b in np.argwhere(mixed)]
+    worst = sorted(pairs, key=lambda pair: -pair[0] / pair[1])[:_CONFUSED_PAIRS]
+    return [[f"{one} and {other}", f"{wrong} of {cycles}"] for wrong, cycles, one, other in worst]
 
 
 def telling_pairs(ablation: Ablation) -> Iterator[list[page.Cell]]:

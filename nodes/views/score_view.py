@@ -43,7 +43,7 @@ def heatmaps(block: Block) -> dict[str, Heatmap]:
     if isinstance(block, Ablation):
         return ablation_heatmaps(block)
     if isinstance(block, Predictions):
-        data, guesses = block.space.data, zip(PROTOCOLS, block.guesses[::-1], strict=True)
+        data, guesses = block.space.data, block.guesses.by_protocol().items()
         return {how.capitalize(): confusion_heatmap(data.confusion(guess), data.classes) for how, guess in guesses}
     assert isinstance(block, Scores)
     return {

@@ -1,10 +1,12 @@
 import json
+from statistics import mode
 
 import numpy as np
 import pytest
 from simulated_samples import block, walks
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import confusion_matrix
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -45,12 +47,31 @@ def test_guesses_equal_scikit_learn_refitted_for_each_fold(settings, model, peop
     samples = walks(people, noise=1.5)
     data, found = gather(samples), classifier(samples, **settings)
     features = np.sign(data.flat) * np.abs(data.flat) ** settings.get("power", 1)
-    for fold, guess in zip(data.protocols, found.guesses, strict=True):
+    for fold, guess in zip(data.protocols, found.guesses[:2], strict=True):
         expected = cross_val_predict(model, features, data.target, groups=fold, cv=LeaveOneGroupOut())
         assert np.array_equal(guess, expected)
     row = evaluation(found).rows[0]
     assert 0 < row.ccr == np.mean(expected == data.target) < 1
     assert np.array_equal(row.confusion, confusion_matrix(data.target, expected))
+
+
+@pytest.mark.parametrize("method", ["neighbours", "lda"])
+def test_each_walk_is_named_once_from_all_its_cycles(method, tmp_path):
+    samples = walks(4, noise=2.5)
+    data, right = gather(samples), []
+    for train, walk in LeaveOneGroupOut().split(data.flat, groups=data.recording):
+        if method == "lda":
+            model = LinearDiscriminantAnalysis("lsqr", 0.1).fit(data.flat[train], data.target[train])
+            means = np.vstack([data.flat[walk].mean(axis=0), model.means_]) - model.means_.mean(axis=0)
+            whitened = means @ np.linalg.cholesky(np.linalg.inv(model.covariance_))
+            named = cosine_similarity(whitened[:1], whitened[1:]).argmax()
+        else:
+            named = mode(
+                KNeighborsClassifier(1, p=1).fit(data.flat[train], data.target[train]).predict(data.flat[walk])
+            )
+        right.append(named == data.target[walk[0]])
+    written = metrics(tmp_path, evaluation(classifier(samples, method=method)))
+    assert written["ccr"] != written["ccr_by_recording"] == pytest.approx(np.mean(right))
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (9, 9)])
