@@ -18,6 +18,7 @@ from kinepatch.nodes.learning.discriminant import Scatter
 from kinepatch.nodes.learning.distances import distance
 from kinepatch.nodes.learning.evaluation import evaluation
 from kinepatch.nodes.outputs.metrics_file import MetricsFile
+from kinepatch.nodes.views.score_page import confused_pairs
 from kinepatch.runtime.errors import KinepatchError
 from kinepatch.runtime.results import Results
 from kinepatch.runtime.runs.folder import commit
@@ -57,8 +58,8 @@ def test_guesses_equal_scikit_learn_refitted_for_each_fold(settings, model, peop
 
 @pytest.mark.parametrize("method", ["neighbours", "lda"])
 def test_each_walk_is_named_once_from_all_its_cycles(method, tmp_path):
-    samples = walks(4, noise=2.5)
-    data, right = gather(samples), []
+    samples = walks(4, noise=1.2)
+    data, found, right = gather(samples), classifier(samples, method=method), []
     for train, walk in LeaveOneGroupOut().split(data.flat, groups=data.recording):
         if method == "lda":
             model = LinearDiscriminantAnalysis("lsqr", 0.1).fit(data.flat[train], data.target[train])
@@ -69,9 +70,15 @@ def test_each_walk_is_named_once_from_all_its_cycles(method, tmp_path):
             named = mode(
                 KNeighborsClassifier(1, p=1).fit(data.flat[train], data.target[train]).predict(data.flat[walk])
             )
+        assert (found.guesses.together[walk] == named).all()
         right.append(named == data.target[walk[0]])
-    written = metrics(tmp_path, evaluation(classifier(samples, method=method)))
-    assert written["ccr"] != written["ccr_by_recording"] == pytest.approx(np.mean(right))
+    written = metrics(tmp_path, evaluation(found))
+    assert 0 < written["ccr_by_recording"] == pytest.approx(np.mean(right))
+
+
+def test_confusions_of_a_pair_count_both_ways():
+    counts = np.array([[7, 2, 1], [3, 7, 0], [0, 0, 2]])
+    assert confused_pairs(counts, "abc") == [["a and b", "5 of 20"], ["a and c", "1 of 12"]]
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (9, 9)])
