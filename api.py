@@ -35,6 +35,7 @@ from .runtime.patch import (
 )
 from .runtime.plan import Plan
 from .runtime.runs.batch import Batch
+from .runtime.wording import named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -361,8 +362,8 @@ def _warn_of_guesses(recordings: Sequence[Recording]) -> None:
     for recording in recordings:
         for guess in recording.guesses:
             sharing.setdefault(guess, []).append(recording.name)
-    for guess, (first, *others) in sharing.items():
-        warnings.warn(f"{first}{f' and {len(others)} more' if others else ''}: {guess}", stacklevel=3)
+    for guess, names in sharing.items():
+        warnings.warn(f"{named(names, 1)}: {guess}", stacklevel=3)
 
 
 def _inlet(plan: Plan) -> Port:

@@ -48,7 +48,7 @@ class Level(QObject):
 
     @property
     def folder(self) -> Path:
-        return self.plan.file.parent if self.plan.file else Path()
+        return self.plan.folder
 
     @property
     def home(self) -> Path | None:

@@ -172,6 +172,11 @@ class Recording:
         self.facts.columns[title] = self.cell(title)
         return self.facts.columns[title]
 
+    def depend_on(self, file: Path | None) -> None:
+        """Have a change to this file outdate the results."""
+        if file and file not in self.files:
+            self.files.append(file)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

@@ -208,7 +208,7 @@ def check(patch: str, settings: dict[str, str]) -> None:
     """Find a patch's mistakes without running it."""
     from .controls import check_controls
     from .plan import Plan
-    from .runs.summary import counted
+    from .wording import counted
 
     plan = Plan.open(patch, settings)
     if not plan.sources:

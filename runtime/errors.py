@@ -32,8 +32,3 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return f"{type(error).__name__}: {error}"
-
-
-def capitalised(text: str) -> str:
-    """A message as a sentence of its own. Later letters stay as they are, and so does a drive's letter."""
-    return text if text[1:2] == ":" else text[:1].upper() + text[1:]

@@ -7,6 +7,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .blocks import Block
 from .declare import NodeType, PortType
 from .errors import KinepatchError, suggestion
 from .flow import INLETS, OUTLETS, Graph
@@ -14,7 +15,7 @@ from .node import Node
 from .parameters import Parameter
 from .patch import Patch, PatchNode, Port, Wire, find_patch, load_patch
 from .registry import load_nodes, loaded_files, node_type
-from .subpatches import Drafts, Inner, Problem, unfold
+from .subpatches import Drafts, Inner, Problem, ProblemKind, unfold
 
 
 @dataclass
@@ -57,8 +58,8 @@ class Plan:
     ) -> None:
         self.patch, self.file, self.settings = patch, file, dict(settings or {})
         self.drafts, self.types = drafts or {}, types or {}
-        self.name = file.stem if file else "patch"
-        self._flat = unfold(patch, file.parent if file else Path(), drafts, file)
+        self.name, self.folder = (file.stem, file.parent) if file else ("patch", Path())
+        self._flat = unfold(patch, self.folder, drafts, file)
         self.linked_files, self.given, self.behind = self._flat.files, self._flat.given, self._flat.behind
         self.files = [*([file] if file else []), *self.linked_files]
         self.problems = list(self._flat.problems)
@@ -113,7 +114,7 @@ class Plan:
 
     def inner(self, name: str) -> Inner | None:
         """What a subpatch holds, if that can be read. The empty name stands for the patch itself."""
-        return self._flat.subpatches.get(name) if name else Inner(self.patch, (self.file or Path("_")).parent, None)
+        return self._flat.subpatches.get(name) if name else Inner(self.patch, self.folder, None)
 
     @property
     def inners(self) -> list[Inner]:
@@ -153,6 +154,14 @@ class Plan:
     @property
     def is_live(self) -> bool:
         return any(self.steps[name].type.is_live for name in self.sources)
+
+    def of_type(self, type_name: str) -> dict[str, Step]:
+        return {name: step for name, step in self.steps.items() if step.type_name == type_name}
+
+    def outputs_of(self, kind: type[Block]) -> list[Port]:
+        """The outputs that carry a type, in the order in which they run."""
+        outputs = ((name, output) for name, step in self.steps.items() for output in step.outputs)
+        return [Port(name, output.name) for name, output in outputs if issubclass(output.kind, kind)]
 
     def output(self, port: Port) -> Port:
         """The output that really carries a port's data, behind any subpatch or bypassed node."""
@@ -227,8 +236,8 @@ class Plan:
             )
         return spans
 
-    def _complain(self, node: str, message: str) -> None:
-        self.problems.append(Problem(node.removesuffix(OUTLETS), message))
+    def _complain(self, node: str, message: str, kind: ProblemKind = "") -> None:
+        self.problems.append(Problem(node.removesuffix(OUTLETS), message, kind))
 
     def _settings_by_node(self) -> dict[str, dict[str, tuple[Any, Path]]]:
         """The values that come from outside a node, each with the folder that a path is relative to."""
@@ -300,7 +309,7 @@ class Plan:
             return
         missing = [port for port in step.inputs if not port.optional and port.name not in step.feeds]
         for port in missing:
-            self._complain(name, f"its input '{port.name}' needs a wire that carries {port.title}.")
+            self._complain(name, f"its input '{port.name}' needs a wire that carries {port.title}.", "unwired")
         if missing or any(
             feed.node not in self.steps or not self.port_type(feed, "output") for feed in step.feeds.values()
         ):
@@ -308,7 +317,7 @@ class Plan:
         if step.type.is_live or any(feed.node in self._live for feed in step.feeds.values()):
             self._live.add(name)
             if whole := next((port for port in step.inputs if port.need in ("recording", "data set")), None):
-                self._complain(name, f"it needs a whole {whole.need}, which a live source never completes.")
+                self._complain(name, f"it needs a whole {whole.need}, which a live source never completes.", "live")
                 return
         self.steps[name] = step
 

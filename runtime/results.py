@@ -21,6 +21,11 @@ def safe_name(text: str) -> str:
     return "".join(letter if letter.isalnum() or letter in "-_ " else "_" for letter in text)
 
 
+def dotted(text: str) -> str:
+    """A performer's or a take's name as a further part of a file name, if there is one."""
+    return f".{safe_name(text)}" if text else ""
+
+
 def tabled(number: float) -> float | None:
     """A figure as the corpus table has it."""
     return float(f"{number:.7g}") if math.isfinite(number) else None
@@ -61,8 +66,7 @@ class Results:
 
     def create(self, header: Header, suffix: str) -> BinaryIO:
         """Open `<recording><suffix>`, or `<recording>.<performer><suffix>` for one of several performers."""
-        performer = f".{safe_name(header.performer)}" if header.performer else ""
-        return self.create_named(header.recording.name + performer + suffix)
+        return self.create_named(header.recording.name + dotted(header.performer) + suffix)
 
     def create_named(self, name: str) -> BinaryIO:
         """Open a file of this name in the results folder."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .errors import KinepatchError, suggestion
 from .flow import INLETS, OUTLETS
@@ -16,11 +16,16 @@ Drafts = Mapping[Path, Patch]
 """What linked files will hold once they are saved, by their resolved paths."""
 
 
+ProblemKind = Literal["", "unwired", "live"]
+
+
 class Problem(NamedTuple):
     """Why a node cannot run."""
 
     node: str
     message: str
+    kind: ProblemKind = ""
+    """The two that the canvas treats apart: an input without a wire, and a node that cannot follow a live source."""
 
     def __str__(self) -> str:
         return f"node '{self.node}': {self.message}" if self.node else self.message

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ...runtime.declare import PortType
 from ...runtime.edits import known_type
-from ...runtime.errors import capitalised
 from ...runtime.patch import FORMAT_VERSION, SUBPATCH, Patch, PatchNode, Port
 from ...runtime.plan import Plan
+from ...runtime.subpatches import Problem
+from ...runtime.wording import capitalised
 
 INPUT, OUTPUT = "input", "output"
 
@@ -63,13 +64,13 @@ def _face(plan: Plan, name: str, entry: PatchNode, pictures: bool) -> Face:
     return Face(title, caption, about, *ends, entry.bypass, placeholder, folded, folded and not entry.patch, pictured)
 
 
-def problems(plan: Plan) -> list[tuple[str, str]]:
-    """What is wrong before anything runs, as pairs of a flat node id and a message."""
-    found = [(problem.node, problem.message) for problem in plan.problems]
+def problems(plan: Plan) -> list[Problem]:
+    """What is wrong before anything runs."""
+    found = list(plan.problems)
     for name, step in plan.steps.items():
         for value in () if step.type.is_writer else step.parameters.values():
             if isinstance(value, Path) and not os.path.exists(value):  # noqa: PTH110 (Path.exists can raise)
-                found.append((name, f"the file '{value.name}' is missing.\nLooked in {value.absolute().parent}"))
+                found.append(Problem(name, f"the file '{value.name}' is missing.\nLooked in {value.absolute().parent}"))
     return found
 
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene
 from ...runtime import edits
 from ...runtime.patch import Note, Patch, Port, Wire
 from ...runtime.plan import Plan
+from ...runtime.subpatches import Problem
 from ..model.arrange import shown_places, spread
 from ..model.routing import STUB, Box, Route, passing, routed
 from ..widgets import tip
@@ -38,7 +39,7 @@ class Scene(QGraphicsScene):
         self._routes: dict[Wire, Route] = {}
         self._boxes: set[Box] = set()
         """Where the nodes were when all routes were last right."""
-        self._problems: list[tuple[str, str]] = []
+        self._problems: list[Problem] = []
 
     def mirror(self, plan: Plan) -> None:
         patch, drawn = plan.patch, dict.fromkeys(plan.graph.wires_into(plan.patch.nodes))
@@ -128,13 +129,13 @@ class Scene(QGraphicsScene):
         for flat_id, spent in micros.items():
             name = flat_id.partition("/")[0]
             totals[name] = totals.get(name, 0) + spent
-        messages: dict[str, dict[str, None]] = {}
-        for flat_id, message in [*self._problems, *errors.items()]:
-            messages.setdefault(flat_id.partition("/")[0], {})[sentence(flat_id, message)] = None
+        messages: dict[str, dict[str, str]] = {}
+        for flat_id, message, kind in [*self._problems, *(Problem(*error) for error in errors.items())]:
+            messages.setdefault(flat_id.partition("/")[0], {})[sentence(flat_id, message)] = kind
         frames = [item.frame for item in self.nodes.values()] if messages else []
         for name, item in self.nodes.items():
-            said = list(messages.get(name, ()))
-            unfinished = bool(said) and all("needs a wire" in message for message in said)
+            said = messages.get(name, {})
+            unfinished = set(said.values()) == {"unwired"}
             item.display(time=_duration(totals.get(name)), error="\n".join(said), unfinished=unfinished)
             item.display(crowded=bool(said) and any(map(item.callout.intersects, frames)))
             item.setToolTip(tip("\n\n".join([item.face.help, *said])))

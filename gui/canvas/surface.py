@@ -133,7 +133,8 @@ class Surface(QGraphicsView):
 
     def _show_status(self) -> None:
         level, (micros, errors), port = self.level, self._status, self._watched
-        faults = dict(self.document.plan.problems) if level.inside else {}  # Those that come from outside, too.
+        # Within a subpatch, those that come from outside it too.
+        faults = {each.node: each.message for each in self.document.plan.problems} if level.inside else {}
         self.board.show_status(level.of_drawn(micros), level.of_drawn(faults | errors))
         self.board.mark(port and Port(level.drawn(port.node), port.name), self.board.chosen_wire)
 

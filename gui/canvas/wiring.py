@@ -45,7 +45,7 @@ def refusal(plan: Plan, one: Socket, other: Socket) -> str:
     if source.port.node in plan.graph.reached([target.port.node]):
         return f"That would make a cycle: '{target.port.node}' would depend on its own result."
     wired = plan.edited(edits.connect(plan.patch, wire_between(source, target)))
-    new = (problem for problem in wired.problems if problem not in plan.problems and "live source" in problem.message)
+    new = (problem for problem in wired.problems if problem not in plan.problems and problem.kind == "live")
     return next((f"'{problem.node}'{problem.message.removeprefix('it')}" for problem in new), "")
 
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from ...runtime.engine.playback import Progress
-from ...runtime.errors import MissingDownloadError, capitalised
+from ...runtime.errors import MissingDownloadError
+from ...runtime.wording import capitalised
 from ..widgets import ask
 from .worker import Worker
 

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QComboBox, QLabel, QScrollArea, QSizePolicy, QTool
 
 from ...runtime import edits
 from ...runtime.blocks import Block
-from ...runtime.errors import KinepatchError, capitalised
+from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param, Parameter
 from ...runtime.patch import SUBPATCH, PatchNode, Port
 from ...runtime.reference import default_text, examples
+from ...runtime.wording import capitalised
 from ..document import Change, Document, with_values
 from ..model.promotion import demote, holder, promote, promoted_as
 from ..model.scenes import add_control, controls_of, remove_control
@@ -119,7 +120,8 @@ class Inspector(QScrollArea):
             self.promoters[key].setChecked(bool(promoted_as(plan, Port(name, key))))
             self.controllers[key].setChecked(bool(controls_of(plan.patch, self._target(key))))
             self.controllers[key].setVisible(plan.is_live and key in plan.parameters(name))
-        own_troubles = [text for node, text in (*plan.problems, *self._errors.items()) if entry and self._is_own(node)]
+        troubles = *plan.problems, *self._errors.items()
+        own_troubles = [text for node, text, *_ in troubles if entry and self._is_own(node)]
         self._say("\n\n".join(map(capitalised, own_troubles)))
         self._remedied = max(filter(self._is_own, self._remedies), key=self._errors.__contains__, default="")
         self.remedy.setText(self._remedies.get(self._remedied, ""))

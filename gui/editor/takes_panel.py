@@ -187,7 +187,7 @@ class TakesPanel(QWidget):
             part.setVisible(bool(node))
 
     def _comparing(self) -> str:
-        return next((name for name, step in self._document.plan.steps.items() if step.type_name == "compare"), "")
+        return next(iter(self._document.plan.of_type("compare")), "")
 
     def _open(self, index: QModelIndex) -> None:
         if not index.flags() & Qt.ItemFlag.ItemIsEditable:

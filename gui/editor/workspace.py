@@ -1,91 +1,43 @@
-"""The canvas with its panels, kept in step with the document and with what has been computed."""
+"""Keeping the panels in step with the document and with what has been computed."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from ...nodes.body.rigs import UnknownBodyError
 from ...runtime.engine.playback import Progress
 from ...runtime.errors import MissingDownloadError
 from ...runtime.patch import Port
 from ...runtime.sheets import with_cells
-from ..canvas.palette import Palette
-from ..canvas.path_bar import PathBar
-from ..canvas.view import Canvas
 from ..document import Document
 from ..model.headings import node_title
 from ..model.labels import plain_motions, reads_labels
 from ..model.overlay import overlay_bodies, overlay_ports
 from ..model.preview import EXCERPT_SECONDS, Preview, Snapshot
-from ..model.scenes import stages
 from ..model.sources import permissions_needed
-from ..playhead import Playhead
-from ..viewers.sound import SoundPanel
-from ..viewers.video import VideoPanel
-from ..widgets import ask, column, label, made
-from .arrangement import LEAST_TIMELINE, Arrangement, Panels
+from ..widgets import ask
 from .assigning import Assigning
 from .downloads import Downloads
-from .guesses import Guesses
-from .inspector import Inspector
-from .links import Links
-from .live_session import LiveSession
 from .media import Media
-from .monitor import Monitor
-from .result_dock import ResultDock
-from .show_panel import ShowPanel
-from .side_by_side import SideBySide
-from .takes_panel import TakesPanel
-from .transport import Transport
-from .views import Views
-from .worker import Worker
+from .panel_window import PanelWindow
 
 if TYPE_CHECKING:
     from .labels_panel import LabelsPanel
-    from .stage_panel import StagePanel
-
-_AREA = Qt.DockWidgetArea
-_LEAST_SIZE = 900, 360
-_NO_STAGE = "Add the node 'Stage visuals' and wire it, to see the stage here."
 
 
-class Workspace(QMainWindow):
-    message = Signal(str)
+class Workspace(PanelWindow):
     shown = Signal()
     """A new result is on screen."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(dockNestingEnabled=True)
-        self.setWindowFlags(Qt.WindowType.Widget)
-        self.setMinimumSize(*_LEAST_SIZE)  # In place of the docks' own, which would push the window past the screen.
-        self.document, self.playhead, self.worker = document, Playhead(), Worker(self)
-        self.snapshot = Snapshot()
-        self._preview = Preview()
-        self.downloads = Downloads(self)
-        self._computed_from: object = None
-        self._assigning = Assigning(self, document)
-        self._overlay: dict[str, Port] = {}
-        self.second = SideBySide(document, self.playhead, self.worker)
-        self.canvas, self.inspector = Canvas(document), Inspector(document)
-        self.transport, self.views = Transport(self.playhead), Views(self, document, self.playhead, self.second)
-        self.video, self.monitor, self.session = VideoPanel(self.playhead), Monitor(), LiveSession(self)
-        self.panels: list[QDockWidget] = []
-        self._allowed: set[str] = set()
-        self.guesses = Guesses()
-        self.setCentralWidget(QWidget())
-        self.path_bar, self.links, self.result = PathBar(self.canvas), Links(document), ResultDock(self)
-        self.addDockWidget(_AREA.TopDockWidgetArea, self.result)
-        column(self.guesses, self.path_bar, self.canvas, on=self.centralWidget(), grow=self.canvas, margin=0, gap=0)
-        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.transport)
-        self.setTabPosition(_AREA.AllDockWidgetAreas, QTabWidget.TabPosition.South)
-        self.takes, self.show_panel = TakesPanel(document), ShowPanel(document, self.session, self.canvas)
-        self.stage: StagePanel | None = None
-        self._staged = False
-        self.docks = self._add_panels()
+        super().__init__(document)
+        self.snapshot, self._preview = Snapshot(), Preview()
+        self.downloads, self._assigning = Downloads(self), Assigning(self, document)
         self.media = Media(document, self.playhead, self.docks.video, self.docks.sound)
-        self.arrangement = Arrangement(self, self.docks, lambda: self.views.docks)
+        self._computed_from: object = None
+        self._overlay: dict[str, Port] = {}
+        self._allowed: set[str] = set()
         self._connect()
 
     @cached_property
@@ -99,53 +51,14 @@ class Workspace(QMainWindow):
         self.docks.labels.setWidget(panel)
         return panel
 
-    def _add_panels(self) -> Panels:
-        """In the order of the View menu."""
-        sound = made(SoundPanel(self.playhead), minimumWidth=LEAST_TIMELINE)
-        return Panels(
-            palette=self._panel("Nodes", Palette(self.canvas), _AREA.LeftDockWidgetArea, shown=True),
-            takes=self._panel("Takes", self.takes, _AREA.LeftDockWidgetArea),
-            inspector=self._panel("Inspector", self.inspector, _AREA.RightDockWidgetArea, shown=True),
-            video=self._panel("Video", self.video, _AREA.TopDockWidgetArea),
-            sound=self._panel("Sound", sound, _AREA.BottomDockWidgetArea),
-            monitor=self._panel("Monitor", self.monitor, _AREA.RightDockWidgetArea),
-            labels=self._panel("Labels", QWidget(), _AREA.TopDockWidgetArea),
-            stage=self._panel("Stage", label(_NO_STAGE, "faint", wrap=True), _AREA.TopDockWidgetArea),
-            show=self._panel("Show", self.show_panel, _AREA.TopDockWidgetArea),
-            result=self.result,
-        )
-
-    def _panel(self, title: str, widget: QWidget, area: Qt.DockWidgetArea, shown: bool = False) -> QDockWidget:
-        dock = QDockWidget(title, self)
-        dock.setObjectName(title)
-        dock.setWidget(widget)
-        heading = label(title, "heading")
-        heading.setContentsMargins(8, 7, 8, 7)
-        dock.setTitleBarWidget(heading)
-        self.addDockWidget(area, dock)
-        self.panels.append(dock)
-        if not shown:
-            dock.hide()
-        return dock
-
     def _connect(self) -> None:
         self.document.changed.connect(self._on_edit)
-        self.canvas.node_selected.connect(self.inspector.inspect)
-        self.canvas.node_selected.connect(self._on_selection)
         self.result.aimed.connect(self.refresh)
-        self.arrangement.watch(self.views.probe)
-        self.views.added.connect(self.arrangement.watch)
-        self.views.wanted.connect(self.arrangement.bring_forward)
         self.second.changed.connect(self._on_second)
         self.second.shifted.connect(self._show_both)
         self._assigning.saved.connect(lambda: self.refresh(afresh=True))
-        self.inspector.control_made.connect(lambda: self.arrangement.bring_forward(self.docks.show))
-        self.inspector.entry_wanted.connect(self.canvas.level.enter)
-        self.canvas.level.following.connect(self.views.follow_node)
-        self.canvas.port_clicked.connect(self.views.look_at)
         self.views.changed.connect(self._on_views)
         self.transport.chosen.connect(self.refresh)
-        self.transport.label_wanted.connect(lambda: self.arrangement.bring_forward(self.docks.labels))
         self.transport.label_wanted.connect(lambda: self.labels.ask_for_label())
         self.transport.analyse_wanted.connect(self._trim)
         self.takes.opened.connect(self._open_take)
@@ -153,40 +66,10 @@ class Workspace(QMainWindow):
         self.inspector.remedy_wanted.connect(self._remedy)
         self.worker.finished.connect(lambda sides: self._show(*sides))
         self.worker.interim.connect(self._show)
-        self.worker.failed.connect(self.views.say)
         self.session.updated.connect(self._show_live)
         self.monitor.accepted.connect(self._use_proposal)
         self.docks.labels.toggleViewAction().toggled.connect(self._on_labels_panel, Qt.ConnectionType.QueuedConnection)
-        self.worker.failed.connect(self.message)
-        for part in (self.canvas, self.views, self.inspector, self.takes, self.show_panel, self.links, self._assigning):
-            part.message.connect(self.message)
-
-    def present(self) -> None:
-        """Show a newly opened patch: in its saved layout, whole, and playing from the start."""
-        self.views.look_at(None)
-        self.docks.labels.hide()
-        self.result.dismiss()
-        self.arrangement.restore(self.document.patch.editor.get("docks"))
-        self.views.probe.hide()
-        self.docks.monitor.setVisible(self.playhead.live)
-        patch = self.document.patch
-        self.docks.stage.setVisible(self._staged)
-        self.docks.show.setVisible(self.playhead.live and bool(self._staged or patch.controls or patch.presets))
-        self.arrangement.arrange()
-        self.canvas.fit()
-        self.canvas.setFocus()
-        self.play_from_start()
-
-    def play_from_start(self) -> None:
-        if self.worker.busy:  # The views would show the previous take meanwhile.
-            self.views.say("Computing…")
-        self.playhead.seek(self.playhead.start)
-        self.playhead.set_playing(True)
-
-    def layout_entry(self) -> dict[str, Any]:
-        """The docks' arrangement for the patch, if the user has made one. Otherwise it suits whoever opens it."""
-        saved = self.arrangement.saved()
-        return {"docks": saved} if saved or "docks" in self.document.patch.editor else {}
+        self._assigning.message.connect(self.message)
 
     def refresh(self, afresh: bool = False) -> None:
         """Have the worker bring the viewers up to date. `afresh` drops all that was computed."""
@@ -223,24 +106,6 @@ class Workspace(QMainWindow):
             self.worker.tidy(preview.close)
             self.session.performer = performer
             self.session.follow(plan, ports, self.stage.taps() if self.stage and self._staged else {})
-
-    def _follow_stage(self) -> None:
-        """The stage's panel comes and goes with its node. It is made late, since it loads the renderer."""
-        staged = bool(stages(self.document.plan))
-        if staged and not self.stage:
-            from .stage_panel import StagePanel
-
-            self.stage = StagePanel(self.document, self.session, self)
-            self.stage.look_wanted.connect(self._reveal_stage)
-            self.docks.stage.widget().deleteLater()
-            self.docks.stage.setWidget(self.stage)
-        if staged != self._staged:
-            self._staged = staged
-            self.docks.stage.setVisible(staged)
-
-    def _reveal_stage(self) -> None:
-        for name in stages(self.document.plan)[:1]:
-            self.canvas.reveal(name)
 
     def read_again(self) -> None:
         """Read the take from its start, or go on with one that was cancelled."""
@@ -284,13 +149,6 @@ class Workspace(QMainWindow):
     def _on_views(self) -> None:
         self.canvas.mark_watched(self.views.probe.port if self.views.probed else None)
         self.refresh()
-
-    def _on_selection(self, node: str) -> None:
-        self.result.aim(self.document.plan, node)
-        if node and not self.docks.inspector.isHidden():
-            self.arrangement.bring_forward(self.docks.inspector)
-        if node and node == self.result.writer:
-            self.arrangement.bring_forward(self.result)
 
     def _on_second(self) -> None:
         self.arrangement.doubled = self.second.other is not None
@@ -351,9 +209,6 @@ class Workspace(QMainWindow):
             self.takes.show_takes(snapshot)
             if is_new:
                 self._offer_takes(len(snapshot.takes) > 1)
-
-    def _offer_takes(self, shown: bool) -> None:
-        self.arrangement.bring_forward(self.docks.takes) if shown else self.docks.takes.hide()
 
     def _open_take(self, name: str) -> None:
         self.transport.take.setCurrentText(name)

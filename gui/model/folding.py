@@ -79,7 +79,7 @@ def fold(plan: Plan, nodes: Collection[str]) -> tuple[Patch, str]:
 
 def unfold(plan: Plan, node: str) -> tuple[Patch, list[str]]:
     """The patch with a subpatch's nodes in its place, and their names. Nodes to the right make room."""
-    patch, folder = plan.patch, plan.file.parent if plan.file else Path()
+    patch, folder = plan.patch, plan.folder
     entry = patch.nodes[node]
     inner = contents(entry, folder, folder, plan.drafts)
     for key, texts in inner.promoted.items():

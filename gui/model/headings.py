@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from ...runtime.errors import capitalised
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
+from ...runtime.wording import capitalised
 from .preview import Snapshot
 
 

@@ -18,15 +18,14 @@ _READER = "read_labels"
 
 
 def reads_labels(plan: Plan) -> bool:
-    return any(step.type_name == _READER for step in plan.steps.values())
+    return bool(plan.of_type(_READER))
 
 
 def plain_motions(plan: Plan) -> list[Port]:
     """The motions to label, best first: the one that the patch reads labels for, its joints, and its source's."""
-    steps = plan.steps.items()
     ports = [
-        *(step.feeds.get("motion") for _, step in steps if step.type_name == _READER),
-        *(Port(name, "motion") for name, step in steps if step.type_name == "joint_reducer"),
+        *(step.feeds.get("motion") for step in plan.of_type(_READER).values()),
+        *(Port(name, "motion") for name in plan.of_type("joint_reducer")),
         *(Port(name, out.name) for name in plan.sources for out in plan.steps[name].outputs if out.kind is Motion),
     ]
     return [] if plan.is_live else list(filter(None, ports))

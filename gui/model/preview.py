@@ -19,8 +19,8 @@ from ...runtime.errors import KinepatchError
 from ...runtime.patch import Port
 from ...runtime.plan import Plan
 from ...runtime.results import Results
-from ...runtime.runs.summary import named
 from ...runtime.sheets import patch_columns, typed_cells
+from ...runtime.wording import named
 from . import kept
 from .take import Take
 

@@ -64,7 +64,7 @@ def set_address(control: str, address: str, plan: Plan) -> Patch:
 
 def receiver(plan: Plan) -> dict[str, Any] | None:
     """The parameters of the node that hears faders."""
-    return next((step.parameters for step in plan.steps.values() if step.type_name == RECEIVER), None)
+    return next((step.parameters for step in plan.of_type(RECEIVER).values()), None)
 
 
 def with_receiver(plan: Plan) -> Patch:
@@ -99,12 +99,8 @@ def remove_scene(scene: str, plan: Plan) -> Patch:
     return replace(plan.patch, presets=_without(plan.patch.presets, scene))
 
 
-def stages(plan: Plan) -> list[str]:
-    return [name for name, step in plan.steps.items() if step.type_name == "stage"]
-
-
 def _held(plan: Plan) -> list[str]:
-    look = [f"{name}.{key}" for name in stages(plan) for key in plan.steps[name].parameters]
+    look = [f"{name}.{key}" for name, step in plan.of_type("stage").items() for key in step.parameters]
     return [*(target for targets in plan.patch.controls.values() for target in targets), *look]
 
 

@@ -31,7 +31,7 @@ def permissions_needed(plan: Plan) -> set[str]:
         receivers = (receiver for receiver in step.parameters.get("receivers", ()) if not receiver.isdigit())
         named += [receiver.rsplit(":", 1)[0] for receiver in receivers]
     hosts = {f"listens on, or sends movement to: {host or 'any address'}" for host in named if not _is_loopback(host)}
-    films = any(step.type_name == "camera" and not step.parameters["path"] for step in plan.steps.values())
+    films = any(not step.parameters["path"] for step in plan.of_type("camera").values())
     return hosts | {"switches the camera on"} if films else hosts
 
 

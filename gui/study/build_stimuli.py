@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...nodes.live.stage import outputs_of
 from ...nodes.origin.ports import Origins
 from ...nodes.origin.ranking import ranked
 from ...nodes.ports import JointValues, Motion
@@ -39,10 +38,10 @@ class Clip(NamedTuple):
 
 def origin_port(plan: Plan) -> Port:
     """The last Origins output of a patch that can be a condition."""
-    sources = [port for port in outputs_of(plan, Block) if port.node in plan.sources]
-    if len(sources) != 1 or sources[0] not in outputs_of(plan, Motion):
+    sources = [port for port in plan.outputs_of(Block) if port.node in plan.sources]
+    if len(sources) != 1 or sources[0] not in plan.outputs_of(Motion):
         raise KinepatchError(f"the patch {plan.name} cannot be a condition: it needs exactly one source, of motion.")
-    if not (found := outputs_of(plan, Origins)):
+    if not (found := plan.outputs_of(Origins)):
         raise KinepatchError(f"the patch {plan.name} cannot be a condition: none of its nodes gives origins.")
     return found[-1]
 

@@ -72,7 +72,7 @@ def report_study(source: Path, folder: Path) -> list[str]:
             results.create_named(f"{name}.answers.csv").write(answers_csv(answers))
         written, displaced = commit(results)
     about = [line for text in (finding, f"From {inputs}.", *omissions) for line in wrap(printable(text), _LINE_LENGTH)]
-    moved = [f"An earlier file had to make way, and is now {path}" for path in displaced]
+    moved = [f"The file that it replaces is kept as {path}" for path in displaced]
     tables = [line for part in parts for line in _printed(part)]
     return [*about, *tables, "", *moved, *(f"Wrote {path}" for path in written)]
 

@@ -15,10 +15,10 @@ from ..ports import Motion
 from ..signal.moving import moving_mean
 from ..signal.roster import MEMORY, Roster
 from .rigs import recognise
-from .skeleton import BODY20, JOINTS
+from .skeleton import BODY20, JOINTS, SIDES, require_bones
 
 _STATIC = ("hip_center", "left_hip", "right_hip")
-_GIRDLES = np.array([[JOINTS.index(f"{side}_{joint}") for side in ("left", "right")] for joint in ("hip", "shoulder")])
+_GIRDLES = np.array([[JOINTS.index(f"{side}_{joint}") for side in SIDES] for joint in ("hip", "shoulder")])
 _PELVIS, _NECK = JOINTS.index("hip_center"), JOINTS.index("shoulder_center")
 
 
@@ -134,8 +134,7 @@ def common_skeleton(takes: list[Motion]) -> list[Motion]:
                 f"'{take.header.recording.name}' has another skeleton than '{first.recording.name}'. "
                 "Put a joint_reducer after the source, or use the patch 'gait', which has one."
             )
-    if not first.layout.links:
-        raise KinepatchError("these points have no bones. Put a joint_reducer after the source.")
+    require_bones(first.layout)
     lengths = (np.linalg.norm(_bones(take.positions, first.layout), axis=2) for take in takes)
     typical = [np.median(whole, axis=0) for each in lengths if len(whole := each[np.isfinite(each).all(axis=1)])]
     if not typical:

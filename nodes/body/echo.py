@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .puppet import FORWARD, INDEX, minimum_jerk, shift_weight, with_noise
+from .skeleton import SIDES
 from .synthetic import frame_times, stance
 
 SECONDS = 24.0
@@ -19,7 +20,7 @@ class Leadership(NamedTuple):
     end: float
 
 
-_LEFT, _RIGHT = (tuple(f"{side}_{joint}" for joint in ("elbow", "wrist", "hand")) for side in ("left", "right"))
+_LEFT, _RIGHT = (tuple(f"{side}_{joint}" for joint in ("elbow", "wrist", "hand")) for side in SIDES)
 LEADS = (Leadership(_LEFT, _RIGHT, 0.0, SECONDS / 2), Leadership(_RIGHT, _LEFT, SECONDS / 2, SECONDS))
 
 # The least and the most that a gesture adds to each angle (forward, outward, around), in degrees.

@@ -3,10 +3,12 @@
 Lengths are shares of the body's height. A beam search gives each of the main joints one point.
 """
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+
+from ..signal.missing import gaps_allowed
+from .skeleton import SIDES
 
 _FRAMES, _MOST_POINTS, _BEAM = 120, 200, 1500
 _SHORTEST_BODY = 0.7
@@ -16,7 +18,7 @@ _OTHER_UP = 30.0
 _UNSEEN = 9.0
 """A length that fits nothing."""
 _LIMBS = ("shoulder", "hip", "knee", "ankle", "elbow", "wrist")
-_SLOTS = ("head", *(f"{side}_{joint}" for joint in _LIMBS for side in ("left", "right")))
+_SLOTS = ("head", *(f"{side}_{joint}" for joint in _LIMBS for side in SIDES))
 # Each is a usual value and its tolerance.
 _HEIGHTS = {
     "head": (0.95, 0.04),
@@ -60,7 +62,7 @@ def joints_by_shape(
     positions: np.ndarray, links: Sequence[tuple[int, int]], known: Mapping[str, Sequence[int]]
 ) -> dict[str, list[int]]:
     """Points for the head and the limbs, in agreement with those known. Nothing, if the cloud is no whole body."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with gaps_allowed():
         frames = positions[:: max(1, len(positions) // (10 * _FRAMES))]
         frames = frames[np.isfinite(frames).all(axis=2).sum(axis=1) >= len(_SLOTS)]
         frames = frames[:: max(1, len(frames) // _FRAMES)]
@@ -157,7 +159,7 @@ def _with_neighbours(cloud: _Cloud, chosen: Mapping[str, int]) -> dict[str, list
             members["left_hip"] += sides[0]
             members["right_hip"] += sides[1]
             free[sides[0] + sides[1]] = False
-    for side in ("left", "right"):
+    for side in SIDES:
         for tip, joint, above, length in (("hand", "wrist", "elbow", 0.05), ("foot", "ankle", "knee", 0.09)):
             end, middle = chosen[f"{side}_{joint}"], chosen[f"{side}_{above}"]
             beyond = cloud.apart[middle] > cloud.apart[middle, end] + (0.015 if tip == "hand" else -0.01)
@@ -173,7 +175,7 @@ def _is_mirrored(cloud: _Cloud, members: Mapping[str, list[int]]) -> bool:
     at = {joint: cloud.frames[:, points[0]] for joint, points in members.items()}
     leftwards = at["left_hip"] - at["right_hip"] + at["left_shoulder"] - at["right_shoulder"]
     votes = 0.0
-    for side in ("left", "right"):
+    for side in SIDES:
         for top, middle, end, sign in (("hip", "knee", "ankle", 1), ("shoulder", "elbow", "wrist", -0.5)):
             upper, lower = at[f"{side}_{middle}"] - at[f"{side}_{top}"], at[f"{side}_{end}"] - at[f"{side}_{middle}"]
             votes += sign * np.nansum(np.cross(upper, lower) * leftwards)

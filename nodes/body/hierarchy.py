@@ -1,18 +1,19 @@
 """Working out the body20 joints of a rig that is in no table, from its hierarchy, bone lengths and side names."""
 
 import re
-import warnings
 from itertools import pairwise
 
 import numpy as np
 
 from ...runtime.blocks import Layout
+from ..signal.missing import gaps_allowed
 from .rigs import Body
+from .skeleton import LIMBS, SIDES
 from .words import side_and_words
 
 _HELPERS = re.compile(r"twist|roll|pole|_ik\b|\bik_", re.IGNORECASE)
 _ARM_WORDS = re.compile(r"arm|hand|elbow|wrist|shoulder|shldr|clav|collar|humerus", re.IGNORECASE)
-_LIMB_JOINTS = (("hip", "knee", "ankle", "foot"), ("shoulder", "elbow", "wrist", "hand"))
+_LIMB_JOINTS = LIMBS["leg"], LIMBS["arm"]
 _ALIKE = 0.75, 1.33
 """The least and greatest ratio of a left bone to the right one."""
 _NO_LENGTH, _LONG = 1e-3, 0.7
@@ -35,21 +36,21 @@ class _JointTree:
     def distance(self, joint: int, *others: int) -> float:
         """From a joint to the middle of some others, typically."""
         apart = self._positions[:, joint] - self._positions[:, others].mean(axis=1)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with gaps_allowed():
             return float(np.nan_to_num(np.nanmedian(np.linalg.norm(apart, axis=1))))
 
 
 def body_from_hierarchy(layout: Layout, positions: np.ndarray) -> Body | None:
     """The body in a rig, given some frames (frames, points, 3) in any unit. None unless it has four clear limbs."""
     tree, members = _JointTree(layout, positions[:: max(1, len(positions) // 20)]), dict[str, int]()
-    for side in ("left", "right"):
+    for side in SIDES:
         limbs = _limbs(tree, side)
         if len(limbs) < 2:
             return None
         for joints, chain in zip(_LIMB_JOINTS, limbs, strict=True):
             members |= {f"{side}_{joint}": point for joint, point in zip(joints, chain, strict=False)}
     for ends in (ends for joints in _LIMB_JOINTS for ends in pairwise(joints[:3])):
-        left, right = (tree.distance(*(members[f"{side}_{end}"] for end in ends)) for side in ("left", "right"))
+        left, right = (tree.distance(*(members[f"{side}_{end}"] for end in ends)) for side in SIDES)
         if not _ALIKE[0] * right < left < _ALIKE[1] * right:
             return None
     members |= _trunk(tree, members)
@@ -88,7 +89,7 @@ def _limbs(tree: _JointTree, side: str) -> list[list[int]]:
 
 
 def _trunk(tree: _JointTree, limbs: dict[str, int]) -> dict[str, int]:
-    hips, shoulders = ([limbs[f"{side}_{joint}"] for side in ("left", "right")] for joint in ("hip", "shoulder"))
+    hips, shoulders = ([limbs[f"{side}_{joint}"] for side in SIDES] for joint in ("hip", "shoulder"))
     central = [joint for joint in range(len(tree.names)) if not any(tree.sides[above] for above in tree.lineage(joint))]
     back = [joint for joint in central if joint in tree.lineage(shoulders[0])]
     if not back:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..signal.missing import gaps_allowed, quantile
-from .skeleton import JOINTS
+from .skeleton import JOINTS, SIDES
 
-SIDES = ("left", "right")
 ADULT_STATURE, ADULT_EXTENT = 1.75, 1.5
 """Metres from sole to crown, and from the lowest joint to the highest."""
 

@@ -11,6 +11,7 @@ from ...runtime.declare import Purpose, node
 from ...runtime.engine.windows import History, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
+from ...runtime.wording import named
 from ..kernels.compiled import kernel_input
 from ..ports import Motion
 from ..signal.tracking import TRACK_WIDTH, bridge, follow, new_memory
@@ -74,8 +75,7 @@ class JointReducer(Node):
         self._history: History[_Track] = History(self._reach)
         self._measured, self._frames, self._missing = measured, 0, np.zeros(len(measured), np.int64)
         header.recording.facts.skeleton = body.rig
-        if self.mapping and self.mapping not in header.recording.files:
-            header.recording.files.append(self.mapping)
+        header.recording.depend_on(self.mapping)
         if derived:
             header.recording.note(f"Placed by their neighbours, for lack of points: {', '.join(derived)}.")
 
@@ -92,13 +92,11 @@ class JointReducer(Node):
 
     def _note_gaps(self) -> None:
         shares = dict(zip(self._measured, self._missing / max(1, self._frames), strict=True))
-        whose = f" of {self._header.performer}" if self._header.performer else ""
         if never := [joint for joint, share in shares.items() if share == 1]:
-            self._header.recording.note(f"Joints{whose} that are never seen: {', '.join(never)}.")
+            self._header.note(f"Joints that are never seen: {', '.join(never)}.")
         if worst := sorted((joint for joint in shares if _WORTH_A_NOTE <= shares[joint] < 1), key=lambda j: -shares[j]):
-            listed = ", ".join(f"{joint} {shares[joint]:.0%}" for joint in worst[:3])
-            more = f" and {len(worst) - 3} more" if worst[3:] else ""
-            self._header.recording.note(f"Joints{whose} lost in gaps too long to bridge: {listed}{more}.")
+            lost = named([f"{joint} {shares[joint]:.0%}" for joint in worst], 3)
+            self._header.note(f"Joints lost in gaps too long to bridge: {lost}.")
 
     def _bridged(self, window: Window[_Track] | None) -> Motion | None:
         return window.between_pauses(self._unbroken) if window else None

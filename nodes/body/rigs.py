@@ -15,17 +15,15 @@ from ...runtime.blocks import Layout
 from ...runtime.documents import parse_json, read_text, structured
 from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.files import user_folder, write_whole
-from .skeleton import JOINTS, derivation, needed
+from .skeleton import JOINTS, SIDES, derivation, needed
 from .unknown import ADVICE, first_few, why_unknown
-
-_SIDES = ("left", "right")
 
 
 class _RigFile(msgspec.Struct, forbid_unknown_fields=True):
     kinepatch_rig: Literal[1]
     joints: dict[str, list[str] | str]
     about: str = ""
-    sides: tuple[str, str] = _SIDES
+    sides: tuple[str, str] = SIDES
     needs: list[str] = []
     mixes: bool = False
 
@@ -112,7 +110,7 @@ def load_rig(path: Path) -> Rig:
         table = structured(parse_json(text), _RigFile)
         joints = {}
         for key, points in table.joints.items():
-            for side, mark in zip(_SIDES, table.sides, strict=True):
+            for side, mark in zip(SIDES, table.sides, strict=True):
                 joint = key.strip().lower().replace(" ", "_").replace("*", side)
                 if joint not in JOINTS:
                     raise KinepatchError(f"'{key}' is not a body20 joint.{suggestion(joint, JOINTS)}")
@@ -205,7 +203,7 @@ def _shared_names(rigs: tuple[Rig, ...]) -> dict[str, frozenset[str]]:
     return {
         name: joints
         for name, (joints, *others) in meanings.items()
-        if name in markers and not others and sum(joint.startswith(_SIDES) for joint in joints) < 2
+        if name in markers and not others and sum(joint.startswith(SIDES) for joint in joints) < 2
     }
 
 

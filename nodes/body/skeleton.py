@@ -5,7 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from ...runtime.blocks import Layout
+from ...runtime.errors import KinepatchError
 
+SIDES = ("left", "right")
 _LIMB_PARENTS = {
     "shoulder": "shoulder_center",
     "elbow": "{side}_shoulder",
@@ -19,7 +21,7 @@ _LIMB_PARENTS = {
 
 # The order is the method's own: it also breaks ties.
 _PARENTS = {"head": "shoulder_center", "shoulder_center": "spine", "spine": "hip_center", "hip_center": ""} | {
-    f"{side}_{joint}": parent.format(side=side) for joint, parent in _LIMB_PARENTS.items() for side in ("left", "right")
+    f"{side}_{joint}": parent.format(side=side) for joint, parent in _LIMB_PARENTS.items() for side in SIDES
 }
 
 JOINTS = tuple(_PARENTS)
@@ -29,12 +31,9 @@ BODY20 = Layout(
     "body20",
 )
 
-_LIMBS = {"arm": ("shoulder", "elbow", "wrist", "hand"), "leg": ("hip", "knee", "ankle", "foot")}
+LIMBS = {"arm": ("shoulder", "elbow", "wrist", "hand"), "leg": ("hip", "knee", "ankle", "foot")}
 REGION_OF = dict.fromkeys(("head", "shoulder_center", "spine", "hip_center"), "trunk") | {
-    f"{side}_{joint}": f"{side}_{limb}"
-    for limb, chain in _LIMBS.items()
-    for side in ("left", "right")
-    for joint in chain
+    f"{side}_{joint}": f"{side}_{limb}" for limb, chain in LIMBS.items() for side in SIDES for joint in chain
 }
 """Each joint's region, in the order in which views list them."""
 
@@ -46,7 +45,7 @@ _DERIVED: list[tuple[str, dict[str, float]]] = [
     ("head", {"shoulder_center": 1.7, "spine": -0.7}),
     *(
         (f"{side}_{joint}", {f"{side}_{neighbour}": weight for neighbour, weight in weights.items()})
-        for side in ("left", "right")
+        for side in SIDES
         for joint, weights in (
             ("wrist", {"hand": 0.75, "elbow": 0.25}),
             ("hand", {"wrist": 1.3, "elbow": -0.3}),
@@ -55,6 +54,11 @@ _DERIVED: list[tuple[str, dict[str, float]]] = [
         )
     ),
 ]
+
+
+def require_bones(layout: Layout) -> None:
+    if not layout.links:
+        raise KinepatchError("these points have no bones. Put a joint_reducer after the source.")
 
 
 def derivation(measured: Collection[str]) -> tuple[np.ndarray, list[str]]:
@@ -77,7 +81,7 @@ def needed(absent: Collection[str]) -> list[str]:
     It must be in one piece, and have a whole arm or leg and some trunk. So an upper or a lower body will do.
     """
     placed = [joint for joint in JOINTS if joint not in absent]
-    limbs = ([f"{side}_{joint}" for joint in chain[:3]] for chain in _LIMBS.values() for side in ("left", "right"))
+    limbs = ([f"{side}_{joint}" for joint in chain[:3]] for chain in LIMBS.values() for side in SIDES)
     lines = [_line_from_pelvis(joint) for joint in placed]
     shared = set(JOINTS).intersection(*lines)
     top = max(shared, key=lambda joint: len(_line_from_pelvis(joint)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .puppet import FORWARD, INDEX, children, minimum_jerk, on_floor, pose, shift_weight, with_noise
-from .skeleton import JOINTS
+from .skeleton import JOINTS, SIDES
 
 Angles = tuple[float, float, float]
 """Forward, outward and around, in degrees."""
@@ -44,7 +44,7 @@ _WRIST: Angles = (6, -8, 0)
 _STANCE = {
     f"{side}_{joint}": angles
     for joint, angles in (("shoulder", _ARM), ("elbow", _ELBOW), ("wrist", _WRIST))
-    for side in ("left", "right")
+    for side in SIDES
 }
 
 # The arms open, the left leg unfolds under them, the arms answer, the right leg unfolds, and all closes again.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from .skeleton import LIMBS
 from .words import LIMB_WORDS, SEGMENT_WORDS, side_and_words
 
 ADVICE = "Assign points to joints in the editor, or give the joint reducer a 'mapping' file."
@@ -12,10 +13,9 @@ _WITHOUT_A_BODY = (
 )
 _FEWEST_POINTS = 5
 _ANIMAL_WORDS = {"tail", "tailbase", "snout", "muzzle", "whisker", "paw", "forepaw", "hindpaw", "hoof", "wing", "beak"}
-_LIMBS = {"leg": ("hip", "knee", "ankle", "foot"), "arm": ("shoulder", "elbow", "wrist", "hand")}
 _WORDS = {
     limb: {word for table in (LIMB_WORDS, SEGMENT_WORDS) for joint in joints for word in table.get(joint, "").split()}
-    for limb, joints in _LIMBS.items()
+    for limb, joints in LIMBS.items()
 }
 
 

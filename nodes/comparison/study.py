@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ...runtime.errors import KinepatchError, suggestion
-from ...runtime.runs.summary import named
+from ...runtime.wording import named
 from ..evidence.labels import JOINT_TIER
 from .summaries import Summaries
 

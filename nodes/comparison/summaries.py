@@ -12,7 +12,7 @@ from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.node import Whole
 from ...runtime.parameters import Param
 from ...runtime.results import tabled
-from ...runtime.runs.summary import named
+from ...runtime.wording import named
 from ..body.skeleton import REGION_OF
 from ..evidence.ports import Labels
 from ..origin.counts import OriginCounts

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from ...runtime.blocks import Header, Layout
 from ...runtime.documents import read_text
 from ...runtime.errors import KinepatchError
-from ...runtime.results import safe_name
+from ...runtime.results import dotted
 from ...runtime.spreadsheets import parse_time, read_rows, table_bytes
 from .eaf import parse_eaf
 from .labels import FIRST_TEXT_TIER, JOINT_TIER, Label, from_cell, in_order, to_cell, with_joint_tier
@@ -30,12 +30,11 @@ _TIER = re.compile(r"tier", re.IGNORECASE)
 def labels_path(header: Header, suffix: str = SUFFIXES[0], folder: Path | None = None) -> Path:
     """`<take>.labels.csv` beside the recording, or under its name in a folder. Each performer has their own."""
     recording = header.recording
-    ending = (f".{safe_name(header.performer)}" if header.performer else "") + suffix
+    ending = dotted(header.performer) + suffix
     if folder or not recording.path:
         return (folder or Path()) / (recording.name + ending)
-    take = f".{safe_name(recording.facts.take)}" if recording.facts.take else ""
     path = recording.path.absolute()
-    return path.with_name(path.stem + take + ending)
+    return path.with_name(path.stem + dotted(recording.facts.take) + ending)
 
 
 def elan_zero(header: Header, elan_start: float = 0.0) -> float:

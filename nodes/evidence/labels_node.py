@@ -11,6 +11,7 @@ from ...runtime.declare import Purpose, node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node, Whole
 from ...runtime.parameters import Param
+from ...runtime.wording import named
 from ..formats.performers import known_pivots
 from ..origin.ports import Origins
 from ..ports import JointValues, Motion
@@ -20,7 +21,6 @@ from .ports import Labels, Stretches
 from .videos import depend_on_absence
 
 _ROUNDING = 1e-6
-_MOST_NAMED = 10
 _LEAST_JOINTS = 0.5
 _LEAST_TRACKED = 0.5
 """A label with a smaller share of tracked frames is left out whole."""
@@ -73,8 +73,7 @@ class ReadLabels(Node):
                 return ()
         path, zero = found[0], self._zero
         labels, self._file = read_labels(path, header.layout, zero, self.tier or ""), str(path)
-        if path not in recording.files:
-            recording.files.append(path)
+        recording.depend_on(path)
         if len(found) > 1:
             recording.note(f"Its labels are from {path.name}, so {found[1].name} is not read.")
         if zero and is_from_elan(path):
@@ -114,9 +113,7 @@ def _scored_rows(origins: Origins, labels: Labels, speeds: JointValues) -> np.nd
 
 
 def _note_labels(header: Header, remark: str, labels: Sequence[Label]) -> None:
-    named = "; ".join(map(str, labels[:_MOST_NAMED]))
-    more = f"; and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
-    header.note(f"{remark}: {named}{more}.")
+    header.note(f"{remark}: {named(list(map(str, labels)), separator='; ')}.")
 
 
 def _explain_no_joints(labels: Labels) -> None:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ...runtime.blocks import Facts, Recording
 from ...runtime.errors import KinepatchError
-from ...runtime.results import safe_name
+from ...runtime.results import dotted
 from ...runtime.runs.folder import holds_displaced
 from ...runtime.runs.record import SUFFIX, read_record
-from ...runtime.runs.summary import counted, named
+from ...runtime.wording import counted, named
 from .readers import accompanies, is_recording, takes_in, why_passed_over
 
 _OVERVIEWS = (".corpus.csv", ".sweep.csv", ".methods.txt")
@@ -43,7 +43,7 @@ def find_recordings(inputs: Sequence[Path], person_folder: str = "auto", videos:
         label = each.outer_folder if person_folder == "outer" and each.outer_folder else full.parent.name
         rival = each.outer_folder if person_folder == "auto" else ""
         for take in takes_in(each.path) or [""]:
-            own = f"{name}.{safe_name(take)}" if take else name
+            own = name + dotted(take)
             recordings.append(Recording(own, each.path, label, facts=Facts(take, rival)))
     recordings[0].search_notes = notes
     return recordings

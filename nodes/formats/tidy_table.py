@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ...runtime.errors import KinepatchError
+from ...runtime.wording import named
 from .clock import TIME_TITLES, clock_column, clock_of
 from .limits import CUT_HEADER, check_points, check_size, flattened, mark_lost, quoted
 from .raw import RawTake
@@ -79,9 +80,8 @@ def _rare_names(names: tuple[str, ...], rows: np.ndarray, frames: int) -> list[s
     rare = sorted(np.flatnonzero(2 * rows <= frames), key=rows.__getitem__)
     if not rare:
         return []
-    listed = ", ".join(f"{quoted(names[point])} in {rows[point]}" for point in rare[:5])
-    more = f", and {len(rare) - 5} more" if rare[5:] else ""
-    return [f"Some names are in few of the {frames} frames: {listed}{more}. A misspelt name is read as another point."]
+    listed = named([f"{quoted(names[point])} in {rows[point]}" for point in rare], 5)
+    return [f"Some names are in few of the {frames} frames: {listed}. A misspelt name is read as another point."]
 
 
 def _points(keys: np.ndarray, labels: list[str], models: list[str]) -> tuple[tuple[str, ...], np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...runtime.blocks import Header, Layout, Recording, Settled
 from ...runtime.errors import KinepatchError
-from ...runtime.runs.summary import counted
+from ...runtime.wording import counted, named
 from ..body.human import ADULT_STATURE
 from ..ports import Motion
 from ..video.casting import STAY_SECONDS, Cast
@@ -31,7 +31,6 @@ _LAYOUT = Layout(POINT_NAMES, POINT_LINKS)
 _BLOCK_FRAMES = 64
 """Few, so that results appear and a cancel is heard while the networks work."""
 _MOVING_SECONDS = 0.5
-_LISTED = 5
 _TICK = 0.001
 """Seconds to which some containers round times."""
 
@@ -132,5 +131,4 @@ class OpenVideo:
 
 
 def _listed(times: list[float]) -> str:
-    more = f" and {len(times) - _LISTED} more" if times[_LISTED:] else ""
-    return ", ".join(f"{time:.1f}" for time in times[:_LISTED]) + f" s{more}"
+    return named([f"{time:.1f} s" for time in times], 5)

@@ -106,13 +106,13 @@ def gait_cycles(
     spans, values = spans[whole], values[whole]
     never = [name for name, path in zip(cut.names, cut.positions[..., 0].T, strict=True) if np.isnan(path).all()]
     if np.isfinite(joints).any() and np.isnan(joints[:, _ANKLES, 0]).all(axis=0).any():
-        header.recording.note("No gait cycle can be found, since that takes both legs.")
+        header.note("No gait cycle can be found, since that takes both legs.")
     elif 0 < len(never) < len(cut.names):
-        header.recording.note(f"No gait cycle is whole without {', '.join(never)}. Leave those out of 'cut'.")
+        header.note(f"No gait cycle is whole without {', '.join(never)}. Leave those out of 'cut'.")
     elif dropped or not len(spans):
         found = f"Gait cycles: {len(spans)} kept" if len(spans) else "No whole gait cycle was found"
         reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
-        header.recording.note(f"{found}; dropped {reasons}." if dropped else f"{found}.")
+        header.note(f"{found}; dropped {reasons}." if dropped else f"{found}.")
     labels = np.full(len(spans), header.performer or header.recording.label, dtype=object)
     return Clips(cut.header._replace(rate=1.0), spans.mean(axis=1), spans, labels, values)
 

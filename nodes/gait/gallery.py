@@ -110,8 +110,7 @@ def identify(
     if gallery:
         known = read_gallery(gallery)
         for block in samples:
-            if gallery not in block.header.recording.files:
-                block.header.recording.files.append(gallery)
+            block.header.recording.depend_on(gallery)
     else:
         known, left_out = _gallery_of(enrolled or [])
     about, among = known.about, {(each.header.recording.name, each.header.recording.path) for each in enrolled or []}
@@ -125,7 +124,7 @@ def identify(
     for block in samples:
         recording, cycles = block.header.recording, block.values[complete(block)].reshape(-1, features)
         if not len(cycles):
-            recording.note("The walker cannot be named, as every cycle has missing values.")
+            block.header.note("The walker cannot be named, as every cycle has missing values.")
             continue
         scores = left_out.get((recording.name, block.labels[0])) if (recording.name, recording.path) in among else None
         if scores is None:

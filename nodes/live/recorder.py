@@ -20,7 +20,7 @@ from ...runtime.errors import KinepatchError, explain
 from ...runtime.files import file_identity
 from ...runtime.node import Sender, Writer
 from ...runtime.parameters import Param
-from ...runtime.results import safe_name
+from ...runtime.results import dotted, safe_name
 from ..formats.table_file import TableFile, seconds, significant
 from ..ports import Motion
 
@@ -159,8 +159,7 @@ class Recorder(Writer, Sender):
             self._delete_oldest(stem, self.delete_beyond * _GIGABYTE)
         if shutil.disk_usage(folder).free < self.reserve * _GIGABYTE:
             raise KinepatchError(f"the disk of {folder} has less than the reserve of {self.reserve:g} GB free.")
-        performer = f".{safe_name(header.performer)}" if header.performer else ""
-        part.path = path or self.results.create_lasting(stem, f"{performer}.recorded.csv")
+        part.path = path or self.results.create_lasting(stem, f"{dotted(header.performer)}.recorded.csv")
         return part.path
 
     def _delete_oldest(self, stem: str, room: float) -> None:

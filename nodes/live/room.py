@@ -14,9 +14,9 @@ from ...runtime.declare import Purpose, node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Node
 from ...runtime.parameters import Param
-from ..body.human import ADULT_STATURE, SIDES
+from ..body.human import ADULT_STATURE
 from ..body.rigs import recognise
-from ..body.skeleton import JOINTS
+from ..body.skeleton import JOINTS, SIDES
 from ..ports import Motion
 from ..signal.missing import quantile
 from .clock import SILENCE

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from ...runtime.blocks import Block
 from ...runtime.declare import Purpose, node
 from ...runtime.errors import KinepatchError
 from ...runtime.node import Sender
@@ -63,9 +62,9 @@ def shown_ports(plan: Plan) -> tuple[Port, Port]:
     """The motion and the origins that feed the stage node. Without one, the last origins and the motion behind them."""
     if step := _first_step(plan, "stage"):
         return step.feeds["motion"], step.feeds["origins"]
-    if origins := outputs_of(plan, Origins):
+    if origins := plan.outputs_of(Origins):
         behind = plan.upstream([origins[-1].node])
-        if motions := [port for port in outputs_of(plan, Motion) if port.node in behind]:
+        if motions := [port for port in plan.outputs_of(Motion) if port.node in behind]:
             return motions[-1], origins[-1]
     raise KinepatchError(
         f"{plan.name}: the patch finds no origins, so there is nothing to show. Try the patch 'stage'."
@@ -73,14 +72,4 @@ def shown_ports(plan: Plan) -> tuple[Port, Port]:
 
 
 def _first_step(plan: Plan, kind: str) -> Step | None:
-    return next((step for step in plan.steps.values() if step.type_name == kind), None)
-
-
-def outputs_of(plan: Plan, kind: type[Block]) -> list[Port]:
-    """The outputs of a type, in the order in which they run."""
-    return [
-        Port(name, output.name)
-        for name, step in plan.steps.items()
-        for output in step.outputs
-        if issubclass(output.kind, kind)
-    ]
+    return next(iter(plan.of_type(kind).values()), None)

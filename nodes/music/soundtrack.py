@@ -31,8 +31,7 @@ def depend_on_sound(recording: Recording, sound: Path | None) -> None:
     """Have a result outdated by a change to this file, or by a new one that would be used in its place."""
     if take := recording.path:
         depend_on_absence(recording, places_beside(take, SOUND_SUFFIXES + VIDEO_SUFFIXES))
-        if sound and sound not in recording.files:
-            recording.files.append(sound)
+        recording.depend_on(sound)
 
 
 def _drums_file() -> Path:

@@ -7,6 +7,7 @@ import numpy as np
 from ...runtime.declare import Purpose, node
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
+from ..body.skeleton import require_bones
 from ..ports import JointValues
 from ..signal.vectors import lengths
 from .clustering import spectral_clusters
@@ -41,9 +42,8 @@ def graph_weighting(
     1/(stretch × d + epsilon). Any feature of the joints will do. For vectors, d is the length of their difference,
     and with `cosine` a bone weighs the cosine of their angle plus 1, and any other pair that over the stretch.
     """
+    require_bones(values.header.layout)
     bones = values.header.layout.link_array
-    if not len(bones):
-        raise KinepatchError("these points have no bones between them. Put a joint_reducer after the source.")
     are_numbers, features = values.values.ndim == 2, values.values
     seen = ~np.isnan(features if are_numbers else features[..., 0])
     if missing == "carry" and not seen.all():

@@ -7,7 +7,7 @@ import numpy as np
 from ...runtime.blocks import Layout
 from ...runtime.declare import Purpose, node
 from ...runtime.engine.windows import Window
-from ...runtime.errors import KinepatchError
+from ..body.skeleton import require_bones
 from ..ports import JointValues, Motion
 from ..signal.derivatives import Differentiating
 from ..signal.vectors import angle_between, cross, dot
@@ -16,8 +16,7 @@ from ..signal.vectors import angle_between, cross, dot
 @lru_cache(64)
 def _neighbours(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Each joint's parent and its first child. Where there is none, the joint stands in for it."""
-    if not layout.links:
-        raise KinepatchError("these points have no bones. Put a joint_reducer after the source.")
+    require_bones(layout)
     parents, children = np.arange(len(layout.names)), np.arange(len(layout.names))
     for parent, child in reversed(layout.links):
         parents[child], children[parent] = parent, child

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...runtime.errors import KinepatchError
-from ..body.skeleton import JOINTS
+from ..body.skeleton import JOINTS, SIDES
 from ..kernels.compiled import kernel_input
 from ..ports import Motion
 
@@ -17,7 +17,7 @@ _SEGMENTS = [
     ("spine", "shoulder_center", 0.497 / 2, 0.5),
     *(
         (f"{side}_{near}", f"{side}_{far}", share, centre)
-        for side in ("left", "right")
+        for side in SIDES
         for near, far, share, centre in (
             ("shoulder", "elbow", 0.028, 0.436),
             ("elbow", "wrist", 0.016, 0.430),

@@ -10,7 +10,7 @@ from ...runtime.blocks import Layout
 from ...runtime.declare import Purpose, node
 from ...runtime.parameters import Param
 from ..body.axes import leftward, trunk_centre
-from ..body.skeleton import JOINTS
+from ..body.skeleton import JOINTS, SIDES
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal import units
@@ -100,7 +100,7 @@ class Contraction(OfSeenJoints):
 @lru_cache(64)
 def _pairs(patterns: tuple[str, ...]) -> np.ndarray:
     chosen = [_PAIRED[place] for place in matching(_PAIRED, patterns)]
-    return kernel_input([[JOINTS.index(f"{side}_{joint}") for side in ("left", "right")] for joint in chosen], np.int64)
+    return kernel_input([[JOINTS.index(f"{side}_{joint}") for side in SIDES] for joint in chosen], np.int64)
 
 
 @kernel()

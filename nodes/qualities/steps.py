@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 
 from ...runtime.blocks import Layout
-from ...runtime.engine.windows import LookAhead, Reach, longest_step, unbroken
+from ...runtime.engine.windows import SAME_STORED_TIME, LookAhead, Reach, longest_step, unbroken
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..kernels.compiled import kernel, kernel_input
@@ -20,7 +20,6 @@ Hop = Annotated[float, Param("The time between evaluations, over which a value i
 
 Time = TypeVar("Time", float, np.ndarray)
 
-_SAME_TIME = 2e-6
 _FEWEST_STEPS = 7
 _CUBIC_FRAMES = 3
 _EVEN = 0.6
@@ -46,9 +45,9 @@ def _interpolate(values: np.ndarray, times: np.ndarray, first: int, out: np.ndar
     row, weights = 0, np.empty(4)
     for step in range(len(out)):
         time, found = (first + step) / STEP_RATE, out[step]
-        while row < len(times) - 1 and times[row] < time - _SAME_TIME:
+        while row < len(times) - 1 and times[row] < time - SAME_STORED_TIME:
             row += 1
-        if row == 0 or times[row] <= time + _SAME_TIME:
+        if row == 0 or times[row] <= time + SAME_STORED_TIME:
             for column in range(len(found)):
                 found[column] = values[row, column]
             continue
@@ -68,11 +67,11 @@ def _interpolate(values: np.ndarray, times: np.ndarray, first: int, out: np.ndar
 
 
 def _step_from(time: float) -> int:
-    return math.ceil((time - _SAME_TIME) * STEP_RATE)
+    return math.ceil((time - SAME_STORED_TIME) * STEP_RATE)
 
 
 def _step_until(time: Time) -> Time:
-    return (time + _SAME_TIME) * STEP_RATE // 1
+    return (time + SAME_STORED_TIME) * STEP_RATE // 1
 
 
 class Stepped(Node):

@@ -57,4 +57,4 @@ class FillGaps(Node):
 
     def flush(self) -> None:
         if self._filled or self._left:
-            self._header.recording.note(f"Missing values filled: {self._filled:,}. Still missing: {self._left:,}.")
+            self._header.note(f"Missing values filled: {self._filled:,}. Still missing: {self._left:,}.")

@@ -7,13 +7,12 @@ import numpy as np
 
 from ...runtime.blocks import Header
 from ...runtime.declare import Purpose, node
-from ...runtime.engine.windows import History, LookAhead, Reach, Window
+from ...runtime.engine.windows import SAME_STORED_TIME, History, LookAhead, Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
 from ..ports import Plain, like
 from .low_pass import convolved
 
-_SAME_TIME = 2e-6
 _PAUSE = 10.0
 """A pause of more seconds gets no frames at all."""
 _PERIODS = 16
@@ -23,14 +22,14 @@ _CUTOFF = 0.4
 
 def on_grid(values: np.ndarray, times: np.ndarray, rate: float, max_gap: float) -> tuple[np.ndarray, np.ndarray]:
     """The multiples of 1 / `rate` after the first time and up to the last, and the values at them."""
-    ticks, steps = np.floor((times + _SAME_TIME) * rate), np.diff(times)
+    ticks, steps = np.floor((times + SAME_STORED_TIME) * rate), np.diff(times)
     counts = np.diff(ticks).astype(np.int64)
-    counts = np.where(steps > _PAUSE, ticks[1:] / rate >= times[1:] - _SAME_TIME, counts)
+    counts = np.where(steps > _PAUSE, ticks[1:] / rate >= times[1:] - SAME_STORED_TIME, counts)
     left = np.repeat(np.arange(len(counts)), counts)
     grid = (ticks[left + 1] - (np.cumsum(counts)[left] - 1 - np.arange(len(left)))) / rate
     share = np.where(steps[left] > max_gap, np.nan, (grid - times[left]) / steps[left])
     between = values[left] + share.reshape(-1, *[1] * (values.ndim - 1)) * (values[left + 1] - values[left])
-    exact = grid >= times[left + 1] - _SAME_TIME
+    exact = grid >= times[left + 1] - SAME_STORED_TIME
     between[exact] = values[left[exact] + 1]
     return grid, between
 
@@ -67,7 +66,7 @@ class Resample(Node):
     def start(self, header: Header) -> None:
         new, self._factor, self._reach = self._stages(header.rate)
         self._header, self._fine = header._replace(rate=new), header._replace(rate=new * self._factor)
-        self._longest = max(self.max_gap, 1.5 / header.rate) + _SAME_TIME
+        self._longest = max(self.max_gap, 1.5 / header.rate) + SAME_STORED_TIME
         taps = sum(self._reach) + 1
         weights = np.sinc(2 * _CUTOFF / self._factor * (np.arange(taps) - taps // 2)) * np.hamming(taps)
         self._weights = weights / weights.sum()

@@ -9,11 +9,10 @@ from ...runtime.declare import Purpose, node
 from ...runtime.engine.windows import Reach, Window
 from ...runtime.node import Node
 from ...runtime.parameters import Param
+from ...runtime.wording import named
 from ..ports import Motion
 from .jumps import LEAST_JUMP, LONGEST_SPIKE, LONGEST_SWAP, JumpFinder
 from .leaps import rest_frames
-
-_MOST_NAMED = 12
 
 
 @node("Remove spikes", Purpose.CLEAN, "glitch outlier swap error repair clean artefact artifact mistake")
@@ -54,7 +53,7 @@ class RemoveSpikes(Node):
         if self._resting is None:
             self._resting = rest_frames(positions[: self._ahead + 1])
             if self._resting:
-                self._header.recording.note("The rest pose at its start was removed.")
+                self._header.note("The rest pose at its start was removed.")
         resting = min(self._resting, motion.stop - motion.start)
         self._resting -= resting
         cleaned = self._finder.clean(positions, motion.block.times, motion.start + resting, motion.stop)
@@ -67,6 +66,5 @@ class RemoveSpikes(Node):
         for field, change in (("removed", "Spikes removed"), ("unswapped", "Swapped markers put back")):
             counts = self._finder.points[field]
             changed = [f"{names[i]} {counts[i]:,}" for i in np.argsort(-counts, kind="stable") if counts[i]]
-            more = f", and {len(changed) - _MOST_NAMED} more points" if len(changed) > _MOST_NAMED else ""
             if changed:
-                self._header.recording.note(f"{change}, in frames: {', '.join(changed[:_MOST_NAMED])}{more}.")
+                self._header.note(f"{change}, in frames: {named(changed)}.")

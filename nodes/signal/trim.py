@@ -5,10 +5,9 @@ from typing import Annotated
 
 from ...runtime.blocks import AnyBlock
 from ...runtime.declare import Purpose, node
+from ...runtime.engine.windows import SAME_TIME
 from ...runtime.errors import KinepatchError
 from ...runtime.parameters import Param
-
-_ROUNDING = 1e-9
 
 
 @node("Trim", Purpose.OPEN, "cut crop excerpt section start end shorten")
@@ -26,4 +25,4 @@ def trim(
     last = math.inf if end_time is None else end_time
     if last < first:
         raise KinepatchError(f"its end, {last:g} s, is before its start, {first:g} s.")
-    return values[(values.times >= first - _ROUNDING) & (values.times <= last + _ROUNDING)]
+    return values[(values.times >= first - SAME_TIME) & (values.times <= last + SAME_TIME)]

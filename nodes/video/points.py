@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.human import SIDES
+from ..body.skeleton import SIDES
 
 _FACE = [f"{side}_eye{part}" for side in SIDES for part in ("_inner", "", "_outer")]
 _PAIRS = "*_ear mouth_* *_shoulder *_elbow *_wrist *_pinky *_index *_thumb *_hip *_knee *_ankle *_heel *_foot_index"

@@ -6,13 +6,12 @@ from math import isnan
 
 import numpy as np
 
-from ...runtime.runs.summary import named
+from ...runtime.wording import capitalised, counted, listed, named
 from ..body.skeleton import REGION_OF
 from ..comparison.compare import Comparison, Contrast, Pair
 from ..comparison.statistics import ALPHA
 from ..comparison.study import Study
 from ..comparison.summaries import SHARE
-from .page import capitalised, counted, listed
 
 _MOST_NAMED = 5
 _UNEQUAL_GAPS = 0.05
@@ -100,7 +99,7 @@ def _too_small(comparison: Comparison) -> Iterator[str]:
             small[pair] = f"{a} and {b} share {count}" if pair.paired else f"{a} has {count} and {b} has {n_b}"
     if small:
         which = "The groups are" if len(small) == len(comparison.pairs) else "Some groups are"
-        sizes = "; ".join(list(small.values())[:_MOST_NAMED]) + "; and so on" * (len(small) > _MOST_NAMED)
+        sizes = named(list(small.values()), _MOST_NAMED, "; ")
         enough = f"It takes {_ENOUGH_PAIRS} who are in both groups, or {_ENOUGH_APART} in each with none in common."
         yield f"{which} too small for any result to be significant: {sizes}. {enough}"
 

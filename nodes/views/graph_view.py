@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime.blocks import Layout
-from ...runtime.runs.summary import counted
+from ...runtime.wording import counted
 from . import scene
 from .picture import FAINT, GOLDEN, INK, RULE, Arrow, Disc, Line, Picture, Shape, Text, fitted, only_text, text_room
 from .scene import limb_of

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from ...runtime.errors import capitalised as capitalised
 from ...runtime.results import Results
-from ...runtime.runs.summary import counted as counted
 from ...runtime.spreadsheets import printable
+from ...runtime.wording import MOST_NAMED
+from ...runtime.wording import capitalised as capitalised
+from ...runtime.wording import counted as counted
+from ...runtime.wording import listed as listed
 from . import picture
 from .svg import svg
 
@@ -31,7 +33,7 @@ _PHONE = 358
 _MOST_PHONE_COLUMNS = 3
 _LONG_WORD = 16
 """A table may break a word of more letters."""
-_MOST_OPEN_LINES, _MOST_NAMED = 8, 12
+_MOST_OPEN_LINES = 8
 
 
 def _shown(value: Any) -> Any:
@@ -101,13 +103,9 @@ def _by_remark(remarks: Sequence[tuple[str, str]], kind: str) -> list[str]:
 
 def about(text: str, names: Sequence[str], noun: str, plural: str = "") -> str:
     """A remark with all whom it is about. Many names are folded away."""
-    if len(names) <= _MOST_NAMED:
+    if len(names) <= MOST_NAMED:
         return f"{text} ({', '.join(names)})"
     return _joined(text, _parts().folded(counted(len(names), noun, plural), ", ".join(names)))
-
-
-def listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def _joined(*parts: str) -> Html:

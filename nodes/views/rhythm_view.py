@@ -5,9 +5,9 @@ from math import isnan
 
 import numpy as np
 
+from ...runtime.wording import listed
 from ..music.keeping import FEWEST_GROUPS, GROUP, STEPS, Part, Rhythm
 from . import scene
-from .page import listed
 from .picture import FAINT, INK, RULE, Disc, Line, Picture, Shape, Text, fitted, only_text, text_room
 
 PULSE_WORDS = {0.5: "every second beat", 1: "every beat", 2: "twice a beat", 4: "four times a beat"}

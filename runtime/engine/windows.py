@@ -21,6 +21,8 @@ LookAhead = Annotated[
 
 SAME_TIME = 1e-9
 """Seconds by which computed times may differ and still be the same."""
+SAME_STORED_TIME = 2e-6
+"""The same for times that a file has rounded to microseconds."""
 _PAUSE_SECONDS, _PAUSE_FRAMES = 0.25, 2.5
 
 

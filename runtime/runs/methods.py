@@ -7,7 +7,7 @@ import msgspec
 
 from ..blocks import Recording
 from ..plan import Plan, Step
-from .summary import counted, named
+from ..wording import counted, named
 
 
 class Methods(msgspec.Struct, frozen=True):

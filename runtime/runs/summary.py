@@ -5,27 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..wording import MOST_NAMED, counted
 from .outcome import Outcome
 
-_LISTED_RECORDINGS = 12
 _LISTED_OF_A_KIND = 4
 _KIND = 24
 """Notes that start with the same so many letters are of one kind."""
 
 
-def counted(count: int, thing: str, plural: str = "") -> str:
-    return f"{count:,} {thing if count == 1 else plural or thing + 's'}"
-
-
-def named(names: Sequence[str]) -> str:
-    """The first few of these names, and how many more there are."""
-    more = len(names) - _LISTED_RECORDINGS
-    return ", ".join(names[:_LISTED_RECORDINGS]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Each recording's notes and files. Of many recordings, only the first notes of each kind."""
-    many, kinds, unlisted = len(outcomes) > _LISTED_RECORDINGS, Counter[str](), 0
+    many, kinds, unlisted = len(outcomes) > MOST_NAMED, Counter[str](), 0
     for outcome in (outcome for outcome in outcomes if not outcome.error):
         recording = outcome.recording
         notes = [*(f"Guessed: {guess}" for guess in recording.guesses), *recording.notes]
@@ -62,4 +52,4 @@ def cautions(outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield f"The results of {counted(len(guessed), 'recording')} rest on a guess."
     if displaced := [path for outcome in outcomes for path in outcome.displaced]:
         place = os.path.commonpath([path.parent for path in displaced])
-        yield f"{counted(len(displaced), 'earlier file')} had to make way, and went to {place}."
+        yield f"What it replaces is kept in {place}."

@@ -19,10 +19,10 @@ from ..files import Identity
 from ..patch import Port
 from ..plan import Plan
 from ..results import Results
+from ..wording import counted
 from .handed_on import HandedOn
 from .outcome import Outcome
 from .record import SUFFIX, Record, about_plan, fingerprints, record_bytes, record_name
-from .summary import counted
 
 Task = tuple[Recording, dict[Path, Record]]
 """A recording, and the records that may show its results to be up to date."""

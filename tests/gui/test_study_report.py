@@ -87,10 +87,10 @@ def test_a_report_replaces_neither_an_edited_export_nor_another_studys_report(tm
     for study, choice in zip(studies, ("shapley", "speed"), strict=True):
         simulate_answers(study, [[choice]])
     command("study", "report", studies[0], "-o", out)
-    assert "make way" not in command("study", "report", studies[0], "-o", out).output
+    assert "is kept as" not in command("study", "report", studies[0], "-o", out).output
     (out / "study.answers.csv").write_text("edited")
     before = {path.name: path.read_bytes() for path in out.iterdir()}
-    assert command("study", "report", studies[1], "-o", out).output.count("make way") == len(before) == 2
+    assert command("study", "report", studies[1], "-o", out).output.count("is kept as") == len(before) == 2
     assert {path.name: path.read_bytes() for path in out.glob("earlier/*/*")} == before
 
 

@@ -9,7 +9,7 @@ from kinepatch.gui.stage.light import LightFilm
 from kinepatch.gui.stage.show import MOST_DANCERS, Show
 from kinepatch.gui.stage.sparks import MOST_SPARKS
 from kinepatch.nodes.body.skeleton import BODY20
-from kinepatch.nodes.live.stage import Stage, look_of, outputs_of, shown_ports
+from kinepatch.nodes.live.stage import Stage, look_of, shown_ports
 from kinepatch.nodes.origin.ranking import ranked
 from kinepatch.nodes.ports import Motion
 from kinepatch.runtime.blocks import Layout
@@ -208,6 +208,6 @@ def test_what_is_shown_and_how():
     assert look_of(Plan.open("stage", {"stage.zoom": "2"})).zoom == 2
     check_controls(Plan.open("stage"))
     filtered = chain("a.motion -> b.motion", a="source", b="low_pass")
-    assert outputs_of(filtered, Motion) == [Port("a", "motion"), Port("b", "values")]
+    assert filtered.outputs_of(Motion) == [Port("a", "motion"), Port("b", "values")]
     with pytest.raises(KinepatchError, match="finds no origins"):
         shown_ports(chain(source="source"))

@@ -108,3 +108,12 @@ def test_damaged_takes_do_not_depend_on_the_block_size(kind, seed, size, look_ah
     whole, cut = through(kind, take, **parameters), through(kind, take, size, **parameters)
     assert_array_equal(cut.times, whole.times)
     assert_allclose(cut.positions, whole.positions, atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["fill_gaps", "remove_spikes"])
+def test_a_note_of_cleaning_names_the_performer(kind):
+    take = motion(DANCE.copy(), performer="Ada")
+    take.positions[50, 3] += 0.2
+    take.positions[70, 0] = np.nan
+    through(kind, take)
+    assert [note[:5] for note in take.header.recording.notes] == ["Ada: "]

@@ -114,7 +114,7 @@ def test_a_frozen_picture_has_no_origin_even_across_cuts(tmp_path):
     grain = np.random.default_rng(0).standard_normal((len(shots), *one.shape), np.float32)
     frames = (np.clip(shot + 3 * own, 0, 255).astype(np.uint8) for shot, own in zip(shots, grain, strict=True))
     found, recording = performers(write_video(tmp_path / "a.mp4", frames))
-    assert recording.notes == ["It has 2 cuts, not counted as movement: at 1.6, 3.2 s."]
+    assert recording.notes == ["It has 2 cuts, not counted as movement: at 1.6 s, 3.2 s."]
     assert "background" not in recording.settled
     assert np.isfinite(found[""].positions[:, 0, 0]).mean() > 0.8
     assert np.mean(carried("origin", "filter.origins", found[""]).origin >= 0) <= 0.01
