@@ -192,9 +192,12 @@ class Header(NamedTuple):
     unit: str = ""
     performer: str = ""
 
+    def about(self, text: str) -> str:
+        """A remark under the performer's name, if there is one."""
+        return f"{self.performer}: {text}" if self.performer else text
+
     def note(self, text: str) -> None:
-        """Add a note to the recording, under the performer's name if there is one."""
-        self.recording.note(f"{self.performer}: {text}" if self.performer else text)
+        self.recording.note(self.about(text))
 
 
 @dataclass(slots=True, eq=False)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...runtime.errors import KinepatchError, suggestion
 from ...runtime.wording import named
+from ..body.skeleton import JOINTS
 from ..evidence.labels import JOINT_TIER
 from .summaries import Summaries
 
@@ -18,8 +19,6 @@ FOLDER, USUAL_COLUMN = "folder", "condition"
 MOST_GROUPS = 12
 _PEOPLE = "dancer", "performer", "participant", "subject", "person"
 _TRIMMING = "start", "end"
-_NEED_DEPTH = "_equilibrium", "_bounding_volume", "_sphericity"
-"""The ends of the names of measures that mean nothing from one camera."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +34,8 @@ class Study:
     measures: tuple[str, ...]
     units: tuple[str, ...]
     takes: tuple[str, ...]
-    setups: tuple[tuple[str, int], ...]
-    """Each point's sensor and frame rate."""
+    setups: tuple[tuple[str, int, int], ...]
+    """Each point's sensor, its frame rate, and how many joints have a share of the origin."""
     group: np.ndarray
     member: np.ndarray
     starts: np.ndarray
@@ -96,11 +95,7 @@ def make_study(summaries: Sequence[Summaries], by: str | None, dancer: str | Non
     places = {key: place for place, key in enumerate(members)}
     unit = "take" if all(part.member == part.take for part in parts) else "dancer"
     values = _pooled(list(points.values()), list(units))
-    recordings = (part.summaries.header.recording for part in firsts)
-    filmed = np.array([each.facts.flat or "camera" in each.settled for each in recordings])
-    if filmed.any() and (unseen := [name for name in units if name.endswith(_NEED_DEPTH)]):
-        values[np.ix_(filmed, np.isin(list(units), unseen))] = np.nan
-        notes.append(f"Left out for takes from one camera, which cannot show them: {named(unseen)}.")
+    joints_seen = np.isfinite(values[:, np.isin(list(units), JOINTS)]).sum(axis=1).tolist()
     return Study(
         by,
         tuple(groups.values()),
@@ -109,7 +104,7 @@ def make_study(summaries: Sequence[Summaries], by: str | None, dancer: str | Non
         tuple(units),
         tuple(units.values()),
         tuple(part.take for part in firsts),
-        tuple((each.skeleton or each.format, round(each.rate or 0)) for each in facts),
+        tuple((f.skeleton or f.format, round(f.rate or 0), n) for f, n in zip(facts, joints_seen, strict=True)),
         np.array([list(groups).index(plain(part.group)) for part in firsts]),
         np.array([places[plain(part.member)] for part in firsts]),
         np.array([part.summaries.spans[part.row, 0] for part in firsts]),

@@ -24,8 +24,8 @@ from .settling import Choices
 
 ONE_CAMERA = (
     "The body was estimated from one camera's picture by BlazePose (Bazarevsky et al. 2020, arXiv:2006.10204), {}. "
-    "Lengths are estimates, and movement towards the camera is missed. So equilibrium, bounding volume and "
-    "sphericity mean nothing, and angles, turning, angular momentum, symmetry and energy depend on the point of view."
+    "Lengths are estimates, and movement towards the camera is missed. So angles, turning, angular momentum, symmetry "
+    "and energy depend on the point of view."
 )
 _LAYOUT = Layout(POINT_NAMES, POINT_LINKS)
 _BLOCK_FRAMES = 64
@@ -50,7 +50,7 @@ class OpenVideo:
         recording.frames, recording.files, recording.views = footage.frames, [footage.path, *require_model()], {}
         facts = recording.facts
         facts.format, facts.rate, facts.metres_per_unit, facts.skeleton = "video", self.rate, size, "mediapipe"
-        facts.up, facts.mirror, facts.assumed = up, "yes" if mirror else "no", ["unit"]
+        facts.up, facts.mirror, facts.assumed, facts.flat = up, "yes" if mirror else "no", ["unit"], not self._deep
         depth = "with the model's guess at depth" if self._deep else "with no depth"
         recording.settled.clear()
         recording.settled["rate"] = Settled(f"{self.rate:g} Hz", "declared")

@@ -46,7 +46,7 @@ class Camera(TrackerSource):
         from ..video.following import BodyFollower
         from .picture_feed import CameraFeed, VideoFeed
 
-        follower = BodyFollower(self.dancers)
+        follower, recording.facts.flat = BodyFollower(self.dancers), True
         dancers = Dancers(recording, _LAYOUT, frames, None, self.dancers, lock=self.dancers == 1)
         path, reported = recording.path, perf_counter()
         with VideoFeed(path, self.rate, self.loop) if path else CameraFeed(self.device, self.size, self.rate) as feed:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import numpy as np
 
-from ...runtime.blocks import Layout
+from ...runtime.blocks import Header, Layout
 from ...runtime.declare import Purpose, node
 from ...runtime.parameters import Param
 from ..body.skeleton import JOINTS
 from ..kernels.compiled import kernel, kernel_input
 from ..ports import Motion, Signals
 from ..signal.roster import OfSeenJoints, mean_of_known
-from .masses import body20_poses, mass_shares
+from .masses import body20_poses, mass_shares, without_depth
 
 _LAYOUT = Layout(("equilibrium",))
 _LEAST_MASS = 0.85
@@ -65,13 +65,18 @@ class Equilibrium(OfSeenJoints):
 
     The support is an ellipse on the floor round both feet, as in PyEyesWeb, whose own depth is 0.05 m. The centre of
     mass has the masses of kinetic_energy. A lifted foot still counts, so a pose on one leg is low even when it is held.
-    Y must be truly up: a tilted camera makes the body lean. It is missing without both feet and 85% of the mass.
+    Y must be truly up: a tilted camera makes the body lean. It is missing without both feet and 85% of the mass,
+    and in a flat picture.
     """
 
     margin: Annotated[float, Param("How far the ellipse reaches past each foot.", "m", 0.001, 1)] = 0.1
     depth: Annotated[
         float, Param("How far it reaches ahead of and behind the line between the feet: half a foot.", "m", 0.001, 1)
     ] = 0.125
+
+    def start(self, header: Header) -> None:
+        super().start(header)
+        self._flat = without_depth(header, "equilibrium")
 
     def process(self, motion: Motion) -> Signals:
         poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 1))
@@ -80,4 +85,6 @@ class Equilibrium(OfSeenJoints):
             poses = np.where(absent[..., None], mean_of_known(poses, _SHARES)[:, None], poses)
             poses[absent[:, _FEET].any(axis=1) | (~absent @ _SHARES < _LEAST_MASS)] = np.nan
         _equilibrium(kernel_input(poses), _VECTORS, float(self.margin), float(self.depth), out)
+        if self._flat:
+            out[:] = np.nan
         return Signals(motion.header._replace(layout=_LAYOUT, unit=""), motion.times, out)

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...runtime.blocks import Header
 from ...runtime.errors import KinepatchError
 from ..body.skeleton import JOINTS, SIDES
 from ..kernels.compiled import kernel_input
@@ -40,6 +41,13 @@ def mass_shares(names: tuple[str, ...]) -> np.ndarray:
     if unknown := [name for name in names if name not in shares]:
         raise KinepatchError(f"the mass of '{unknown[0]}' is not known. Put a joint_reducer after the source.")
     return kernel_input([shares[name] for name in names])
+
+
+def without_depth(header: Header, measures: str) -> bool:
+    """Whether the points lie in a picture. A note then says that these measures are left empty."""
+    if header.recording.facts.flat:
+        header.recording.note(f"Left empty, as a flat picture has no depth: {measures}.")
+    return header.recording.facts.flat
 
 
 def body20_poses(motion: Motion) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ...runtime.blocks import Layout
+from ...runtime.blocks import Header, Layout
 from ...runtime.declare import Purpose, node
 from ...runtime.parameters import Param
 from ..body.axes import leftward, trunk_centre
@@ -16,7 +16,7 @@ from ..ports import Motion, Signals
 from ..signal import units
 from ..signal.channels import matching
 from ..signal.roster import OfSeenJoints
-from .masses import body20_poses
+from .masses import body20_poses, without_depth
 
 _UNITS = units.shared({"bounding_volume": "m³", "sphericity": "", "point_density": "m"})
 _CONTRACTION = Layout(("bounding_volume", "sphericity", "point_density"))
@@ -89,11 +89,18 @@ class Contraction(OfSeenJoints):
     `bounding_volume` (m³, from 0 up) is the upright box round the joints, which turns with the body. `sphericity` is
     the shortest axis of their ellipsoid over its longest: 0 is flat or thin, and 1 is a ball. `point_density` (m, from
     0 up) is their mean distance from their centre, so it grows as the body opens. The last two are as in PyEyesWeb.
+    The first two are missing in a flat picture.
     """
+
+    def start(self, header: Header) -> None:
+        super().start(header)
+        self._flat = without_depth(header, "bounding_volume, sphericity")
 
     def process(self, motion: Motion) -> Signals:
         poses, out = self._roster.steadied(body20_poses(motion), motion.times), np.empty((len(motion), 3))
         _contraction(kernel_input(poses), kernel_input(leftward(poses)), out)
+        if self._flat:
+            out[:, :2] = np.nan
         return Signals(motion.header._replace(layout=_CONTRACTION, unit=_UNITS), motion.times, out)
 
 

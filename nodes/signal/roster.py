@@ -46,10 +46,18 @@ class Roster:
 
 
 def note_left_out(header: Header, left_out: np.ndarray, when: str = "") -> None:
-    """Say which joints took no part, if others did."""
-    if left_out.any() and not left_out.all():
-        names = ", ".join(np.array(header.layout.names)[left_out])
-        header.note(f"Measured without {names}{when}, so not comparable with a whole body.")
+    """Say which joints took no part, if others did. Of several nodes' notes, one that another covers is dropped."""
+    if not left_out.any() or left_out.all():
+        return
+    names, notes = np.array(header.layout.names)[left_out].tolist(), header.recording.notes
+    before, after = header.about("Measured without "), f"{when}, so not comparable with a whole body."
+    for note in [note for note in notes if note.startswith(before) and note.endswith(after)]:
+        theirs = set(note.removeprefix(before).removesuffix(after).split(", "))
+        if theirs >= set(names):
+            return
+        if theirs < set(names):
+            notes.remove(note)
+    notes.append(before + ", ".join(names) + after)
 
 
 @kernel()

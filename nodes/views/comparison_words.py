@@ -78,7 +78,7 @@ def doubts(comparison: Comparison) -> list[str]:
 
 
 def _unequal_setups(study: Study) -> Iterator[str]:
-    for place, (what, unit) in enumerate((("sensor", ""), ("frame rate", " Hz"))):
+    for place, (what, unit) in enumerate((("sensor", ""), ("frame rate", " Hz"), ("how much is seen", " joints"))):
         counts = [
             Counter(setup[place] for setup, own in zip(study.setups, study.group, strict=True) if own == group)
             for group in range(len(study.groups))

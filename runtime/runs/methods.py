@@ -1,13 +1,16 @@
 """The methods text of a patch's results, made from its nodes' help and settings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
 from ..blocks import Recording
+from ..declare import NodeType
 from ..plan import Plan, Step
 from ..wording import counted, named
+
+_STEPS_IN_A_PARAGRAPH = 12
 
 
 class Methods(msgspec.Struct, frozen=True):
@@ -20,8 +23,7 @@ class Methods(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, plan: Plan) -> "Methods":
         steps = _steps_behind_results(plan)
-        described = tuple(dict.fromkeys(map(_described, steps)))
-        return cls(described, _passages(steps, "Sources?"), _passages(steps, "Limits?"))
+        return cls(tuple(_described(steps)), _passages(steps, "Sources?"), _passages(steps, "Limits?"))
 
 
 Analysis = tuple[str, Methods | None]
@@ -34,7 +36,8 @@ def methods_text(patch: str, analyses: Mapping[Analysis, Sequence[Recording]], f
     for number, ((version, methods), recordings) in enumerate(analyses.items(), 1):
         count = "One recording was" if len(recordings) == 1 else f"{len(recordings)} recordings were"
         which = f"Settings {number} ({named([each.name for each in recordings])}). " if len(analyses) > 1 else ""
-        steps = "".join(f" ({place}) {text}" for place, text in enumerate(methods.steps, 1)) if methods else ""
+        gap = "\n" if methods and len(methods.steps) > _STEPS_IN_A_PARAGRAPH else " "
+        steps = "".join(f"{gap}({place}) {text}" for place, text in enumerate(methods.steps, 1)) if methods else ""
         steps = f"The steps were as follows.{steps}" if methods else "The steps are in the .record.json files."
         parts.append(f"{which}{count} analysed with Kinepatch {version}, using the patch '{patch}'. {steps}")
     if failed:
@@ -73,13 +76,21 @@ def _passages(steps: list[Step], title: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(match[1][0].upper() + match[1][1:] for match in matches if match))
 
 
-def _described(step: Step) -> str:
+def _described(steps: list[Step]) -> Iterator[str]:
+    """What a node does is said only the first time."""
+    firsts: dict[NodeType, int] = {}
+    for place, (kind, settings) in enumerate(dict.fromkeys((step.type, _settings(step)) for step in steps), 1):
+        summary = re.split(r"(?<=\.) (?=[A-Z])", kind.summary.replace("`", ""))[0].removesuffix(".")
+        does = summary if firsts.setdefault(kind, place) == place else f"As step {firsts[kind]}"
+        yield f"{does} ({settings})." if settings else f"{does}."
+
+
+def _settings(step: Step) -> str:
     settings = []
     for name, value in step.parameters.items():
         parameter = step.type.parameters[name]
         # A source's defaults say nothing, and what it found is in each recording's record.
         trivial = step.type.is_source and (value == parameter.default or name in ("synthetic", "path", "sheet"))
-        if parameter.matters(step.parameters) and not trivial:
+        if parameter.matters(step.parameters) and not trivial and value != ():
             settings.append(f"{name.replace('_', ' ')}: {parameter.worded(value)}")
-    summary = re.split(r"(?<=\.) (?=[A-Z])", step.type.summary.replace("`", ""))[0].removesuffix(".")
-    return summary + (f" ({'; '.join(settings)})." if settings else ".")
+    return "; ".join(settings)

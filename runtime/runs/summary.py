@@ -14,11 +14,15 @@ _KIND = 24
 
 
 def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """Each recording's notes and files. Of many recordings, only the first notes of each kind."""
+    """Each recording's notes and files. What holds for all stands once, and of many only the first of each kind."""
     many, kinds, unlisted = len(outcomes) > MOST_NAMED, Counter[str](), 0
-    for outcome in (outcome for outcome in outcomes if not outcome.error):
-        recording = outcome.recording
-        notes = [*(f"Guessed: {guess}" for guess in recording.guesses), *recording.notes]
+    done = [outcome for outcome in outcomes if not outcome.error]
+    takes = [_notes(outcome) for outcome in done if not outcome.recording.shared]
+    if common := [note for first in takes[:1] for note in first if takes[1:] and all(note in own for own in takes)]:
+        yield f"each of {counted(len(takes), 'recording')}"
+        yield from (f"  {note}" for note in common)
+    for outcome in done:
+        recording, notes = outcome.recording, [note for note in _notes(outcome) if note not in common]
         lines = [*notes, *(f"wrote {path}" for path in outcome.written)]
         if many and not recording.shared:
             kinds.update(note[:_KIND] for note in notes)
@@ -31,6 +35,10 @@ def details(outcomes: Sequence[Outcome]) -> Iterator[str]:
             yield from (f"  {line}" for line in lines)
     if unlisted:
         yield f"{unlisted} more notes like these are in the .record.json files."
+
+
+def _notes(outcome: Outcome) -> list[str]:
+    return [*(f"Guessed: {guess}" for guess in outcome.recording.guesses), *outcome.recording.notes]
 
 
 def conclusion(name: str, outcomes: Sequence[Outcome], folder: Path, seconds: float) -> str:
@@ -52,4 +60,4 @@ def cautions(outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield f"The results of {counted(len(guessed), 'recording')} rest on a guess."
     if displaced := [path for outcome in outcomes for path in outcome.displaced]:
         place = os.path.commonpath([path.parent for path in displaced])
-        yield f"What it replaces is kept in {place}."
+        yield f"The files that were replaced are kept in {place}."

@@ -16,7 +16,9 @@ from kinepatch.nodes.body.rigs import save_rig, user_rig_folder
 from kinepatch.nodes.body.skeleton import JOINTS
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.body.walkers import walk
-from kinepatch.runtime.blocks import Layout
+from kinepatch.runtime.blocks import Layout, Recording
+from kinepatch.runtime.runs.outcome import Outcome
+from kinepatch.runtime.runs.summary import details
 from support import command, motion, write_motion_table
 
 DANCE = dance(30)
@@ -65,6 +67,12 @@ def test_the_corpus_table_has_a_row_for_each_take_with_the_users_columns(tmp_pat
     assert row.filter(like="region_").sum() == pytest.approx(row.origin_share)
     methods = (tmp_path / "origin-paper.methods.txt").read_text(encoding="utf-8")
     assert all(words in methods for words in ("4 recordings", "rule: phrases", "Kolykhalova", "Known limits"))
+
+
+def test_what_holds_for_every_take_is_said_once():
+    takes = [Outcome(Recording(name, notes=["Of all.", f"Of {name}."])) for name in "ab"]
+    assert list(details(takes)) == ["each of 2 recordings", "  Of all.", "a", "  Of a.", "b", "  Of b."]
+    assert list(details(takes[:1])) == ["a", "  Of all.", "  Of a."]
 
 
 def test_an_ambiguous_sheet_is_refused_before_any_work(tmp_path):

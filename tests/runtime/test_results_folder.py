@@ -188,6 +188,12 @@ def test_the_methods_follow_each_branch_to_its_result_and_leave_out_the_rest():
     assert [text[:15] for text in Methods.of(plan).steps] == openings
 
 
+def test_the_methods_say_what_a_node_does_once():
+    wires = "s.motion -> a.values", "a.values -> b.values", "b.values -> w.motion"
+    plan = chain(*wires, s="source", a="low_pass", b=("low_pass", {"cutoff": 3}), w="motion_file").require_sound()
+    assert Methods.of(plan).steps[2] == "As step 2 (cutoff: 3 Hz; look ahead: centred)."
+
+
 def test_records_of_the_first_release_stay_in_the_table(tmp_path):
     command("run", "origin-paper", takes(tmp_path / "mon", "a"), "-o", tmp_path / "r")
     file = tmp_path / "r/a.origin.record.json"

@@ -13,7 +13,7 @@ from studies import false_findings, summaries
 from kinepatch.nodes.comparison.compare import compare
 from kinepatch.nodes.views import comparison_words as words
 from kinepatch.nodes.views.comparison_pictures import Points
-from kinepatch.runtime.blocks import Layout, Settled
+from kinepatch.runtime.blocks import Layout
 from kinepatch.runtime.errors import KinepatchError
 
 
@@ -122,14 +122,12 @@ def with_measures(*names):
     return takes
 
 
-def test_what_one_camera_cannot_show_is_not_tested():
-    takes = with_measures("mean_sphericity", "mean_jerk")
-    assert len(words.tested(compare(takes))) == 2
-    for take in takes:
-        take.header.recording.settled["camera"] = Settled("one", "default")
-    found = compare(takes)
-    assert [found.study.measures[each.measure] for each in words.tested(found)] == ["mean_jerk"]
-    assert "cannot show them: mean_sphericity" in next(words.omissions(found))
+def test_groups_of_which_less_is_seen_are_said_to_differ_in_that():
+    takes = with_measures("head", "left_knee", "spine", "mean_jerk")
+    assert not words.doubts(compare(takes))
+    for take in takes[4:]:
+        take.values[0, 1] = np.nan
+    assert "a has 4 takes of 3 joints; b has 4 takes of 2 joints" in words.doubts(compare(takes))[0]
 
 
 def test_a_long_heading_is_set_smaller_rather_than_cut():

@@ -8,6 +8,7 @@ from pyeyesweb.low_level.contraction_expansion import EllipsoidSphericity, Point
 from kinepatch.nodes.body.skeleton import JOINTS, REGION_OF
 from kinepatch.nodes.body.synthetic import dance
 from kinepatch.nodes.qualities.masses import mass_shares
+from kinepatch.nodes.signal.roster import note_left_out
 from support import carried, chain, command, motion, write_motion_table
 
 DANCE = dance(50)[:500]
@@ -40,6 +41,23 @@ def test_an_upper_body_is_measured_by_its_own_joints_and_says_so():
     assert shape[:, 2] == pytest.approx([PointsDensity().compute(pose).points_density for pose in poses])
     legs = ", ".join(np.array(JOINTS)[LEGS])
     assert take.header.recording.notes == [f"Measured without {legs}, so not comparable with a whole body."]
+
+
+def test_a_note_that_another_covers_is_dropped():
+    header = without([]).header
+    for left_out in (FOREARM, FOREARM | LEGS, LEGS, ABOVE):
+        note_left_out(header, left_out)
+    note_left_out(header._replace(performer="Bo"), LEGS)
+    note_left_out(header, LEGS, " for part of the take")
+    assert [note.count("_") for note in header.recording.notes] == [10, 9, 8, 8]
+
+
+def test_what_needs_depth_is_empty_for_flat_poses(tmp_path):
+    write_motion_table(tmp_path / "flat.csv", motion(DANCE * (1, 1, 0), 50.0))
+    said = command("run", "qualities", tmp_path / "flat.csv", "-o", tmp_path).stdout
+    table = pd.read_csv(tmp_path / "flat.qualities.csv")
+    assert set(table.columns[table.isna().all()]) == {"bounding_volume", "sphericity", "equilibrium"}
+    assert "has no depth: equilibrium" in said
 
 
 def test_equilibrium_needs_the_feet_and_most_of_the_mass():

@@ -34,7 +34,7 @@ def test_a_run_says_that_it_saw_through_one_camera(tmp_path):
     assert result.exit_code == 0
     for text in (result.output, (tmp_path / "out/qualities.methods.txt").read_text(encoding="utf-8")):
         assert "one camera's picture" in text
-        assert "equilibrium, bounding volume and sphericity mean nothing" in text
+        assert "depend on the point of view" in text
 
 
 def test_a_converted_video_keeps_its_lengths(tmp_path):
