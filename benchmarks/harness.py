@@ -2,8 +2,12 @@
 
 import importlib.util
 import os
+import shutil
 import time
+from itertools import cycle, product
 from pathlib import Path
+
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("KINEPATCH_DATA", ROOT.parent / "shared" / "data"))
@@ -76,3 +80,45 @@ def long_bvh(path, minutes):
         file.write(f"{head}Frames: {frames}\n{period}\n")
         file.writelines(f"{rows[frame % len(rows)]}\n" for frame in range(frames))
     return path
+
+
+def long_duet(path, minutes):
+    """Two dancers in one table at 100 Hz: the reference take's 64 markers, and the same 0.3 s later, 2 m aside."""
+    take = read_motion(next(DATA.glob("origin-reference/*.tsv")))
+    loop = np.concatenate([take.positions, take.positions[-2:0:-1]])
+    poses = np.hstack([loop, np.roll(loop, 30, axis=0) + np.array([2, 0, 0])])
+    rows = [",".join(f"{value:.4f}" for value in pose.flat).replace("nan", "") for pose in poses]
+    titles = (f"{who}:{name}_{axis}" for who in ("Ann", "Bo") for name in take.names for axis in "xyz")
+    with path.open("w") as file:
+        file.write(f"time,{','.join(titles)}\n")
+        file.writelines(f"{frame / 100:.2f},{rows[frame % len(rows)]}\n" for frame in range(round(minutes * 6000)))
+    return path
+
+
+def labelled_takes(folder, minutes):
+    """Six long takes that share so many minutes. Every 3 s has a made-up joint, and every 10 s a condition."""
+    folder.mkdir()
+    for number in range(6):
+        seconds, joints = round(10 * minutes), cycle(("left_elbow", "right_shoulder", "left_hip"))
+        rows = [f"{start},{start + 2},joint,{next(joints)}" for start in range(0, seconds - 2, 3)]
+        rows += [f"{start},{start + 9},condition,{'ab'[start // 10 % 2]}" for start in range(0, seconds - 9, 10)]
+        long_tsv(folder / f"{number}.tsv", minutes / 6)
+        (folder / f"{number}.labels.csv").write_text("\n".join(["start,end,tier,label", *rows]))
+    return folder
+
+
+def walks(folder):
+    """About an hour of walking: the Kinect walks twice over, by 40 people."""
+    for copy, person in product("ab", DATA.glob("kinect-walks/*/")):
+        shutil.copytree(person, folder / f"{person.name}{copy}")
+    return folder
+
+
+def hour_inputs(folder):
+    """An hour of input for each patch that needs more than one dancer's take."""
+    labelled, walking = labelled_takes(folder / "labelled", 60), walks(folder / "walks")
+    return (
+        {"duet": long_duet(folder / "duet.csv", 60)}
+        | dict.fromkeys(("origin-score", "origin-learn", "compare"), labelled)
+        | dict.fromkeys(("gait", "gait-paper", "gait-enrol", "gait-identify", "gait-compare"), walking)
+    )

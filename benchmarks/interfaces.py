@@ -9,7 +9,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command sets it.
 
 import kinepatch as kp
-from harness import best_times, long_tsv, read_motion
+from harness import best_times, hour_inputs, long_tsv, read_motion
 from kinepatch.gui.model.preview import Preview
 from kinepatch.runtime.patch import Port
 from kinepatch.runtime.registry import shipped_patches
@@ -32,14 +32,14 @@ def frame_by_frame(patch, take):
 
 def main(folder):
     takes = [long_tsv(folder / f"{name}.tsv", minutes) for name, minutes in (("short", 1 / 6), ("hour", 60))]
-    short = read_motion(takes[0])
+    short, others = read_motion(takes[0]), hour_inputs(folder)
     for name in shipped_patches():
         patch, found = kp.load(name), []
         plan = patch.plan()
-        solo = not plan.after_data_set() and name != "duet"
-        for take in [] if plan.is_live else takes if solo else [None]:
+        solo = name not in others
+        for take in [] if plan.is_live else takes if solo else [None, others[name]]:
             jobs = partial(patch.run, take), partial(in_editor, kp.load(name), take)
-            python, editor = best_times(*jobs, rounds=1 if take == takes[1] else 2)
+            python, editor = best_times(*jobs, rounds=2 if take in (takes[0], None) else 1)
             found.append(f"{take.stem if take else 'synthetic'}: Python {python:.2f} s, editor {editor:.2f} s")
         print(name, *found, *([frame_by_frame(patch, short)] if solo else []), sep=" | ", flush=True)
 

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from scipy.ndimage import gaussian_filter1d
 
-from harness import DATA, best_times, long_bvh, long_tsv
+from harness import DATA, best_times, hour_inputs, long_bvh, long_tsv
 from kinepatch.runtime.plan import Plan
 from kinepatch.runtime.registry import shipped_patches
 
@@ -119,6 +119,16 @@ def every_patch(folder):
             print(f", {seconds / reading:.1f}x reading (goal 3)", flush=True)
 
 
+def other_patches(folder):
+    """The duet and the patches over a data set, each on an hour. Only the first process's memory is counted."""
+    inputs = hour_inputs(folder)
+    (reads := folder / "read.json").write_text('{"kinepatch": 2, "nodes": {"source": {"type": "source"}}}')
+    reading = {given: measured("run", reads, given, "-o", folder / "read")[0] for given in set(inputs.values())}
+    for name, given in inputs.items():
+        seconds, peak = min(measured("run", name, given, "-o", tempfile.mkdtemp(dir=folder)) for _ in range(2))
+        print(f"{name}: {seconds:.1f} s and {peak:.0f} MB, {seconds / reading[given]:.1f}x reading", flush=True)
+
+
 def many_walkers(folder):
     """200 people: each Kinect walker ten times, with other proportions and with noise of their own."""
     random = np.random.default_rng(0)
@@ -151,7 +161,7 @@ def first_run(folder):
 
 
 if __name__ == "__main__":
-    for part in (start_up, long_takes, corpus, every_patch, many_walkers, first_run):
+    for part in (start_up, long_takes, corpus, every_patch, other_patches, many_walkers, first_run):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))

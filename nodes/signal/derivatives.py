@@ -98,9 +98,12 @@ def _derivative(  # noqa: PLR0912 (a kernel, whose loops over axes count as bran
             if np.isnan(values[row, column]):
                 totals[column] = np.nan
             elif width < LANES or np.isnan(totals[column]):
+                differs = False  # A point's coordinates share their gaps.
                 for k in range(count):
-                    there[k] = 0.0 if np.isnan(values[first + k, column]) else shares[first + k - row + back]
-                _weights(offsets[:count], there, order, fewest, weights)
+                    share = 0.0 if np.isnan(values[first + k, column]) else shares[first + k - row + back]
+                    there[k], differs = share, differs | (share != there[k])
+                if differs:
+                    _weights(offsets[:count], there, order, fewest, weights)
                 totals[column] = 0.0
                 for k in range(count):
                     if there[k]:
