@@ -66,7 +66,13 @@ def corpus(folder):
         place.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(take.with_name(f"{take.parent.name}.asf"), place / f"{take.parent.name}.asf")
         (place / take.name).write_bytes(take.read_bytes()[: 40 if number % 97 == 0 else None])
-    run = [*KINEPATCH, "run", "origin-paper", folder / "in", "-o"]
+    on_two_cores("origin-paper", folder, rounds=3)
+    on_two_cores("origin", folder, rounds=1)  # It also draws a figure of each take, and so takes minutes.
+
+
+def on_two_cores(patch, folder, rounds):
+    run = [*KINEPATCH, "run", patch, folder / "in", "-o"]
+    (folder := folder / patch).mkdir()
     cores = psutil.Process().cpu_affinity()
 
     def on(*runs):
@@ -80,9 +86,9 @@ def corpus(folder):
             each.wait()
 
     one, two, twins = best_times(
-        lambda: on(cores[:1]), lambda: on(cores[:2]), lambda: on(cores[:1], cores[1:2]), rounds=3
+        lambda: on(cores[:1]), lambda: on(cores[:2]), lambda: on(cores[:1], cores[1:2]), rounds=rounds
     )
-    print(f"1,000 recordings: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x (goal 1.8)")
+    print(f"{patch} on 1,000 recordings: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x (goal 1.8)")
     print(f"  two separate runs, one a core, show what this computer can give: {2 * one / twins:.2f}x")
     finish(*run, folder / "one")
     with subprocess.Popen([*run, folder / "killed"], stderr=subprocess.DEVNULL) as killed:
