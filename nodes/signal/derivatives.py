@@ -1,5 +1,6 @@
 """Rates of change of any series: velocity, acceleration and jerk."""
 
+import math
 from typing import Annotated, ClassVar, TypeVar
 
 import numpy as np
@@ -31,6 +32,8 @@ def derivative(
     """The Savitzky–Golay derivative of an order, from a least-squares polynomial of that same degree.
 
     Rows and windows are as in `signal.moving`. It is missing where less than half of the window is there.
+    Beside a gap a higher order needs more, two thirds for the second and three quarters for the third: a fit's noise
+    grows as its length to the power −(order + ½), and so none gets noisier than a velocity from half a window.
     The first and last frame of a window have the weight `ends`, so that its length need not be whole frames.
     """
     flat = kernel_input(values).reshape(len(values), -1)
@@ -73,7 +76,7 @@ def _derivative(  # noqa: PLR0912 (a kernel, whose loops over axes count as bran
     ends: float,
     out: np.ndarray,
 ) -> None:
-    size, fewest = back + ahead + 1, max(order + 1, (back + ahead) // 2 + 1)
+    size, needed = back + ahead + 1, 0.5 ** (1.5 / (order + 0.5))
     offsets, there, weights = np.empty(size), np.empty(size), np.empty((2, size))
     shares, width = np.ones(size), values.shape[1]
     shares[0] = shares[-1] = ends
@@ -84,6 +87,7 @@ def _derivative(  # noqa: PLR0912 (a kernel, whose loops over axes count as bran
         while times[last - 1] - times[row] > furthest:
             last -= 1
         count, totals = last - first, out[row - start]
+        fewest = max(order + 1, (size + 1) // 2, math.ceil(needed * count))
         for k in range(count):
             offsets[k], there[k] = times[first + k] - times[row], shares[first + k - row + back]
         _weights(offsets[:count], there, order, fewest, weights)
@@ -169,7 +173,8 @@ class Velocity(_Derivative):
 class Acceleration(_Derivative):
     """Give each joint's acceleration: a vector in m/s², of length 0 at rest and at a steady velocity.
 
-    It is the second Savitzky–Golay derivative of any input, and describes the middle of the window.
+    It is the second Savitzky–Golay derivative of any input, and describes the middle of the window. Like jerk, it is
+    missing right beside a long gap.
     """
 
     order = 2
@@ -181,7 +186,9 @@ class Jerk(_Derivative):
 
     It is a vector, long where movement is abrupt.
 
-    It is the third Savitzky–Golay derivative of any input. A noisy tracker needs a longer window.
+    It is the third Savitzky–Golay derivative of any input. A noisy tracker needs a longer window. Right beside a long
+    gap it is missing, as too little of the window is there to smooth the noise. At a take's ends and at a pause it
+    has a value, but a noisier one.
     """
 
     order = 3

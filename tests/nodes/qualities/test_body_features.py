@@ -77,6 +77,16 @@ def test_a_power_of_time_is_exact_across_gaps_and_uneven_times(order, answer):
     close(derivative(values, times, 100, 0, 100, 12, 12, order), answer + 0 * values)
 
 
+@pytest.mark.parametrize("reach", [(3, 3), (12, 12), (24, 0)])
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_a_gap_makes_no_derivative_much_noisier(order, reach):
+    noise, times = np.random.default_rng(2).normal(size=(130, 2000)), np.arange(130) / 100
+    noise[50:90] = np.nan
+    spread = derivative(noise, times, 100, 30, 118, *reach, order).std(axis=1)
+    assert np.nanmax(spread) < 3 * spread[0]
+    assert np.isfinite(spread[[0, -1]]).all()
+
+
 def test_a_spinning_body():
     poses, radii = spinning(2.0), np.abs(standing()[:, 0])
     close(feature("curvature", poses, window=0)[MIDDLE, J("left_hand")], 1 / 0.8, 1e-3)
